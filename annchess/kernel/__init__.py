@@ -1,0 +1,1 @@
+"""The rules of chess, compiled with numba and written for the side to move only."""

@@ -1,0 +1,1 @@
+"""The model file, and the policies that score moves with it."""

@@ -1,0 +1,63 @@
+"""Finding a model: the shipped one, a person saved by name, a path or an fsspec URL."""
+
+import functools
+import re
+from pathlib import Path
+
+from annchess.errors import ModelError, UsageError
+from annchess.folders import PACKAGE_DATA, people_folder
+from annchess.model.file import Model
+
+SUFFIX = ".annchess"
+DEFAULT = "default"
+DEFAULT_PATH = PACKAGE_DATA / f"{DEFAULT}{SUFFIX}"
+
+
+def people() -> list[str]:
+    """The names of the models in the user's folder."""
+    return sorted(path.stem for path in people_folder().glob(f"*{SUFFIX}"))
+
+
+def person_path(name: str) -> Path:
+    """Where a person's model is saved. Its stem is the name that specs use: `Tal, Mihail` is `tal-mihail`."""
+    stem = "-".join(re.findall(r"\w+", name.casefold()))[:60]
+    if not stem or stem == DEFAULT:
+        raise UsageError(f"{name!r} cannot name a model. Choose a name with letters or digits in it.")
+    return people_folder() / f"{stem}{SUFFIX}"
+
+
+def locate(reference: str | None) -> str:
+    """The absolute path or the URL that a spec's `model` stands for."""
+    if not reference or reference == DEFAULT:
+        return str(DEFAULT_PATH)
+    if "://" in reference:
+        return reference
+    path = Path(reference).expanduser()
+    if path.is_file():
+        return str(path.resolve())
+    if re.fullmatch(r"[^/\\]*\w[^/\\]*", reference) and person_path(reference).is_file():
+        return str(person_path(reference))
+    known = ", ".join([DEFAULT, *people()])
+    raise ModelError(
+        f"There is no model {reference}. Give a file made by train or imitate, or one of: {known}."
+    )
+
+
+def load_model(reference: str | None = None) -> Model:
+    """Read a model. Local files are kept in memory until they change, so treat the arrays as read-only."""
+    location = locate(reference)
+    try:
+        if "://" in location:
+            import fsspec
+
+            with fsspec.open(location) as file:
+                return Model.from_bytes(file.read(), location)
+        status = Path(location).stat()
+        return _read(location, status.st_mtime_ns, status.st_size)
+    except (OSError, ImportError, ValueError) as error:
+        raise ModelError(f"Cannot read the model {location}: {error}") from error
+
+
+@functools.lru_cache(maxsize=4)
+def _read(path: str, _modified: int, _size: int) -> Model:
+    return Model.from_bytes(Path(path).read_bytes(), path)

@@ -1,0 +1,75 @@
+"""A policy scores a position's legal moves."""
+
+import importlib
+import threading
+import weakref
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from annchess.errors import ModelError
+from annchess.games import Source, Speed
+from annchess.kernel.convert import Line
+from annchess.model.file import Model, PlaySettings
+
+
+@dataclass(frozen=True)
+class Mover:
+    """Whose move to predict."""
+
+    elo: int = 0
+    """0 where unknown."""
+    source: Source = Source.FIDE
+    speed: Speed = Speed.UNKNOWN
+
+    @staticmethod
+    def stored_in(play: PlaySettings) -> "Mover":
+        return Mover(play.elo or 0, Source[play.scale.upper()], Speed[play.speed.upper()])
+
+
+@dataclass(frozen=True)
+class MoveScores:
+    """The k legal moves of a position, in the kernel's order. Empty when there is none."""
+
+    moves: np.ndarray
+    """uint16[k]: kernel moves."""
+    outputs: np.ndarray
+    """float32[k]: each move's network, from -1 ("no") to 1 ("yes")."""
+    probabilities: np.ndarray
+    """float32[k]: they sum to 1."""
+
+
+class Policy(Protocol):
+    """Safe to share between threads."""
+
+    def score(self, line: Line, mover: Mover) -> MoveScores:
+        """Score the legal moves of the line's last position."""
+
+    def outcomes(self, rows: np.ndarray, mover: Mover) -> np.ndarray | None:
+        """float32[n, 3]: win, draw and loss for the side to move in each row; None if it learned none."""
+
+
+_POLICIES = {
+    "standard": "annchess.model.standard:StandardPolicy",
+    "poster": "annchess.model.poster:PosterPolicy",
+}
+_built: dict[int, Policy] = {}
+_building = threading.Lock()
+
+
+def policy_of(model: Model) -> Policy:
+    """The policy that plays a model, built once for as long as the model lives."""
+    if model.recipe not in _POLICIES:
+        raise ModelError(f"The model's recipe is {model.recipe!r}, not {' or '.join(_POLICIES)}.")
+    with _building:
+        if id(model) not in _built:
+            module, name = _POLICIES[model.recipe].split(":")
+            try:
+                _built[id(model)] = getattr(importlib.import_module(module), name)(model)
+            except (KeyError, ValueError, IndexError) as error:
+                raise ModelError(
+                    f"The model is damaged: its arrays do not fit together ({error})."
+                ) from error
+            weakref.finalize(model, _built.pop, id(model))
+        return _built[id(model)]

@@ -1,0 +1,1 @@
+"""Players: everything that picks a move within a limit."""

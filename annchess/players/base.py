@@ -1,0 +1,84 @@
+"""What every player is: something that picks a move within a limit."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Self
+
+import chess
+
+
+@dataclass(frozen=True)
+class Limit:
+    """What the caller allows. With no field set a player uses its spec's limits; else the tightest holds."""
+
+    time: float | None = None
+    """Seconds for this move."""
+    depth: int | None = None
+    nodes: int | None = None
+    clock: float | None = None
+    """Seconds left on the mover's clock, less any overhead; may be zero or negative."""
+    increment: float = 0.0
+    opponent_clock: float | None = None
+    opponent_increment: float = 0.0
+    moves_to_go: int | None = None
+    infinite: bool = False
+    """Search until stopped, whatever the spec says."""
+    root_moves: tuple[chess.Move, ...] = ()
+    """Choose among these legal moves only; empty means all."""
+    lines: int = 1
+    """How many variations to report (MultiPV)."""
+
+
+@dataclass(frozen=True)
+class Variation:
+    """A line of play and its worth to the side to move at its start."""
+
+    moves: tuple[chess.Move, ...]
+    centipawns: int | None = None
+    mate: int | None = None
+    """Moves to mate, negative when being mated. When set, `centipawns` is None."""
+    wdl: tuple[float, float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Decision:
+    move: chess.Move
+    variations: tuple[Variation, ...] = ()
+    """Best first; the first begins with `move`. Empty for a player that gives no score."""
+    depth: int = 0
+    nodes: int = 0
+
+
+@dataclass(frozen=True)
+class Control:
+    """Lets another thread steer and watch a search."""
+
+    stop: threading.Event = field(default_factory=threading.Event)
+    pondering: threading.Event = field(default_factory=threading.Event)
+    """While set, the clock does not run."""
+    report: Callable[[Decision], None] = lambda decision: None
+
+
+NO_LIMIT = Limit()
+
+
+class Player(ABC):
+    """Used by one thread at a time. Close it, or use it in a `with` block."""
+
+    @abstractmethod
+    def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
+        """Pick a move on a board that has a legal one, leaving the board as it was."""
+
+    def new_game(self, seed: int | None = None) -> None:  # noqa: B027
+        """Forget the last game. A `seed` in the spec wins over this one; with neither, take a fresh one."""
+
+    def close(self) -> None:  # noqa: B027
+        """End any process that the player started."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

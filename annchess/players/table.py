@@ -1,0 +1,29 @@
+"""The one table that turns a spec into a player."""
+
+import importlib
+
+from annchess.errors import UsageError
+from annchess.players.base import Player
+from annchess.players.spec import Spec
+
+# Each entry takes a Spec. They are imported on demand, so that a player pays only for its own code.
+KINDS = {
+    "advisor": "annchess.players.advisor:build_advisor",
+    "depth0": "annchess.players.baselines:build_depth0",
+    "random": "annchess.players.baselines:build_random",
+    "stockfish": "annchess.engines.player:build_stockfish",
+    "gaviota": "annchess.engines.player:build_gaviota",
+    "uci": "annchess.engines.player:build_uci",
+    "alphabeta": "annchess.search.alphabeta:build_alphabeta",
+    "mcts": "annchess.search.mcts:build_mcts",
+    "mpc": "annchess.search.mpc:build_mpc",
+}
+
+
+def build_player(spec: str | Spec = "advisor") -> Player:
+    """The player that a spec such as `advisor:elo=1500` or `stockfish:skill=3` describes."""
+    parsed = Spec.parse(spec) if isinstance(spec, str) else spec
+    if parsed.kind not in KINDS:
+        raise UsageError(f"Unknown player {parsed.kind!r}. The kinds are: {', '.join(KINDS)}.")
+    module, name = KINDS[parsed.kind].split(":")
+    return getattr(importlib.import_module(module), name)(parsed)

@@ -1,0 +1,1 @@
+"""Which step runs where and when: connecting, planning, retries, resuming and progress."""

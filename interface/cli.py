@@ -1,0 +1,95 @@
+"""The `annchess` command: finds a command's module, and turns failures into one message and a status."""
+
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from annchess import __version__
+from annchess.errors import AnnchessError, UsageError
+
+# The summaries stand here so that `--help` imports no command. Each module defines `command`.
+COMMANDS = {
+    "demo": "Run the main job on bundled games.",
+    "check": "Read games and report what is left out.",
+    "preprocess": "Expand games into per-move patterns in a store.",
+    "train": "Train the 1856 networks; resumes by itself.",
+    "status": "Show what is stored, done and pending.",
+    "clean": "Delete what no model or run in a store needs.",
+    "export-snns": "Write a slot's patterns in SNNS format.",
+    "imitate": "Make a model that plays like one person.",
+    "advise": "Rank the legal moves of a position.",
+    "accuracy": "Measure agreement with the moves people played.",
+    "suite": "Score a player on EPD suites or Lichess puzzles.",
+    "match": "Play two players against each other.",
+    "sweep": "Tune A, the weight of the evaluation.",
+    "tournament": "Play a round robin and fit ratings.",
+    "selfplay": "Generate Stockfish self-play games or openings.",
+    "annotate": "Mark the mistakes in games.",
+    "play": "Play in the terminal.",
+    "serve": "Open the board in a browser.",
+    "uci": "Be a UCI engine.",
+    "bench": "Measure speeds beside their peers.",
+    "doctor": "Check the installation and warm the cache.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return importlib.import_module(f"annchess.interface.commands.{cmd_name.replace('-', '_')}").command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__, prog_name="annchess")
+@click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks.")
+def annchess() -> None:
+    """A chess move advisor that you can train on your own games. Start with `annchess demo`."""
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        status = annchess.main(list(arguments), "annchess", standalone_mode=False)
+        return status if isinstance(status, int) else 0
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted.", err=True)
+        return 130
+    except Exception as error:
+        if "--debug" in arguments:
+            raise
+        if isinstance(error, AnnchessError | OSError):
+            message = str(error)
+        elif isinstance(error, MemoryError):
+            message = "Out of memory. Use fewer workers or a smaller input."
+        else:
+            message = f"Unexpected {type(error).__name__}: {error}. Run again with --debug for the traceback."
+        click.echo(f"Error: {message}", err=True)
+        return 2 if isinstance(error, UsageError) else 1
+
+
+def main() -> None:
+    # Our products of matrices are small, and parallel work is spread over processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    log = logging.getLogger("annchess")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Each step of the main job as a plain function from stored inputs to stored outputs."""

@@ -1,0 +1,48 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not os.environ.get("ANNCHESS_GAVIOTA"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("gaviota")])
+        items[:] = [item for item in items if not item.get_closest_marker("gaviota")]
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nA skipped test fails the run: install what it needs.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """No test sees or changes the people that the user has saved."""
+    os.environ["ANNCHESS_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session")
+def annchess():
+    """Runs the real command in its own process and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        command = [sys.executable, "-m", "annchess", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def annchess_json(annchess):
+    return lambda *arguments, **options: json.loads(annchess(*arguments, "--json", **options).stdout)
