@@ -22,7 +22,7 @@ EXCHANGE_VALUES = np.array([0, 1, 3, 3, 5, 9, 50, 0], np.int64)
 
 @jit
 def exchange(position: Position, move: int) -> int:
-    """The mover's gain in pawns if both sides recapture, cheapest piece first, while it pays. Ignores pins."""
+    """The mover's gain in pawns if both recapture, cheapest piece first, while it pays. Ignores pins."""
     origin, target = origin_of(move), target_of(move)
     standing = promotion_of(move) or piece_on(position, origin)
     victim = victim_of(position, move)
