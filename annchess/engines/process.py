@@ -1,0 +1,162 @@
+"""An engine's process: lines in and out, with deadlines, and an end that nothing can prevent."""
+
+import contextlib
+import os
+import queue
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import weakref
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import psutil
+
+from annchess.errors import EngineError
+
+# A hung engine does not notice that its input has closed, and a killed parent cannot clean up. So each
+# engine has a warden, which waits for the end of a pipe that only we hold and then kills the engine.
+_WARDEN = "import os, sys; os.read(0, 1); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
+# A group of its own keeps Ctrl-C away from a process, and lets us end whatever a wrapper script starts.
+_OWN_GROUP: dict[str, Any] = (
+    {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    if sys.platform == "win32"
+    else {"process_group": 0}
+)
+_CHUNK = 1 << 16
+_SECONDS_TO_QUIT = 1.0
+
+_Incoming = queue.Queue[list[str] | None]
+
+
+def _read(pipe: IO[bytes], incoming: _Incoming, closed: threading.Event) -> None:
+    rest = b""
+    with pipe:
+        while not closed.is_set() and (chunk := pipe.read(_CHUNK)):
+            whole, _, rest = (rest[-_CHUNK:] + chunk).rpartition(b"\n")
+            incoming.put(whole.decode(errors="replace").splitlines())
+    incoming.put(None)
+
+
+def _write(pipe: IO[bytes], outgoing: queue.SimpleQueue[bytes | None]) -> None:
+    with contextlib.suppress(OSError), pipe:  # the reader reports an engine that has gone
+        while data := outgoing.get():
+            while data:
+                data = data[pipe.write(data) :]
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(OSError, psutil.Error):
+        if sys.platform == "win32":
+            for child in psutil.Process(process.pid).children(recursive=True):
+                child.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+
+
+class EngineProcess:
+    """Threads do the reading and writing, so that no engine can block its caller, on any system."""
+
+    def __init__(self, command: Sequence[str], name: str, *, private_folder: bool = False) -> None:
+        """`private_folder` runs the engine in a temporary folder, for one that leaves files about."""
+        self.name = name
+        self._lines: deque[str] = deque()
+        self._incoming: _Incoming = queue.Queue(maxsize=64)
+        self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._ended = False
+        cleanup = contextlib.ExitStack()
+        self._release = weakref.finalize(self, cleanup.close)
+        try:
+            self._start(list(command), private_folder, cleanup)
+        except (OSError, ValueError) as error:
+            self._release()
+            cause = getattr(error, "strerror", None) or error
+            raise EngineError(
+                f"Cannot start {command[0]}: {cause}. Is it a program for this system?"
+            ) from None
+
+    def _start(self, command: list[str], private_folder: bool, cleanup: contextlib.ExitStack) -> None:
+        folder = None
+        if private_folder:
+            folder = cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+            command = [str(Path(word).absolute()) if os.path.isfile(word) else word for word in command]  # noqa: PTH113
+        self._errors = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+        engine = self._engine = subprocess.Popen(
+            command, 0, stdin=pipe, stdout=pipe, stderr=self._errors, cwd=folder, **_OWN_GROUP
+        )
+        cleanup.callback(engine.wait)
+        cleanup.callback(_kill, engine)
+        watch = [sys.executable, "-I", "-S", "-c", _WARDEN, str(engine.pid)]
+        warden = subprocess.Popen(watch, stdin=pipe, stdout=nowhere, stderr=nowhere, **_OWN_GROUP)
+        cleanup.enter_context(warden)
+        cleanup.callback(warden.kill)
+        cleanup.callback(_kill, engine)  # before the warden goes, so that the engine is never unwatched
+        incoming, closed = self._incoming, threading.Event()
+        threading.Thread(target=_read, args=(engine.stdout, incoming, closed), daemon=True).start()
+        threading.Thread(target=_write, args=(engine.stdin, self._outgoing), daemon=True).start()
+
+        def free_the_reader() -> None:
+            closed.set()
+            with contextlib.suppress(queue.Empty):
+                while True:
+                    incoming.get_nowait()
+
+        cleanup.callback(free_the_reader)
+        cleanup.callback(self._outgoing.put, None)
+
+    def send(self, *lines: str) -> None:
+        self._outgoing.put("".join(f"{line}\n" for line in lines).encode(errors="replace"))
+
+    def receive(self, deadline: float) -> str | None:
+        """The next line, or None once `time.monotonic()` has passed the deadline."""
+        while not self._lines:
+            if self._ended:
+                raise self._crash()
+            if (wait := deadline - time.monotonic()) <= 0:
+                return None
+            try:
+                lines = self._incoming.get(timeout=min(wait, 3600))
+            except queue.Empty:
+                return None
+            self._ended = lines is None
+            self._lines.extend(lines or ())
+        return self._lines.popleft()
+
+    def cpu_seconds(self) -> float:
+        """Processor time used so far by the engine and all that it has started."""
+        try:
+            engine = psutil.Process(self._engine.pid)
+            return sum(sum(process.cpu_times()[:2]) for process in (engine, *engine.children(recursive=True)))
+        except psutil.Error:
+            return 0.0
+
+    def _crash(self) -> EngineError:
+        try:
+            how = f"ended with status {self._engine.wait(_SECONDS_TO_QUIT)}"
+        except subprocess.TimeoutExpired:
+            how = "closed its output"
+        self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 300))
+        last_words = self._errors.read().decode(errors="replace").strip().splitlines()
+        return EngineError(f"{self.name} {how}" + (f", saying {last_words[-1]!r}." if last_words else "."))
+
+    def kill(self) -> None:
+        self._release()
+
+    def close(self) -> None:
+        """Ask the engine to quit, and see to it."""
+        try:
+            if self._release.alive:
+                self.send("quit")
+                deadline = time.monotonic() + _SECONDS_TO_QUIT
+                with contextlib.suppress(EngineError):
+                    while self.receive(deadline) is not None:
+                        pass
+        finally:
+            self._release()

@@ -1,0 +1,70 @@
+"""The handshake and the options of a UCI engine. python-chess's own client cannot read Gaviota's."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from annchess.engines.options import Option, option_key
+from annchess.engines.process import EngineProcess
+from annchess.errors import EngineError
+
+HANDSHAKE_SECONDS = 15.0
+
+# Games run side by side, and an engine's own book would answer for it.
+_USUAL = {"threads": "1", "ownbook": "false", "ponder": "false"}
+_GAVIOTA = {"book use": "false", "log": "false", "tb endgame": "none", "mute plies": "1"}
+
+
+class UciEngine:
+    """A running engine that has answered `uci`."""
+
+    def __init__(self, command: Sequence[str], *, patience: float = 0, private_folder: bool = False) -> None:
+        """`patience` lengthens the wait for an engine that is slow to load."""
+        self.process = EngineProcess(command, Path(command[0]).name, private_folder=private_folder)
+        self.options: dict[str, Option] = {}
+        """By `option_key`."""
+        self._patience = max(patience, HANDSHAKE_SECONDS)
+        self._values = {"multipv": "1"}
+        try:
+            self._greet()
+        except BaseException as error:
+            self.process.kill()
+            if isinstance(error, EngineError):
+                raise EngineError(f"{error} Is {' '.join(command)} a working UCI engine?") from None
+            raise
+
+    def _greet(self) -> None:
+        for line in self._ask("uci", "uciok"):
+            if option := Option.parse(line):
+                self.options[option_key(option.name)] = option
+            elif line.startswith("id name "):
+                self.process.name = line.removeprefix("id name ").strip()
+        self.configure(_USUAL | _GAVIOTA if "gaviota" in self.process.name.lower() else _USUAL)
+
+    def _ask(self, question: str, answer: str) -> Iterator[str]:
+        """The lines that come before the answer."""
+        self.process.send(question)
+        deadline = time.monotonic() + self._patience
+        while (line := self.process.receive(deadline)) is not None:
+            if line.strip() == answer:
+                return
+            yield line
+        raise EngineError(f"{self.process.name} did not answer `{question}` within {self._patience:g} s.")
+
+    def configure(self, values: Mapping[str, str]) -> bool:
+        """Set those options that the engine has and that differ; returns whether there were any."""
+        changed = {k: v for k, v in values.items() if k in self.options and self._values.get(k) != v}
+        for key, value in changed.items():
+            self.process.send(self.options[key].command(value))
+        self._values.update(changed)
+        return bool(changed)
+
+    def wait_until_ready(self) -> None:
+        for _ in self._ask("isready", "readyok"):
+            pass
+
+    def new_game(self) -> None:
+        # Gaviota sets itself up at the first `isready`, and complains of a game that comes before it.
+        self.wait_until_ready()
+        self.process.send("ucinewgame")
+        self.wait_until_ready()
