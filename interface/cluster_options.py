@@ -1,0 +1,102 @@
+"""The flags that say where work runs and where its results are kept."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from annchess.cluster.settings import ClusterSettings
+from annchess.interface.options import stack
+from annchess.pipeline.store import Store
+
+_PLACES = ("workers", "scheduler", "scheduler_file")
+
+
+def _seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    if text.lower() in ("forever", "inf"):
+        return math.inf
+    from dask.utils import parse_timedelta
+
+    try:
+        if text.strip() and (seconds := float(parse_timedelta(text))) >= 0:
+            return seconds
+    except (ValueError, KeyError, IndexError):
+        pass
+    raise click.BadParameter("give a time such as 90, 15m or 2h, or forever.")
+
+
+def _bytes(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    from dask.utils import parse_bytes
+
+    try:
+        return parse_bytes(text)
+    except (ValueError, OverflowError):
+        raise click.BadParameter("give a size such as 3GB.") from None
+
+
+_FILE = click.Path(exists=True, dir_okay=False)
+
+_flags = stack(
+    click.option(
+        "--workers",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Worker processes to start on this machine.  [default: one for each core]",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Use this Dask scheduler's workers instead."),
+    click.option("--scheduler-file", metavar="FILE", help="Take the scheduler's address from this file."),
+    click.option(
+        "--wait",
+        metavar="TIME",
+        callback=_seconds,
+        help="How long to wait for the scheduler, and for workers when there are none: 90, 15m, 2h or forever.",
+    ),
+    click.option(
+        "--min-workers",
+        type=click.IntRange(min=1),
+        default=1,
+        metavar="N",
+        help="Start once the scheduler has this many workers.",
+    ),
+    click.option("--memory-limit", metavar="SIZE", callback=_bytes, help="For each local worker, as in 3GB."),
+    click.option(
+        "--dashboard/--no-dashboard",
+        default=True,
+        help="Serve Dask's dashboard for local workers on loopback.",
+    ),
+    click.option("--tls-ca-file", type=_FILE, help="The certificate authority of a tls:// scheduler."),
+    click.option("--tls-cert", type=_FILE, help="This client's certificate."),
+    click.option("--tls-key", type=_FILE, help="This client's private key."),
+)
+
+
+def cluster_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the flags, and pass them to the command as `cluster_settings`."""
+
+    @functools.wraps(command)
+    def with_settings(*arguments: Any, **options: Any) -> Any:
+        values = {field.name: options.pop(field.name) for field in dataclasses.fields(ClusterSettings)}
+        source_of = click.get_current_context().get_parameter_source
+        # A place given by a flag beats any other place that a settings file names.
+        if typed := [place for place in _PLACES if source_of(place) is ParameterSource.COMMANDLINE]:
+            values |= {place: None for place in _PLACES if place not in typed}
+        return command(*arguments, cluster_settings=ClusterSettings(**values), **options)
+
+    return _flags(with_settings)
+
+
+store_option = click.option(
+    "--store",
+    required=True,
+    metavar="FOLDER|URL",
+    callback=lambda _context, _option, url: Store(url),
+    help="Where games, patterns and models are kept: a folder, or a URL such as s3://bucket/chess.",
+)

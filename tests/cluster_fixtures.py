@@ -1,0 +1,63 @@
+"""Real clusters and a real S3 server, each started once and shared by all tests."""
+
+import os
+import uuid
+
+import pytest
+from servers import S3_KEY, S3_SECRET, S3Server, StockCluster, free_ports
+
+
+@pytest.fixture(scope="session", autouse=True)
+def s3_port():
+    """Points every process at the test server before any starts, whatever the user's own settings."""
+    (port,) = free_ports(1)
+    for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_", "DASK_"))]:
+        del os.environ[name]
+    os.environ.update(
+        AWS_ACCESS_KEY_ID=S3_KEY,
+        AWS_SECRET_ACCESS_KEY=S3_SECRET,
+        AWS_ENDPOINT_URL=f"http://127.0.0.1:{port}",
+        AWS_DEFAULT_REGION="us-east-1",
+        AWS_EC2_METADATA_DISABLED="true",
+        AWS_CONFIG_FILE=os.devnull,
+        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        AWS_MAX_ATTEMPTS="1",
+    )
+    return port
+
+
+@pytest.fixture(scope="session")
+def s3_server(s3_port, tmp_path_factory):
+    with S3Server(tmp_path_factory.mktemp("s3"), s3_port) as server:
+        yield server
+
+
+@pytest.fixture
+def s3_url(s3_server):
+    """An empty store on the S3 server."""
+    return f"s3://{s3_server.bucket}/{uuid.uuid4().hex}"
+
+
+@pytest.fixture(scope="session")
+def cluster(s3_port):
+    """Two local workers. Pass it as `cluster=` to the Python API."""
+    from annchess.cluster.connect import ClusterSettings, connect
+
+    with connect(ClusterSettings(workers=2, dashboard=False)) as shared:
+        yield shared
+
+
+@pytest.fixture(scope="session")
+def scheduler_address(cluster):
+    """The same two workers, for `--scheduler`."""
+    return cluster.client.scheduler.address
+
+
+@pytest.fixture(scope="session")
+def stock_cluster(s3_port, tmp_path_factory):
+    """The address of a `dask scheduler` with two `dask worker`s, each in a folder of its own."""
+    with StockCluster(tmp_path_factory.mktemp("stock")) as stock:
+        stock.add_worker()
+        stock.add_worker()
+        stock.await_workers(2)
+        yield stock.address
