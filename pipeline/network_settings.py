@@ -1,0 +1,29 @@
+"""How the 1856 networks are shaped and trained, in either recipe."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    """Each network minimises `sum(weight * cross_entropy(base + output)) + decay / 2 * |parameters|^2`."""
+
+    hidden: tuple[int, ...] = (16,)
+    """The widths of the tanh layers."""
+    epochs: int = 30
+    decay: float = 80.0
+    first_step: float = 0.01
+    """Rprop's first step for every parameter."""
+    first_weights: float = 1.0
+    """The spread of a layer's random first weights, times the square root of its inputs."""
+    zero_output: bool = True
+    """Whether the output layer starts at zero, so that an untrained network changes nothing."""
+    input_scale: float = 1.0
+    """What the stored inputs are multiplied by."""
+    min_examples: int = 8
+    """A slot with fewer "yes" or fewer "no" patterns is not trained."""
+
+    def trainable(self, counts: np.ndarray) -> np.ndarray:
+        """bool[...]: which slots have enough examples, from their counts[..., 2] of "no" and "yes"."""
+        return counts.min(axis=-1) >= max(self.min_examples, 1)
