@@ -1,0 +1,53 @@
+"""`annchess train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annchess.cluster.connect import ClusterSettings
+from annchess.cluster.train import train
+from annchess.interface.cluster_options import cluster_options, store_option
+from annchess.interface.options import emit, result_options, seed_option
+from annchess.interface.settings_options import settings_from, settings_options
+from annchess.pipeline.poster.settings import PosterSettings
+from annchess.pipeline.standard.settings import StandardSettings
+from annchess.pipeline.store import Store
+
+RECIPES = {"standard": StandardSettings, "poster": PosterSettings}
+
+
+@click.command("train")
+@store_option
+@click.option("--name", help="The name of the run and its model.  [default: the recipe]")
+@click.option("--recipe", type=click.Choice(list(RECIPES)), default="standard", help="What the networks see.")
+@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Also copy the model here.")
+@click.option("--replace", is_flag=True, help="Overwrite a model that came from other settings or games.")
+@seed_option
+@cluster_options
+@result_options
+@settings_options(RECIPES)
+def command(
+    store: Store,
+    name: str | None,
+    recipe: str,
+    out: Path | None,
+    replace: bool,
+    seed: int,
+    cluster_settings: ClusterSettings,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Train the 1856 networks on the games in a store. Run it again to resume."""
+    settings = settings_from(recipe, RECIPES[recipe], flags)
+    copy = out and out.expanduser()
+    done = train(store, recipe if name is None else name, settings, seed, cluster_settings, replace, copy)
+    result = {key: value for key, value in vars(done).items() if key != "record"}
+    accuracy = "no games are held out" if done.held_out_top1 is None else f"{done.held_out_top1:.1%}"
+    lines = [
+        f"Trained {done.trained} of {done.networks} networks in {done.seconds:.0f} s.",
+        f"They learned from {done.patterns:,} patterns; {done.fallbacks} had too few and give the default.",
+        f"Held-out accuracy: {accuracy}",
+        f"Model: {done.model}" + (f" (copied to {copy})" if copy else ""),
+    ]
+    emit(as_json, result, "\n".join(lines))

@@ -1,0 +1,1 @@
+"""The poster recipe: separate networks that see the 64 squares."""
