@@ -1,0 +1,263 @@
+"""The `positional` evaluation: material, placement, mobility, pawns and king safety, tapered by phase.
+
+A term packs its middlegame and endgame worth into one integer, so that one addition serves both. The
+weights are set from chess principles and are not fitted to data.
+"""
+
+import numpy as np
+
+from annchess.kernel.attacks import (
+    bishop_attacks,
+    king_attacks,
+    knight_attacks,
+    our_pawn_attacks,
+    rook_attacks,
+    their_pawn_attacks,
+)
+from annchess.kernel.bits import (
+    FILE_A,
+    FILE_H,
+    LIGHT_SQUARES,
+    RANK_1,
+    bit,
+    count,
+    lowest,
+    shr,
+    times,
+    without_lowest,
+)
+from annchess.kernel.jit import inline, jit
+from annchess.kernel.position import BISHOP, KING, KNIGHT, QUEEN, ROOK, Position, turned
+
+
+def _term(middlegame: float, endgame: float) -> int:
+    return round(middlegame) + (round(endgame) << 32)
+
+
+def _placement(piece: int, square: int) -> int:
+    file, rank = square % 8, square // 8
+    inward = min(file, 7 - file)
+    central = (0, 2, 3, 3.5)[inward] + (0, 2, 3, 3.5)[min(rank, 7 - rank)] - 4.5
+    if piece == KNIGHT:
+        return _term(330 + 8 * central + (-6, -4, 0, 4, 12, 16, 4, -20)[rank], 320 + 7 * central)
+    if piece == BISHOP:
+        long_diagonal = 8 * (file in (rank, 7 - rank))
+        return _term(340 + 3 * central - 10 * (rank == 0) + long_diagonal, 335 + 3 * central)
+    if piece == ROOK:
+        return _term(465 + 4 * inward + 14 * (rank == 6), 560 + 12 * (rank == 6))
+    if piece == QUEEN:
+        return _term(980 - 4 * (rank == 0), 1020 + 6 * central)
+    home = (22, 34, 12, -12, -8, 0, 34, 22)[file] - (0, 14, 45, 70, 90, 100, 100, 100)[rank]
+    return _term(home, 12 * central + 3 * min(rank, 5))
+
+
+def _mobility(piece: int, squares: int) -> int:
+    """Concave, because the first free squares matter most; zero at a piece's usual freedom."""
+    usual, middlegame, endgame = {KNIGHT: (4, 20, 22), BISHOP: (6, 22, 26), ROOK: (6, 12, 26)}.get(
+        piece, (11, 10, 24)
+    )
+    gain = (squares + 1) ** 0.5 - (usual + 1) ** 0.5
+    return _term(middlegame * gain, endgame * gain)
+
+
+_PLACEMENT = np.array([[_placement(piece, square) for square in range(64)] for piece in range(KING + 1)])
+_MOBILITY = np.array([[_mobility(piece, squares) for squares in range(32)] for piece in range(KING)])
+_PASSED = np.array(
+    [_term(*pair) for pair in ((0, 0), (0, 8), (2, 12), (8, 28), (24, 52), (52, 96), (90, 150))]
+)
+_PAWN = _term(82, 105)
+_CENTRAL_PAWN = _term(9, 0)
+_ADVANCED_PAWN = _term(5, 8)
+_SUPPORTED = _term(8, 7)
+_ABREAST = _term(8, 5)
+_DOUBLED = _term(-10, -20)
+_ISOLATED = _term(-8, -11)
+_BISHOP_PAIR = _term(28, 50)
+_PAWN_ON_BISHOPS_COLOUR = _term(-2, -4)
+_OUTPOST = _term(24, 14)
+_ROOK_WITHOUT_OWN_PAWN = _term(14, 8)
+_ROOK_WITHOUT_PAWNS = _term(18, 2)
+_PAWN_THREAT = _term(48, 36)
+_LESSER_THREAT = _term(32, 24)
+_KING_THREAT = _term(0, 24)
+_NEAR_SHIELD = _term(15, 0)
+_FAR_SHIELD = _term(8, 0)
+_BARE_KING_FILE = _term(-16, 0)
+_UNSTOPPABLE = _term(0, 450)
+_ENDGAME = _term(0, 1)
+_TEMPO = 12
+
+_CENTRE = 0x0000001818000000
+_WIDE_CENTRE = 0x0000181C1C180000
+_ADVANCED = 0x00FFFFFF00000000
+_OUTPOSTS = 0x00007E7E3C000000
+_FULL_PHASE = 24
+
+
+@inline
+def _behind(squares: int) -> int:
+    """The squares themselves and all below them."""
+    squares |= shr(squares, 8)
+    squares |= shr(squares, 16)
+    return squares | shr(squares, 32)
+
+
+@inline
+def _beside(squares: int) -> int:
+    return ((squares & ~FILE_H) << 1) | shr(squares & ~FILE_A, 1)
+
+
+@inline
+def _distance(first: int, second: int) -> int:
+    return max(abs((first & 7) - (second & 7)), abs((first >> 3) - (second >> 3)))
+
+
+@inline
+def _pawn_terms(position: Position, king: int, their_king: int) -> int:
+    ours, theirs = position.pawns & position.us, position.pawns & position.them
+    rear = shr(_behind(ours), 8)
+    files = times(_behind(ours) & RANK_1, FILE_A)
+    total = _PAWN * count(ours) + _ADVANCED_PAWN * count(ours & _ADVANCED)
+    total += _CENTRAL_PAWN * (count(ours & _CENTRE) + count(ours & _WIDE_CENTRE))
+    total += _SUPPORTED * count(ours & our_pawn_attacks(ours))
+    total += _ABREAST * count(ours & ((ours & ~FILE_H) << 1) & ~0xFFFF)
+    total += _DOUBLED * count(ours & rear) + _ISOLATED * count(ours & ~_beside(files))
+
+    shield = (bit(king) | _beside(bit(king))) << 8
+    total += _NEAR_SHIELD * count(ours & shield) + _FAR_SHIELD * count(ours & (shield << 8))
+    total += _BARE_KING_FILE * count(shield & ~files)
+
+    barred = shr(_behind(theirs), 8)
+    passed = ours & ~(barred | _beside(barred) | rear)
+    runs_away = False
+    while passed:
+        square = lowest(passed)
+        passed = without_lowest(passed)
+        rank, stop = square >> 3, square + 8
+        total += _PASSED[rank]
+        if rank >= 3:
+            escort = 5 * min(_distance(their_king, stop), 5) - 3 * min(_distance(king, stop), 5)
+            free = -5 if (position.us | position.them) & bit(stop) else 5
+            total += _ENDGAME * (rank - 2) * (escort + free)
+        if not position.them & ~(position.pawns | position.kings):
+            runs_away |= _distance(their_king, 56 | square & 7) > 8 - rank
+    return total + (_UNSTOPPABLE if runs_away else 0)
+
+
+@jit
+def _our_terms(position: Position) -> int:
+    """Everything that counts for the side to move."""
+    us, them, occupied = position.us, position.them, position.us | position.them
+    king, their_king = lowest(position.kings & us) & 63, lowest(position.kings & them) & 63
+    pawns, their_pawns = position.pawns & us, position.pawns & them
+    pawn_reach, guarded = our_pawn_attacks(pawns), their_pawn_attacks(their_pawns)
+    free = ~(guarded | pawns | bit(king))
+    zone = king_attacks(their_king)
+    zone |= shr(zone, 8)
+    total = _PLACEMENT[KING, king] + _pawn_terms(position, king, their_king)
+    besiegers = pressure = knight_reach = bishop_reach = rook_reach = queen_reach = 0
+
+    pieces = position.knights & us
+    total += _OUTPOST * count(pieces & _OUTPOSTS & pawn_reach & ~_behind(guarded))
+    while pieces:
+        square, pieces = lowest(pieces), without_lowest(pieces)
+        reach = knight_attacks(square)
+        total += _PLACEMENT[KNIGHT, square] + _MOBILITY[KNIGHT, count(reach & free)]
+        knight_reach |= reach
+        besiegers += (reach & zone) != 0
+        pressure += 3 * count(reach & zone)
+
+    pieces = position.bishops & us
+    total += _BISHOP_PAIR if pieces & LIGHT_SQUARES and pieces & ~LIGHT_SQUARES else 0
+    while pieces:
+        square, pieces = lowest(pieces), without_lowest(pieces)
+        reach = bishop_attacks(square, occupied ^ (position.queens & us))
+        colour = LIGHT_SQUARES if bit(square) & LIGHT_SQUARES else ~LIGHT_SQUARES
+        total += _PLACEMENT[BISHOP, square] + _MOBILITY[BISHOP, count(reach & free)]
+        total += _PAWN_ON_BISHOPS_COLOUR * count(pawns & colour)
+        bishop_reach |= reach
+        besiegers += (reach & zone) != 0
+        pressure += 2 * count(reach & zone)
+
+    pieces = position.rooks & us
+    while pieces:
+        square, pieces = lowest(pieces), without_lowest(pieces)
+        reach = rook_attacks(square, occupied ^ ((position.rooks | position.queens) & us))
+        file = FILE_A << (square & 7)
+        total += _PLACEMENT[ROOK, square] + _MOBILITY[ROOK, count(reach & free)]
+        total += _ROOK_WITHOUT_OWN_PAWN * ((file & pawns) == 0)
+        total += _ROOK_WITHOUT_PAWNS * ((file & position.pawns) == 0)
+        rook_reach |= reach
+        besiegers += (reach & zone) != 0
+        pressure += 3 * count(reach & zone)
+
+    pieces = position.queens & us
+    while pieces:
+        square, pieces = lowest(pieces), without_lowest(pieces)
+        reach = bishop_attacks(square, occupied) | rook_attacks(square, occupied)
+        total += _PLACEMENT[QUEEN, square] + _MOBILITY[QUEEN, count(reach & free)]
+        queen_reach |= reach
+        besiegers += (reach & zone) != 0
+        pressure += 3 * count(reach & zone)
+
+    minor_reach, their_pieces = knight_reach | bishop_reach, them & ~(position.pawns | position.kings)
+    outranked = minor_reach & position.rooks | (minor_reach | rook_reach) & position.queens
+    total += _PAWN_THREAT * count(pawn_reach & their_pieces) + _LESSER_THREAT * count(outranked & them)
+    total += _KING_THREAT * count(king_attacks(king) & their_pawns & ~guarded)
+
+    # Danger grows with the square of the pressure, and needs a queen or several pieces to be real.
+    danger = (pressure + 2 * count(pawn_reach & zone & ~guarded)) * min(besiegers, 4) // 3
+    return total + (min(danger * danger // 5, 450) >> (0 if position.queens & us else 2))
+
+
+@inline
+def _force(position: Position, side: int) -> int:
+    """A side's pieces in pawns, not counting the pawns."""
+    minors = count((position.knights | position.bishops) & side)
+    return 3 * minors + 5 * count(position.rooks & side) + 9 * count(position.queens & side)
+
+
+@inline
+def _winnable(position: Position, leader: int, trailer: int) -> int:
+    """How much of an endgame lead can be turned into a win, in sixteenths."""
+    force, their_force = _force(position, leader), _force(position, trailer)
+    if not position.pawns & leader:
+        only_knights = force <= 6 and not leader & ~(position.knights | position.kings)
+        return 1 if force - their_force <= 3 or only_knights else 16
+    bishops = position.bishops
+    opposite = count(bishops & LIGHT_SQUARES) == 1 and count(bishops & ~LIGHT_SQUARES) == 1
+    if force == 3 and their_force == 3 and opposite:
+        return 8
+    return min(12 + count(position.pawns & leader), 16)
+
+
+@inline
+def _cornering(position: Position, leader: int, trailer: int) -> int:
+    """Against a bare king: drive it to a corner, with a lone bishop to one of its colour, and come close."""
+    king, hunted = lowest(position.kings & leader), lowest(position.kings & trailer)
+    file, rank = hunted & 7, hunted >> 3
+    outward = abs(2 * file - 7) + abs(2 * rank - 7)
+    if count(position.bishops) == 1 and not position.rooks | position.queens:
+        outward = 4 * (abs(file - rank) if position.bishops & LIGHT_SQUARES else abs(7 - file - rank))
+    return 200 + 8 * outward - 10 * (abs((king & 7) - file) + abs((king >> 3) - rank))
+
+
+@jit
+def positional(position: Position) -> int:
+    """Centipawns for the side to move."""
+    terms = _our_terms(position) - _our_terms(turned(position))
+    endgame = (terms + (1 << 31)) >> 32
+    middlegame = terms - (endgame << 32)
+    sign = 1 if endgame >= 0 else -1
+    leader, trailer = (position.us, position.them) if endgame >= 0 else (position.them, position.us)
+    lead, winnable = abs(endgame), _winnable(position, leader, trailer)
+    if not without_lowest(trailer) and _force(position, leader) >= 5:
+        lead += _cornering(position, leader, trailer)
+    if winnable == 1:
+        middlegame >>= 3
+    phase = (
+        count(position.knights | position.bishops) + 2 * count(position.rooks) + 4 * count(position.queens)
+    )
+    phase = min(phase, _FULL_PHASE)
+    blended = (middlegame * phase + sign * (lead * winnable >> 4) * (_FULL_PHASE - phase)) // _FULL_PHASE
+    return blended + _TEMPO

@@ -1,0 +1,82 @@
+"""The limits of one move: merging a spec's with the caller's, and turning a game clock into seconds."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+
+from annchess.players.base import Control, Limit
+from annchess.players.spec import Spec
+
+_MOVES_AHEAD = 25
+"""Under sudden death, every move plans as if this many were left."""
+_RESERVE = 0.03
+"""Seconds of the clock that are never spent, for delays outside the search."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """Seconds for one move; infinite when it is untimed."""
+
+    target: float
+    """What a usual move should take."""
+    most: float
+    """When to stop, whatever the state of the search."""
+
+
+def limit_of(spec: Spec) -> Limit:
+    """A spec's `time`, `depth` and `nodes`."""
+    return Limit(
+        time=spec.number("time", None, 0.001, 1e9),
+        depth=spec.integer("depth", None, 1),
+        nodes=spec.integer("nodes", None, 1),
+    )
+
+
+def tightest(own: Limit, given: Limit, default: Limit) -> Limit:
+    """The caller's limit within the player's own; `default` bounds a search that neither of them does."""
+    if given.infinite:
+        own = Limit()
+    elif all(bound is None for limit in (own, given) for bound in (limit.time, limit.depth, limit.nodes)):
+        own = default if given.clock is None else own
+    bounds = {
+        name: min(
+            (bound for limit in (own, given) if (bound := getattr(limit, name)) is not None), default=None
+        )
+        for name in ("time", "depth", "nodes")
+    }
+    return replace(given, **bounds)
+
+
+def allot(limit: Limit) -> Allowance:
+    target = most = math.inf
+    if limit.infinite:
+        return Allowance(target, most)
+    if limit.clock is not None:
+        spare = max(limit.clock - _RESERVE, 0.0)
+        moves = min(limit.moves_to_go or _MOVES_AHEAD, 2 * _MOVES_AHEAD)
+        target = spare / max(moves, 1) + 0.75 * max(limit.increment, 0.0)
+        # The increment arrives only after the move, so no share of it may exceed the clock.
+        most = min(3 * target, spare * (0.8 if moves <= 1 else 0.5))
+    if limit.time is not None:
+        most = min(most, max(limit.time, 0.0))
+    return Allowance(min(target, most), most)
+
+
+class Clock:
+    """Times one move from now, or from the end of pondering."""
+
+    def __init__(self, limit: Limit, control: Control) -> None:
+        self.allowance = allot(limit)
+        self._control = control
+        self._started = time.monotonic()
+
+    def expired(self, effort: float = math.inf) -> bool:
+        """Whether the search must end: it was stopped, or has had `effort` times its target, or its most."""
+        if self._control.stop.is_set():
+            return True
+        if self._control.pondering.is_set():
+            self._started = time.monotonic()
+            return False
+        target, most = self.allowance.target, self.allowance.most
+        # Time that is fixed for the move cannot be saved for later, so all of it is used.
+        return time.monotonic() - self._started >= (min(effort * target, most) if 0 < target < most else most)

@@ -1,0 +1,1 @@
+"""Lookahead: alpha-beta, Monte Carlo tree search and MPC-MC."""
