@@ -1,0 +1,94 @@
+"""The `quiescent` evaluation: captures played out, and a dislike of repeating when ahead."""
+
+import numpy as np
+
+from annchess.evaluation.base import CENTIPAWNS, MATE, Evaluation
+from annchess.evaluation.quiescence import (
+    BEYOND_MATE,
+    LARGEST_LEAD,
+    MATE_SCORE,
+    SLOWEST_MATE,
+    Workspace,
+    settle,
+    workspace,
+)
+from annchess.kernel.bits import widen
+from annchess.kernel.convert import Line
+from annchess.kernel.endings import MATED, ONGOING, ending, repetitions
+from annchess.kernel.jit import jit
+from annchess.kernel.moves import generate
+from annchess.kernel.position import FIELDS, Position, load, play, store
+
+_EARLIEST_THIRD_TIME = 8
+
+
+@jit
+def _can_draw(position: Position, trail: np.ndarray, scratch: np.ndarray) -> bool:
+    """Whether the side to move has a move that draws by repetition or the fifty-move rule."""
+    if position.quiet_plies + 1 < _EARLIEST_THIRD_TIME:
+        return False
+    recent = np.empty((min(len(trail), position.quiet_plies) + 1, FIELDS), np.int64)
+    for back in range(1, len(recent)):
+        store(load(trail[-back]), recent[-back - 1])
+    store(position, recent[-1])
+    for index in range(generate(position, scratch)):
+        reply = play(position, widen(scratch[index]))
+        if reply.quiet_plies >= 100 or repetitions(reply, recent) >= 2:
+            return True
+    return False
+
+
+@jit
+def _after(
+    trail: np.ndarray, moves: np.ndarray, outputs: np.ndarray, a: float, work: Workspace
+) -> np.ndarray:
+    """With `a` above 0, a move is played out only until it is clear that it cannot have the best score."""
+    values, position, best_score = np.empty(len(moves), np.float64), load(trail[-1]), -np.inf
+    favourite = 0
+    for index in range(len(moves)):
+        if outputs[index] > outputs[favourite]:
+            favourite = index
+    for turn in range(len(moves)):
+        index = (favourite + turn) % len(moves)
+        child = play(position, widen(moves[index]))
+        state = ending(child, trail, work.scratch)
+        value = MATE_SCORE if state == MATED else 0
+        if state == ONGOING:
+            needed = (best_score - outputs[index]) / a * CENTIPAWNS - 2 if a else -np.inf
+            floor = int(min(max(needed, -BEYOND_MATE), MATE_SCORE))
+            value = -settle(child, widen(-BEYOND_MATE), -floor, work)
+            if value > max(floor, 0):
+                if _can_draw(child, trail, work.scratch):
+                    value = 0
+                elif repetitions(child, trail):
+                    value = min(value // 4, LARGEST_LEAD)
+        values[index] = value / CENTIPAWNS
+        best_score = max(best_score, outputs[index] + a * values[index])
+    return values
+
+
+@jit
+def _values(rows: np.ndarray, work: Workspace) -> np.ndarray:
+    values = np.empty(len(rows), np.float64)
+    for index in range(len(rows)):
+        values[index] = settle(load(rows[index]), widen(-BEYOND_MATE), widen(BEYOND_MATE), work) / CENTIPAWNS
+    return values
+
+
+class Quiescent(Evaluation):
+    def __init__(self) -> None:
+        self._work = workspace()
+
+    def values(self, rows: np.ndarray) -> np.ndarray:
+        return _values(rows, self._work)
+
+    def after(self, line: Line, moves: np.ndarray) -> np.ndarray:
+        return _after(line.trail, moves, np.zeros(len(moves)), 0.0, self._work)
+
+    def after_best(self, line: Line, moves: np.ndarray, outputs: np.ndarray, a: float) -> np.ndarray:
+        return _after(line.trail, moves, np.asarray(outputs, np.float64), float(a), self._work)
+
+    def moves_to_mate(self, worth: float) -> int | None:
+        if abs(worth) * CENTIPAWNS < SLOWEST_MATE or worth != int(worth):
+            return None
+        return int(MATE - worth) + 1 if worth > 0 else -int(MATE + worth)

@@ -1,0 +1,151 @@
+"""The advisor: the legal move with the highest `output + A * evaluation` wins."""
+
+import logging
+import random
+from dataclasses import fields, replace
+
+import chess
+import numpy as np
+
+from annchess.errors import PositionError
+from annchess.evaluation.base import Evaluation
+from annchess.evaluation.table import EVALUATIONS, build_evaluation
+from annchess.games import Source, Speed
+from annchess.kernel.convert import Line, decode, encode, line_of, position_of
+from annchess.model.file import Model, PlaySettings
+from annchess.model.library import load_model
+from annchess.model.policy import Mover, MoveScores, policy_of
+from annchess.players.advice import Advice, MoveAdvice, variation_of
+from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
+from annchess.players.levels import LEVELS
+from annchess.players.spec import Spec
+from annchess.players.temperature import move_distribution, ranking
+
+log = logging.getLogger(__name__)
+
+_SETTINGS = tuple(field.name for field in fields(PlaySettings))
+
+
+class Advisor(Player):
+    """Plays a model with `play`, by default what the model stores. An `evaluation` replaces `play.eval`."""
+
+    def __init__(
+        self,
+        model: Model,
+        play: PlaySettings | None = None,
+        evaluation: Evaluation | None = None,
+        seed: int | None = None,
+        *,
+        given: frozenset[str] = frozenset(),
+    ) -> None:
+        self.model, self.policy = model, policy_of(model)
+        self.play = play or model.play
+        self.given = given
+        """The settings that the user chose. They beat the model's openings, and a game's tags."""
+        self.mover = Mover.stored_in(self.play)
+        self.evaluation = evaluation or build_evaluation(self.play.eval, model, self.mover)
+        always_best = "temperature" in given and self.play.temperature == 0
+        self._book_plies = 0 if always_best else model.about.get("opens_in_proportion", 0)
+        self._seed, self._random = seed, random.Random(seed)
+
+    def new_game(self, seed: int | None = None) -> None:
+        self._random.seed(seed if self._seed is None else self._seed)
+
+    def close(self) -> None:
+        self.evaluation.close()
+
+    def advise(self, board: chess.Board, elo: int | None = None) -> Advice:
+        """Every legal move, best score first. `elo` replaces the advisor's own for this call."""
+        line, a = line_of(board), self.play.a
+        mover = self.mover if elo is None else replace(self.mover, elo=elo)
+        scored = self.policy.score(line, mover)
+        if not len(scored.moves):
+            return Advice((), a)
+        worth = self.evaluation.after(line, scored.moves)
+        scores = scored.outputs + a * worth
+        columns = np.column_stack([scored.outputs, scored.probabilities, worth, scores]).tolist()
+        moves = [decode(move, board.turn) for move in scored.moves]
+        order = ranking(scores, scored.probabilities)
+        ranked = tuple(MoveAdvice(moves[index], board.san(moves[index]), *columns[index]) for index in order)
+        return Advice(ranked, a, self.outcomes(board, mover))
+
+    def outcomes(self, board: chess.Board, mover: Mover | None = None) -> tuple[float, float, float] | None:
+        """Win, draw and loss for the side to move, or None if the model has not learned them."""
+        predicted = self.policy.outcomes(position_of(board)[None], mover or self.mover)
+        return None if predicted is None else tuple(predicted[0].tolist())
+
+    def rank(self, line: Line, mover: Mover) -> np.ndarray:
+        """The legal moves as uint16, best score first."""
+        scored = self.policy.score(line, mover)
+        scores = scored.outputs + self.play.a * self._worth(line, scored, exact=True)
+        return scored.moves[ranking(scores, scored.probabilities)]
+
+    def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
+        line, a, temperature = line_of(board), self.play.a, self.play.temperature
+        scored = self.policy.score(line, self.mover)
+        if limit.root_moves:
+            kept = np.isin(scored.moves, [encode(move, board.turn) for move in limit.root_moves])
+            scored = MoveScores(
+                scored.moves[kept], scored.outputs[kept], scored.probabilities[kept], scored.known
+            )
+        if not len(scored.moves):
+            raise PositionError(f"There is no move to choose from in {board.fen()}.")
+
+        from_book = scored.known and board.ply() < self._book_plies and scored.probabilities.any()
+        by_chance = from_book or temperature > 0
+        worth = self._worth(line, scored, exact=by_chance or limit.lines > 1)
+        order = ranking(scored.outputs + a * worth, scored.probabilities)[: max(limit.lines, 1)].tolist()
+        if by_chance:
+            chances = scored.probabilities
+            if not from_book:
+                chances = move_distribution(scored.outputs, chances, worth, a, temperature)
+            (drawn,) = self._random.choices(range(len(chances)), chances.tolist())
+            order = [drawn, *(index for index in order if index != drawn)][: len(order)]
+
+        variations = []
+        for index in order:
+            move = decode(scored.moves[index], board.turn)
+            variations.append(
+                variation_of(move, float(worth[index]), self.evaluation) if a else Variation((move,))
+            )
+        return Decision(variations[0].moves[0], tuple(variations), 1, len(scored.moves))
+
+    def _worth(self, line: Line, scored: MoveScores, exact: bool) -> np.ndarray:
+        if not self.play.a:
+            return np.zeros(len(scored.moves))
+        if exact:
+            return self.evaluation.after(line, scored.moves)
+        return self.evaluation.after_best(line, scored.moves, scored.outputs, self.play.a)
+
+
+def _warn_if_untrained(model: Model, play: PlaySettings) -> None:
+    ranges = model.about.get("elo_range") or {}
+    if model.play.elo is None and not ranges:
+        log.warning("This model ignores ratings, so elo and scale change nothing.")
+    elif ranges and play.scale not in ranges:
+        log.warning("This model saw no %s ratings in training, only: %s.", play.scale, ", ".join(ranges))
+    elif ranges and play.elo and not ranges[play.scale][0] <= play.elo <= ranges[play.scale][1]:
+        trained = ", ".join(f"{low} to {high} for scale={scale}" for scale, (low, high) in ranges.items())
+        log.warning("elo=%d on the %s scale is outside the trained range: %s.", play.elo, play.scale, trained)
+
+
+def build_advisor(spec: Spec) -> Advisor:
+    """The spec's own keys beat its level, which beats what the model stores."""
+    spec.allow("model", "elo", "scale", "speed", "level", "a", "eval", "cmd", "temperature", "seed")
+    level, seed = spec.choice("level", None, LEVELS), spec.integer("seed", None)
+    settings = {name: getattr(LEVELS[level], name) for name in _SETTINGS} if level else {}
+    own = {
+        "a": spec.number("a", None, high=1e6),
+        "eval": spec.choice("eval", None, EVALUATIONS),
+        "temperature": spec.number("temperature", None, high=1e6),
+        "elo": spec.integer("elo", None, 1, 9999),
+        "scale": spec.choice("scale", None, [source.name.lower() for source in Source]),
+        "speed": spec.choice("speed", None, [speed.name.lower() for speed in Speed]),
+    }
+    settings |= {name: value for name, value in own.items() if value is not None}
+    model = load_model(spec.options.get("model"))
+    play = replace(model.play, **settings)
+    if own["elo"] or own["scale"]:
+        _warn_if_untrained(model, play)
+    evaluation = build_evaluation(play.eval, model, Mover.stored_in(play), spec.options.get("cmd"))
+    return Advisor(model, play, evaluation, seed, given=frozenset(settings))

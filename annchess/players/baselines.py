@@ -1,0 +1,72 @@
+"""The players that others are measured against: an evaluation alone, and chance."""
+
+import random
+
+import chess
+import numpy as np
+
+from annchess.errors import PositionError, UsageError
+from annchess.evaluation.base import Evaluation
+from annchess.evaluation.table import EVALUATIONS, build_evaluation
+from annchess.kernel.convert import decode, encode, line_of
+from annchess.kernel.moves import legal_moves
+from annchess.model.library import load_model
+from annchess.players.advice import variation_of
+from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
+from annchess.players.spec import Spec
+
+_PRIME = 65521
+
+
+class Depth0(Player):
+    """Tries each legal move and takes the best evaluation of the result."""
+
+    def __init__(self, evaluation: Evaluation, seed: int = 0) -> None:
+        self.evaluation, self._seed = evaluation, seed
+
+    def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
+        line = line_of(board)
+        moves = legal_moves(line.trail[-1])
+        if limit.root_moves:
+            moves = moves[np.isin(moves, [encode(move, board.turn) for move in limit.root_moves])]
+        if not len(moves):
+            raise PositionError(f"There is no move to choose from in {board.fen()}.")
+        worth = self.evaluation.after(line, moves)
+        # The position shuffles equal moves: in a fixed order, `material` would move one rook all game.
+        shuffle = moves.astype(np.int64) * ((board.occupied + self._seed) % (_PRIME - 1) + 1) % _PRIME
+        variations = tuple(
+            variation_of(decode(moves[index], board.turn), float(worth[index]), self.evaluation)
+            for index in np.lexsort((shuffle, -worth))[: max(limit.lines, 1)]
+        )
+        return Decision(variations[0].moves[0], variations, 1, len(moves))
+
+    def close(self) -> None:
+        self.evaluation.close()
+
+
+class RandomMover(Player):
+    def __init__(self, seed: int | None = None) -> None:
+        self._seed, self._random = seed, random.Random(seed)
+
+    def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
+        moves = limit.root_moves or tuple(board.legal_moves)
+        if not moves:
+            raise PositionError(f"There is no move to choose from in {board.fen()}.")
+        return Decision(self._random.choice(moves))
+
+    def new_game(self, seed: int | None = None) -> None:
+        self._random.seed(seed if self._seed is None else self._seed)
+
+
+def build_depth0(spec: Spec) -> Depth0:
+    spec.allow("eval", "cmd", "model", "seed")
+    name, seed = spec.choice("eval", "classic", EVALUATIONS), spec.integer("seed", 0)
+    if "model" in spec.options and name != "learned":
+        raise UsageError("depth0 reads a model only for eval=learned. To play a model, use advisor:model=...")
+    model = load_model(spec.options.get("model")) if name == "learned" else None
+    return Depth0(build_evaluation(name, model, cmd=spec.options.get("cmd")), seed)
+
+
+def build_random(spec: Spec) -> RandomMover:
+    spec.allow("seed")
+    return RandomMover(spec.integer("seed", None))
