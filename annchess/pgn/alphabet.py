@@ -1,0 +1,163 @@
+"""Tidy text, which is all that the rest of the reader sees.
+
+It is valid UTF-8 with `\\n` line ends, plain spaces, and no indentation, e-mail quoting or invisible
+characters. The few other characters that moves are spelled with are one byte each, in place of control
+codes, so the tokenizer never decodes anything; `restore` gives them back.
+"""
+
+# numba compiles `in` to a loop.
+# ruff: noqa: SIM109
+
+import codecs
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from annchess.kernel.bits import widen
+from annchess.kernel.jit import inline, jit
+from annchess.text import DASHES, INVISIBLE, LINE_ENDS, SPACES, WINDOWS_CHARACTERS, wide_encoding
+
+_FIGURINES = "♙♘♗♖♕♔♟♞♝♜♛♚"
+_CODES = dict(zip("–—½…×", range(1, 6), strict=True)) | dict(zip(_FIGURINES, range(16, 28), strict=True))
+_CODE_BYTES = bytes(_CODES.values())
+HALF, ELLIPSIS = _CODES["½"], _CODES["…"]
+NEWLINE, SPACE, _RETURN, _QUOTING = b"\n \r>"
+
+LETTER, DIGIT, DASH, JOINER, SIGN, BLANK, FIGURINE, FOREIGN = (1 << place for place in range(8))
+WORDLIKE = LETTER | DIGIT | FIGURINE | FOREIGN
+
+
+def codes_of(characters: str) -> list[int]:
+    return [_CODES.get(character) or ord(character) for character in characters]
+
+
+def _classes() -> np.ndarray:
+    table = np.zeros(256, np.uint8)
+    table[128:] = FOREIGN
+    for flag, characters in (
+        (LETTER, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"),
+        (DIGIT, "0123456789"),
+        (DASH, "-–—"),
+        (JOINER, "-–—:xX×"),
+        (SIGN, "-–—:×…!?+#=/\\~,.&^_<>|\"'`%}"),
+        (BLANK, " \n"),
+        (FIGURINE, _FIGURINES),
+    ):
+        table[codes_of(characters)] |= flag
+    return table
+
+
+_KEEP, _DROP = 255, 0
+
+
+def _folds() -> np.ndarray:
+    table = np.full(1 << 16, _KEEP, np.uint8)
+    table[:32] = SPACE
+    table[32:127] = range(32, 127)
+    for characters, code in ((SPACES, SPACE), (DASHES, ord("-")), (LINE_ENDS, NEWLINE), (INVISIBLE, _DROP)):
+        table[list(map(ord, characters))] = code
+    table[list(map(ord, _CODES))] = list(_CODES.values())
+    return table
+
+
+_CLASSES = _classes()
+_FOLDS = _folds()
+_WINDOWS = np.array(list(map(ord, WINDOWS_CHARACTERS)), np.int64)
+
+
+@inline
+def peek(text: np.ndarray, at: int) -> int:
+    """A byte, or 0 outside the text. Every read of text goes through here, so none is out of bounds."""
+    return widen(text[np.uint64(at)]) if np.uint64(at) < np.uint64(len(text)) else 0
+
+
+@inline
+def class_at(text: np.ndarray, at: int) -> int:
+    return widen(_CLASSES[peek(text, at)])
+
+
+@inline
+def figurine_piece(code: int) -> int:
+    return (code - 16) % 6 + 1
+
+
+@inline
+def _character(raw: np.ndarray, at: int) -> tuple[int, int]:
+    """The code point and width of a character beyond ASCII: UTF-8 if it is valid, else Windows-1252."""
+    first = peek(raw, at)
+    if first >= 0xFE and first + peek(raw, at + 1) == 0xFE + 0xFF:  # the mark of a UTF-16 file joined on
+        return 0xFEFF, 2
+    width = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
+    point, valid = first & (0x7F >> width), 0xC2 <= first <= 0xF4
+    for place in range(1, width):
+        valid &= peek(raw, at + place) >> 6 == 2
+        point = point << 6 | peek(raw, at + place) & 63
+    shortest = 0x80 if width == 2 else 0x800 if width == 3 else 0x10000
+    if valid and shortest <= point <= 0x10FFFF and point >> 11 != 0xD800 >> 11:
+        return point, width
+    return _WINDOWS[first], 1
+
+
+@jit
+def _tidy(raw: np.ndarray, stop: int, state: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, int]:
+    """Tidy the characters that begin before `stop`. Returns them and how many bytes they took."""
+    out = np.empty(3 * len(raw), np.uint8)
+    at, size, line_start, after_return = 0, 0, state[0], state[1]
+    while at < stop:
+        point, width = peek(raw, at), 1
+        if SPACE <= point < 127 and not line_start:
+            out[size] = point
+            at, size = at + 1, size + 1
+            continue
+        if point >= 128:
+            point, width = _character(raw, at)
+        at += width
+        code = folds[point] if point < len(folds) else _KEEP
+        if code == _DROP:
+            continue
+        second_half, after_return = after_return and point == NEWLINE, point == _RETURN
+        if second_half or (line_start and (code == SPACE or code == _QUOTING)):
+            continue
+        line_start = code == NEWLINE
+        if code != _KEEP:
+            out[size] = code
+            size += 1
+            continue
+        width = 2 if point < 0x800 else 3 if point < 0x10000 else 4
+        out[size] = (0xF00 >> width) & 0xFF | point >> 6 * (width - 1)
+        for place in range(1, width):
+            out[size + place] = 0x80 | (point >> 6 * (width - 1 - place)) & 63
+        size += width
+    state[0], state[1] = line_start, after_return
+    return out[:size], at
+
+
+def as_array(text: bytes) -> np.ndarray:
+    return np.frombuffer(text, np.uint8)
+
+
+def tidy(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """A file's bytes as tidy text. The result does not depend on where the chunks end."""
+    head = b""
+    while len(head) < 256 and (chunk := next(chunks, None)) is not None:
+        head += chunk
+    chunks = itertools.chain([head], chunks)
+    if encoding := wide_encoding(head):
+        decoder = codecs.getincrementaldecoder(encoding)("replace")
+        chunks = (decoder.decode(chunk).encode() for chunk in chunks)
+    state, raw = np.array([True, False]), b""
+    for chunk in chunks:
+        raw += chunk
+        text, used = _tidy(as_array(raw), len(raw) - 3, state, _FOLDS)
+        raw = raw[used:]
+        yield text.tobytes()
+    yield _tidy(as_array(raw), len(raw), state, _FOLDS)[0].tobytes()
+
+
+def restore(text: bytes) -> str:
+    """A stretch of tidy text as the user wrote it."""
+    if len(text.translate(None, _CODE_BYTES)) < len(text):
+        for character, code in _CODES.items():
+            text = text.replace(bytes([code]), character.encode())
+    return text.decode(errors="ignore")

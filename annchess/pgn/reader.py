@@ -1,0 +1,128 @@
+"""From pieces to `Games`."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+
+from annchess.errors import UsageError
+from annchess.games import Games, Result
+from annchess.kernel.bits import widen
+from annchess.kernel.jit import jit
+from annchess.kernel.position import key, load, mix
+from annchess.pgn.alphabet import NEWLINE, as_array, restore
+from annchess.pgn.limits import Fault
+from annchess.pgn.movetext import read_lines
+from annchess.pgn.pieces import Piece, split_games
+from annchess.pgn.problems import DAMAGED_FILE, Batch, Problem, Report
+from annchess.pgn.scan import ENDING, FAULT, START, WHERE
+from annchess.pgn.selection import Selection, chosen_moves, passes_moves, passes_tags
+from annchess.pgn.sources import Sources
+from annchess.pgn.tags import Tags
+
+EVERYTHING = Selection()
+_FILTERED = -1
+_CAPTURE = 1 << 15
+
+
+@jit
+def _hashes(
+    letters: np.ndarray, dates: np.ndarray, starts: np.ndarray, moves: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
+    """Stores keep these, so a change here needs a new version of their format."""
+    hashes = np.empty(len(dates), np.int64)
+    for game in range(len(dates)):
+        value = mix(key(load(starts[game])) ^ widen(dates[game]))
+        for side in range(2):
+            for place in range(letters.shape[2]):
+                if letters[game, side, place]:
+                    value = mix(value ^ widen(letters[game, side, place]))
+            value = mix(~value)
+        for ply in range(offsets[game], offsets[game + 1]):
+            value = mix(value ^ widen(moves[ply]))
+        hashes[game] = value
+    return hashes
+
+
+def _problems(piece: Piece, spans: np.ndarray, plies: np.ndarray, details: dict[int, str]) -> list[Problem]:
+    """`plies` counts from White's first move to each game's fault."""
+    faulty = np.flatnonzero(spans[:, FAULT] > 0)
+    if not len(faulty) and not piece.damage:
+        return []
+    line_ends = np.flatnonzero(as_array(piece.text) == NEWLINE)
+    lines = piece.first_line + np.searchsorted(line_ends, spans[faulty, WHERE])
+    problems = []
+    for game, line in zip(faulty.tolist(), lines.tolist(), strict=True):
+        where, ply = spans[game, WHERE], plies[game]
+        word = restore(b"".join(piece.text[where : where + 40].split()[:1]))
+        detail = details.get(game, f"{ply // 2 + 1}{'...' if ply & 1 else '.'} {word}")
+        problems.append(Problem.of(piece.file, line, Fault(spans[game, FAULT]), detail))
+    if piece.damage:
+        problems.append(Problem(piece.file, piece.first_line + len(line_ends), piece.damage, DAMAGED_FILE))
+    return problems
+
+
+def parse(piece: Piece, selection: Selection, with_tags: bool) -> tuple[Batch, np.ndarray]:
+    """A piece's batch, and the spans of the games in it."""
+    spans, tags = piece.spans.copy(), Tags(piece.text, piece.spans)
+    endings = np.where(spans[:, ENDING] < 0, Result.UNKNOWN, np.minimum(spans[:, ENDING], Result.UNKNOWN))
+    results = np.where(tags.results == Result.UNKNOWN, endings, tags.results).astype(np.uint8)
+    spans[~passes_tags(selection, tags, results), FAULT] = _FILTERED
+    starts, refused = tags.starts(spans[:, FAULT] == 0)
+    for game, (fault, _) in refused.items():
+        spans[game, [FAULT, WHERE]] = fault, spans[game, START]
+    marked, clocks, plies = read_lines(
+        as_array(piece.text), spans, starts, piece.language, bool(selection.min_clock)
+    )
+    details = {game: detail for game, (_, detail) in refused.items()}
+    problems = _problems(piece, spans, plies + starts[:, -1], details)
+
+    read = np.flatnonzero(spans[:, FAULT] == 0)
+    moves, offsets = marked & np.uint16(_CAPTURE - 1), np.concatenate([[0], np.cumsum(plies[read])])
+    players, dates, starts = np.ascontiguousarray(tags.players[read]), tags.dates[read], starts[read]
+    letters = players.view(np.uint32).reshape(len(read), 2, players.itemsize // 4)
+    games = Games(
+        moves=moves,
+        chosen=np.ones(len(moves), bool),
+        offsets=offsets,
+        starts=starts,
+        results=results[read],
+        ratings=tags.ratings[read],
+        players=players,
+        dates=dates,
+        sources=tags.sources[read],
+        speeds=tags.speeds[read],
+        hashes=_hashes(letters, dates, starts, moves, offsets),
+    )
+    games = dataclasses.replace(games, chosen=chosen_moves(selection, games, marked >= _CAPTURE, clocks))
+    if not (kept := passes_moves(selection, games)).all():
+        games, read = games.take(kept), read[kept]
+    skipped = int(np.count_nonzero(spans[:, FAULT] > 0))
+    every_tag = tags.of_games(read) if with_tags else ()
+    return Batch(games, tuple(problems), skipped, len(spans) - skipped - len(read), every_tag), spans[read]
+
+
+def read_piece(piece: Piece, selection: Selection = EVERYTHING, *, tags: bool = False) -> Batch:
+    """Parse the games of one piece. With `tags`, the batch also holds every tag of each game."""
+    return parse(piece, selection, tags)[0]
+
+
+def read_games(sources: Sources, selection: Selection = EVERYTHING, *, tags: bool = False) -> Iterator[Batch]:
+    """All the games of the sources in order, a few thousand at a time, in bounded memory."""
+    return (read_piece(piece, selection, tags=tags) for piece in split_games(sources))
+
+
+def load_games(sources: Sources, selection: Selection = EVERYTHING, max_games: int | None = None) -> Games:
+    """The first `max_games` usable games. Warns of those left out; raises InputError if there is none."""
+    if max_games is not None and max_games < 1:
+        raise UsageError(f"The number of games must be at least 1, not {max_games}.")
+    report, parts = Report(), []
+    for batch in read_games(sources, selection):
+        wanted = len(batch.games) if max_games is None else max_games - report.games
+        parts.append(batch.games if wanted >= len(batch.games) else batch.games.take(slice(wanted)))
+        report.add(batch)
+        if max_games is not None and report.games >= max_games:
+            break
+    report.require_games()
+    report.warn()
+    return Games.join(parts)

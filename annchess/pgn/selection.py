@@ -1,0 +1,131 @@
+"""Which games to read, and which of their moves to learn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annchess.errors import UsageError
+from annchess.games import Games, Result, Speed
+from annchess.pgn.movetext import NO_CLOCK
+from annchess.pgn.names import sides_of
+from annchess.pgn.tags import Tags
+from annchess.sampling import share_of
+
+_ABANDONED = ("abandon", "rules infraction", "unterminated")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Filters, of which a game must pass all. One that lacks the rating or date asked about does not."""
+
+    players: tuple[str, ...] = ()
+    """Games of any of these, matched as `annchess.pgn.names.matches` does."""
+    min_elo: int | None = None
+    max_elo: int | None = None
+    """Both ratings must be in the range; with `players`, only theirs."""
+    since: int | None = None
+    until: int | None = None
+    """YYYYMMDD, inclusive. Zeros stand for the whole month or year."""
+    speeds: tuple[Speed, ...] = ()
+    results: tuple[Result, ...] = ()
+    no_draws: bool = False
+    no_bots: bool = False
+    no_abandoned: bool = False
+    min_plies: int | None = None
+    max_plies: int | None = None
+    sample: float = 1.0
+    seed: int = 0
+
+    # The rest keep the game whole, and only clear `Games.chosen`.
+    own_moves: bool = False
+    """Only the moves that `players` made."""
+    skip_plies: int = 0
+    until_ply: int | None = None
+    no_captures: bool = False
+    min_clock: float | None = None
+    """Only moves that left this many seconds on the clock, or that show no clock."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.players, str):
+            object.__setattr__(self, "players", (self.players,))
+        if not 0 < self.sample <= 1:
+            raise UsageError(f"--sample must be above 0 and at most 1, not {self.sample}.")
+        if self.own_moves and not self.players:
+            raise UsageError("--own-moves needs --player, to say whose moves.")
+        for low, high, flags in (
+            (self.min_elo, self.max_elo, "--min-elo and --max-elo"),
+            (self.since, self.until and _last_day(np.array(self.until)), "--since and --until"),
+            (self.min_plies, self.max_plies, "--min-plies and --max-plies"),
+            (self.skip_plies + 1, self.until_ply, "--skip-plies and --until-ply"),
+        ):
+            if low is not None and high is not None and low > high:
+                raise UsageError(f"{flags} leave nothing between them. Swap or widen them.")
+
+
+def _last_day(dates: np.ndarray) -> np.ndarray:
+    return dates + np.where(dates % 10_000 == 0, 9999, np.where(dates % 100 == 0, 99, 0))
+
+
+def _within(values: np.ndarray, low: int | None, high: int | None) -> np.ndarray:
+    return (values >= (low or 0)) & (high is None or values <= high)
+
+
+def _is_bot(*titles: str) -> bool:
+    return "bot" in titles or "BOT" in titles or "program" in titles or "Program" in titles
+
+
+def _is_engine(white: str, black: str) -> bool:
+    return white.startswith("lichess AI level") or black.startswith("lichess AI level")
+
+
+def _is_abandoned(termination: str) -> bool:
+    return any(word in termination.lower() for word in _ABANDONED)
+
+
+def passes_tags(selection: Selection, tags: Tags, results: np.ndarray) -> np.ndarray:
+    """bool[n]: the games that are worth parsing."""
+    kept, sides = np.ones(len(tags), bool), np.ones((len(tags), 2), bool)
+    if selection.players:
+        sides = sides_of(tags.players, selection.players)
+        kept &= sides.any(axis=1)
+    if selection.min_elo is not None or selection.max_elo is not None:
+        rated = (tags.ratings > 0) & _within(tags.ratings, selection.min_elo, selection.max_elo)
+        kept &= (rated | ~sides).all(axis=1)
+    if selection.since:
+        kept &= (tags.dates > 0) & (_last_day(tags.dates) >= selection.since)
+    if selection.until:
+        kept &= (tags.dates > 0) & (tags.dates <= _last_day(np.array(selection.until)))
+    if selection.speeds:
+        kept &= np.isin(tags.speeds, selection.speeds)
+    if selection.results:
+        kept &= np.isin(results, selection.results)
+    if selection.no_draws:
+        kept &= results != Result.DRAW
+    if selection.no_bots:
+        kept &= ~tags.column(_is_bot, bool, "WhiteTitle", "BlackTitle", "WhiteType", "BlackType")
+        kept &= ~tags.column(_is_engine, bool, "White", "Black")
+    if selection.no_abandoned:
+        kept &= ~tags.column(_is_abandoned, bool, "Termination")
+    return kept
+
+
+def passes_moves(selection: Selection, games: Games) -> np.ndarray:
+    """bool[n]: the filters that need the moves. A PlyCount tag is too often missing or wrong."""
+    kept = _within(np.diff(games.offsets), selection.min_plies, selection.max_plies)
+    if selection.sample < 1:
+        kept &= share_of(games.hashes, selection.seed, "sample") < selection.sample
+    return kept
+
+
+def chosen_moves(selection: Selection, games: Games, captures: np.ndarray, clocks: np.ndarray) -> np.ndarray:
+    """bool[m]: the moves to learn from."""
+    chosen = np.ones(len(games.moves), bool)
+    if selection.own_moves:
+        chosen &= sides_of(games.players, selection.players)[games.game_of_move(), games.mover_of_move()]
+    if selection.skip_plies or selection.until_ply is not None:
+        chosen &= _within(games.ply_of_move() + 1, selection.skip_plies + 1, selection.until_ply)
+    if selection.no_captures:
+        chosen &= ~captures
+    if selection.min_clock:
+        chosen &= (clocks == NO_CLOCK) | (clocks >= 10 * selection.min_clock)
+    return chosen
