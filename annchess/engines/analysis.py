@@ -58,10 +58,11 @@ class Analysis:
         return legal_move(board, best.pv[0]) if best and best.pv else None
 
     def decision(self, board: chess.Board, move: chess.Move, lines: int) -> Decision:
-        """`move` leads, also where a weakened engine plays one that it ranks lower."""
+        """`move` leads. A weakened engine may play one that it never printed: that gets the best's score."""
         variations: dict[chess.Move, Variation] = {}
-        if own := self._by_move.get(move.uci()) or self._by_move.get(""):
-            variations[move] = _variation(own, (_legal_start(board, own.pv) or (move,)))
+        own = self._by_move.get(move.uci())
+        if first := own or self._by_rank.get(1):
+            variations[move] = _variation(first, _legal_start(board, own.pv) if own else (move,))
             for _, scored in sorted(self._by_rank.items()):
                 if len(variations) < lines and (moves := _legal_start(board, scored.pv)):
                     variations.setdefault(moves[0], _variation(scored, moves))

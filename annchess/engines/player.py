@@ -2,8 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import TypeVar
 
 import chess
 
@@ -11,20 +9,15 @@ from annchess.engines.locate import KNOWN_ENGINES, engine_command
 from annchess.engines.options import settings_in
 from annchess.engines.search import search
 from annchess.engines.uci import UciEngine
-from annchess.errors import UsageError
+from annchess.errors import EngineError, UsageError
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
+from annchess.players.clock import limit_of, tightest
 from annchess.players.spec import Spec
 from annchess.players.table import build_player
 
-DEFAULT_SECONDS = 0.1
-"""For a move, where neither the spec nor the caller sets any limit."""
+DEFAULT_LIMIT = Limit(time=0.1)
+"""Where neither the spec nor the caller sets any."""
 _OWN_KEYS = ("cmd", "depth", "nodes", "time", "timeout")
-
-Number = TypeVar("Number", int, float)
-
-
-def _tightest(ours: Number | None, theirs: Number | None) -> Number | None:
-    return min((limit for limit in (ours, theirs) if limit is not None), default=None)
 
 
 class EnginePlayer(Player):
@@ -32,13 +25,11 @@ class EnginePlayer(Player):
 
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
-        self._depth = spec.integer("depth", None, 1, 1000)
-        self._nodes = spec.integer("nodes", None, 1)
-        self._time = spec.number("time", None, 0.001, 1e6)
+        self._limit = limit_of(spec)
         self._timeout = spec.number("timeout", None, 0.001, 1e9)
         self._command = engine_command(spec.kind, spec.options.get("cmd"))
         self._engine: UciEngine | None = None
-        self._lines = 1
+        self._settings: dict[str, str] = {}
         self._has_searched = False
         self.new_game()
 
@@ -49,9 +40,8 @@ class EnginePlayer(Player):
                 self._engine = UciEngine(
                     self._command, patience=self._timeout or 0, private_folder=self._spec.kind == "gaviota"
                 )
-                settings = settings_in(self._spec, self._engine.options, _OWN_KEYS)
-                self._lines = int(settings["multipv"]) if settings.get("multipv", "").isdigit() else 1
-                self._engine.configure(settings)
+                self._settings = settings_in(self._spec, self._engine.options, _OWN_KEYS)
+                self._engine.configure(self._settings)
                 self._engine.new_game()
                 self._has_searched = False
             yield self._engine
@@ -61,29 +51,32 @@ class EnginePlayer(Player):
             self._engine = None
             raise
 
-    def _within(self, limit: Limit) -> Limit:
-        if limit.infinite:
-            return Limit(infinite=True, root_moves=limit.root_moves, lines=limit.lines)
-        depth, nodes = _tightest(self._depth, limit.depth), _tightest(self._nodes, limit.nodes)
-        seconds = _tightest(self._time, limit.time)
-        if all(bound is None for bound in (depth, nodes, seconds, limit.clock)):
-            seconds = DEFAULT_SECONDS
-        return replace(limit, depth=depth, nodes=nodes, time=seconds)
-
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
+        if limit.infinite:
+            limit = Limit(infinite=True, root_moves=limit.root_moves, lines=limit.lines)
+        limit = tightest(self._limit, limit, DEFAULT_LIMIT)
         with self._running() as engine:
-            if multipv := engine.options.get("multipv"):
-                lines = min(max(limit.lines, self._lines), multipv.high)
-                if engine.configure({"multipv": str(lines)}):
-                    engine.wait_until_ready()
+            wanted = {}
+            if (multipv := engine.options.get("multipv")) and multipv.kind == "spin":
+                lines = max(limit.lines, int(self._settings.get("multipv", 1)))
+                wanted["multipv"] = str(min(lines, multipv.high))
+            if engine.is_gaviota and "uci analysemode" not in self._settings:
+                # Outside this mode Gaviota plays a forced move at once, and gives no score.
+                wanted["uci analysemode"] = str(
+                    limit.clock is None and board.legal_moves.count() == 1
+                ).lower()
+            if engine.configure(wanted):
+                engine.wait_until_ready()
             self._has_searched = True
-            return search(engine.process, board, self._within(limit), control, self._timeout)
+            return search(engine.process, board, limit, control, self._timeout)
 
     def new_game(self, seed: int | None = None) -> None:
         """UCI has no way to seed an engine."""
-        with self._running() as engine:
-            if self._has_searched:
+        if self._engine and self._has_searched:
+            # One that has died since its last move is merely restarted: that game is over.
+            with contextlib.suppress(EngineError), self._running() as engine:
                 engine.new_game()
+        with self._running():
             self._has_searched = False
 
     def close(self) -> None:

@@ -39,7 +39,12 @@ class UciEngine:
                 self.options[option_key(option.name)] = option
             elif line.startswith("id name "):
                 self.process.name = line.removeprefix("id name ").strip()
-        self.configure(_USUAL | _GAVIOTA if "gaviota" in self.process.name.lower() else _USUAL)
+        self.configure(_USUAL | _GAVIOTA if self.is_gaviota else _USUAL)
+
+    @property
+    def is_gaviota(self) -> bool:
+        """Under whatever spec it was started."""
+        return "gaviota" in self.process.name.lower() or "mute plies" in self.options
 
     def _ask(self, question: str, answer: str) -> Iterator[str]:
         """The lines that come before the answer."""

@@ -1,0 +1,1 @@
+"""Automated play: one game, openings, and the statistics of matches, sweeps and tournaments."""

@@ -1,0 +1,165 @@
+"""One game between two players, at their own limits or on a clock."""
+
+import hashlib
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import chess
+
+from annchess.errors import EngineError, UsageError
+from annchess.players.base import NO_LIMIT, Limit, Player
+
+DRAW = "1/2-1/2"
+_SECONDS = r"\s*([0-9]{1,7}(?:\.[0-9]*)?|\.[0-9]+)\s*"
+
+
+@dataclass(frozen=True)
+class Clock:
+    """A time control, in seconds."""
+
+    base: float
+    increment: float = 0.0
+
+    @staticmethod
+    def parse(text: str) -> "Clock":
+        found = re.fullmatch(rf"{_SECONDS}(?:\+{_SECONDS})?", text)
+        if not found or not float(found[1]):
+            raise UsageError(f"{text!r} is not a time control. Write seconds+increment, such as 5+0.05.")
+        return Clock(float(found[1]), float(found[2] or 0))
+
+    def __str__(self) -> str:
+        return f"{self.base:.10g}+{self.increment:.10g}"
+
+
+@dataclass(frozen=True)
+class Opening:
+    fen: str = chess.STARTING_FEN
+    moves: str = ""
+    """Legal moves from there, in UCI, with spaces between them."""
+
+    @staticmethod
+    def of(board: chess.Board) -> "Opening":
+        return Opening(board.root().fen(), " ".join(move.uci() for move in board.move_stack))
+
+    def board(self) -> chess.Board:
+        board = chess.Board() if self.fen == chess.STARTING_FEN else chess.Board(self.fen)
+        for move in self.moves.split():
+            board.push(chess.Move.from_uci(move))
+        return board
+
+
+@dataclass(frozen=True)
+class Ending:
+    result: str
+    """`1-0`, `0-1` or `1/2-1/2`."""
+    reason: str
+    termination: str = "normal"
+    """PGN's tag: `normal`, `time forfeit`, `rules infraction` (a failed engine) or `unterminated`."""
+
+
+@dataclass(frozen=True)
+class PlayedGame:
+    fen: str
+    """Where the moves begin."""
+    moves: str
+    """In UCI, with spaces between them, the opening's first."""
+    opening_plies: int
+    result: str
+    reason: str
+    termination: str
+
+    @property
+    def white_score(self) -> float:
+        return {"1-0": 1.0, DRAW: 0.5, "0-1": 0.0}[self.result]
+
+
+def derived_seed(seed: int, *purpose: object) -> int:
+    """A seed that depends on nothing but these values, so not on how the work was divided."""
+    return int.from_bytes(hashlib.sha256(repr((seed, *purpose)).encode()).digest()[:8]) >> 1
+
+
+def _loss(loser: chess.Color, reason: str, termination: str = "normal") -> Ending:
+    return Ending("0-1" if loser else "1-0", reason, termination)
+
+
+def ending_of(board: chess.Board) -> Ending | None:
+    """How the game has ended by rule. A draw is claimed once it stands on the board."""
+    # `outcome(claim_draw=True)` plays every legal move to look for claims, which costs more than a move
+    # of the advisor.
+    if not any(board.generate_legal_moves()):
+        return _loss(board.turn, "checkmate") if board.is_check() else Ending(DRAW, "stalemate")
+    if not board.pawns and board.is_insufficient_material():
+        return Ending(DRAW, "insufficient material")
+    if board.halfmove_clock >= 100:
+        return Ending(DRAW, "fifty moves")
+    if board.halfmove_clock >= 8 and board.is_repetition(3):
+        return Ending(DRAW, "threefold repetition")
+    return None
+
+
+def _out_of_time(board: chess.Board) -> Ending:
+    reason = f"{chess.COLOR_NAMES[board.turn].title()} ran out of time"
+    if board.has_insufficient_material(not board.turn):
+        return Ending(DRAW, f"{reason} against too little material to mate", "time forfeit")
+    return _loss(board.turn, reason, "time forfeit")
+
+
+def _play(
+    players: dict[chess.Color, Player],
+    board: chess.Board,
+    clock: Clock | None,
+    seed: int | None,
+    abandoned: Callable[[], bool],
+) -> Ending:
+    left = dict.fromkeys(chess.COLORS, clock.base if clock else 0.0)
+    limit, mover = NO_LIMIT, chess.WHITE
+    try:
+        for mover, player in players.items():
+            player.new_game(None if seed is None else derived_seed(seed, mover))
+        while not (ending := ending_of(board)):
+            if abandoned():
+                return Ending("*", "abandoned", "unterminated")
+            mover = board.turn
+            if clock:
+                limit = Limit(
+                    clock=left[mover],
+                    increment=clock.increment,
+                    opponent_clock=left[not mover],
+                    opponent_increment=clock.increment,
+                )
+            started = time.perf_counter()
+            move = players[mover].choose(board, limit).move
+            if clock:
+                left[mover] -= time.perf_counter() - started
+                if left[mover] < 0:
+                    return _out_of_time(board)
+                left[mover] += clock.increment
+            if not board.is_legal(move):
+                return _loss(mover, f"{move.uci()} is illegal in {board.fen()}", "rules infraction")
+            board.push(move)
+    except EngineError as error:
+        return _loss(mover, str(error), "rules infraction")
+    return ending
+
+
+def play_game(
+    white: Player,
+    black: Player,
+    start: chess.Board,
+    *,
+    clock: Clock | None = None,
+    seed: int | None = None,
+    abandoned: Callable[[], bool] = lambda: False,
+) -> PlayedGame:
+    """Play on from `start`, whose moves are the opening. An engine that fails loses.
+
+    `abandoned` is asked before every move, and ends the game with the result `*`.
+    """
+    board = start.copy()
+    ending = _play({chess.WHITE: white, chess.BLACK: black}, board, clock, seed, abandoned)
+    whole = Opening.of(board)
+    return PlayedGame(
+        whole.fen, whole.moves, len(start.move_stack), ending.result, ending.reason, ending.termination
+    )

@@ -1,0 +1,39 @@
+"""Played games as PGN."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO
+
+import chess
+import chess.pgn
+import zstandard
+
+from annchess.matches.game import Opening, PlayedGame
+
+
+def _one_line(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def pgn_of(game: PlayedGame, tags: Mapping[str, str]) -> str:
+    """The game with a blank line after it. Comments mark the opening's end, and say why the game ended."""
+    record = chess.pgn.Game()
+    record.setup(Opening(game.fen).board())
+    record.headers.update({name: _one_line(value) for name, value in tags.items()})
+    record.headers.update(Result=game.result, Termination=game.termination)
+    node: chess.pgn.GameNode = record
+    for ply, move in enumerate(game.moves.split(), 1):
+        node = node.add_variation(chess.Move.from_uci(move))
+        if ply == game.opening_plies:
+            node.comments.append("book")
+    if game.reason:
+        node.comments.append(_one_line(game.reason))
+    return record.accept(chess.pgn.StringExporter()) + "\n\n"
+
+
+def open_pgn(path: Path) -> IO[str]:
+    """A new PGN file, compressed if its name ends in `.zst`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix.lower() == ".zst":
+        return zstandard.open(path, "wt", zstandard.ZstdCompressor(19), encoding="utf-8", newline="\n")
+    return path.open("w", encoding="utf-8", newline="\n")
