@@ -99,7 +99,8 @@ def ending_of(board: chess.Board) -> Ending | None:
     return None
 
 
-def _out_of_time(board: chess.Board) -> Ending:
+def out_of_time(board: chess.Board) -> Ending:
+    """The ending when the flag of the side to move falls."""
     reason = f"{chess.COLOR_NAMES[board.turn].title()} ran out of time"
     if board.has_insufficient_material(not board.turn):
         return Ending(DRAW, f"{reason} against too little material to mate", "time forfeit")
@@ -134,7 +135,7 @@ def _play(
             if clock:
                 left[mover] -= time.perf_counter() - started
                 if left[mover] < 0:
-                    return _out_of_time(board)
+                    return out_of_time(board)
                 left[mover] += clock.increment
             if not board.is_legal(move):
                 return _loss(mover, f"{move.uci()} is illegal in {board.fen()}", "rules infraction")
