@@ -1,0 +1,196 @@
+"""Turning chosen moves of stored games into the arrays that the shared layers train on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from annchess.games import Games, Result
+from annchess.kernel.bits import widen
+from annchess.kernel.board_inputs import NUMBERS, PLANES
+from annchess.kernel.exchange import exchange
+from annchess.kernel.jit import jit
+from annchess.kernel.move_facts import FACTS
+from annchess.kernel.moves import MAX_MOVES, generate
+from annchess.kernel.position import (
+    FIELDS,
+    Position,
+    checkers,
+    key,
+    load,
+    mix,
+    origin_of,
+    play,
+    replay,
+    store,
+    target_of,
+    victim_of,
+)
+from annchess.kernel.slots import slot_of
+from annchess.model.inputs import inputs_of
+
+# TensorFlow prepares its kernels anew for each shape, so the number of moves is rounded up to few values.
+_MOVES_MULTIPLE = 1024
+_HIDDEN_SHARE = 0.06
+"""How often training hides the history, the rating or the speed, each of which a bare FEN lacks."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """n positions of some games."""
+
+    moves: np.ndarray
+    """uint16: the games' moves, game after game."""
+    starts: np.ndarray
+    """int64[games, FIELDS]."""
+    rows: np.ndarray
+    """int64[n, 8]: game, its first move, ply, plies of history shown, rating, Source, Speed, outcome."""
+
+    @staticmethod
+    def of(games: Games, moves: np.ndarray) -> "Examples":
+        """The positions before some moves, given as indices into `games.moves`."""
+        game = np.searchsorted(games.offsets, moves, "right") - 1
+        ply = moves - games.offsets[game]
+        mover, result = (ply + games.starts[game, -1]) & 1, games.results[game].astype(np.int64)
+        outcome = np.where(result == Result.UNKNOWN, -1, np.where(mover == 0, 2 - result, result))
+        about = games.ratings[game, mover], games.sources[game], games.speeds[game]
+        columns = game, games.offsets[game], ply, ply, *about, outcome
+        return Examples(games.moves, games.starts, np.stack(columns, axis=1).astype(np.int64))
+
+    @staticmethod
+    def join(parts: Sequence["Examples"]) -> "Examples":
+        rows, games, moves = [], 0, 0
+        for part in parts:
+            rows.append(part.rows + np.array([games, moves, 0, 0, 0, 0, 0, 0]))
+            games, moves = games + len(part.starts), moves + len(part.moves)
+        starts = np.concatenate([part.starts for part in parts])
+        return Examples(np.concatenate([part.moves for part in parts]), starts, np.concatenate(rows))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def movers(self) -> np.ndarray:
+        """int64[n, 3]: rating or 0, Source and Speed."""
+        return self.rows[:, 4:7]
+
+    def take(self, which: np.ndarray | slice) -> "Examples":
+        return replace(self, rows=np.ascontiguousarray(self.rows[which]))
+
+    def for_training(self, random: np.random.Generator) -> "Examples":
+        """Shuffled, and with a share of the histories, ratings and speeds hidden."""
+        rows = self.rows[random.permutation(len(self))]
+        for column in (3, 4, 6):
+            rows[random.random(len(rows)) < _HIDDEN_SHARE, column] = 0
+        return replace(self, rows=rows)
+
+    def positions(self) -> np.ndarray:
+        """int64[n, FIELDS]."""
+        return _positions(self.starts, self.moves, self.rows)
+
+    def batch(self, thinned: bool = False) -> "Batch":
+        """`thinned` keeps only a sample of the moves that hang a piece, for a fifth less work."""
+        return _batch(self.starts, self.moves, self.rows, thinned)
+
+
+@jit
+def _positions(starts: np.ndarray, moves: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    positions = np.empty((len(rows), FIELDS), np.int64)
+    for index in range(len(rows)):
+        game, offset, ply = rows[index, 0], rows[index, 1], rows[index, 2]
+        store(load(replay(starts[game], moves[offset : offset + ply])[-1]), positions[index])
+    return positions
+
+
+class Batch(NamedTuple):
+    """n positions with m legal moves in all. Moves past `ends[-1]` are padding, owned by position n."""
+
+    planes: np.ndarray
+    """uint8[n, 64, PLANES]: 0 or 1."""
+    numbers: np.ndarray
+    """int8[n, NUMBERS]."""
+    outcomes: np.ndarray
+    """int32[n]: 0, 1 or 2 where the mover won, drew or lost; -1 where unknown."""
+    played: np.ndarray
+    """int32[n]: the index of the move played, among all m."""
+    ends: np.ndarray
+    """int32[n]: one past each position's last move."""
+    facts: np.ndarray
+    """int8[m, FACTS]."""
+    owners: np.ndarray
+    """int32[m]: each move's position."""
+    origins: np.ndarray
+    """int32[m]: 64 * position + square."""
+    targets: np.ndarray
+    arrivals: np.ndarray
+    slots: np.ndarray
+    boosts: np.ndarray
+    """float32[m]: to add to each logit, so that a sampled move stands for those left out."""
+
+
+@jit
+def _stands_for(position: Position, move: int) -> int:
+    """One in so many moves like this is kept: a quarter of all moves hang a piece, and few are played."""
+    if victim_of(position, move) or exchange(position, move) >= -1:
+        return 1
+    return 2 if checkers(play(position, move)) else 8
+
+
+@jit
+def _batch(starts: np.ndarray, moves: np.ndarray, rows: np.ndarray, thinned: bool) -> Batch:
+    n = len(rows)
+    planes, numbers = np.empty((n, 64, PLANES), np.uint8), np.empty((n, NUMBERS), np.int8)
+    outcomes, played, ends = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
+    room = n * MAX_MOVES + _MOVES_MULTIPLE  # pages that are never written cost nothing
+    facts, columns = np.empty((room, FACTS), np.int8), np.empty((5, room), np.int32)
+    boosts, legal = np.empty(room, np.float32), np.empty(MAX_MOVES, np.uint16)
+    m = 0
+    for index in range(n):
+        game, offset, ply = rows[index, 0], rows[index, 1], rows[index, 2]
+        line, first = moves[offset : offset + ply], ply - rows[index, 3]
+        trail = replay(starts[game], line)
+        position, chosen, kept = load(trail[-1]), moves[offset + ply], 0
+        for choice in range(generate(position, legal)):
+            move = widen(legal[choice])
+            one_in = _stands_for(position, move) if thinned else 1
+            if move == chosen or mix(key(position) ^ move ^ game << 16) % one_in == 0:
+                legal[kept], boosts[m + kept] = move, np.log(one_in)
+                kept += 1
+        inputs = inputs_of(trail[first:], line[first:], rows[index, 4:7], legal[:kept])
+        for square in range(64):
+            for plane in range(PLANES):
+                planes[index, square, plane] = (inputs.planes[plane] >> square) & 1
+        for number in range(NUMBERS):
+            numbers[index, number] = inputs.numbers[number]
+        for choice in range(kept):
+            move = widen(legal[choice])
+            if move == chosen:
+                played[index] = m
+            for fact in range(FACTS):
+                facts[m, fact] = inputs.facts[choice, fact]
+            columns[0, m], columns[3, m], columns[4, m] = index, inputs.arrivals[choice], slot_of(move)
+            columns[1, m], columns[2, m] = 64 * index + origin_of(move), 64 * index + target_of(move)
+            m += 1
+        outcomes[index], ends[index] = rows[index, 7], m
+    padded = (m // _MOVES_MULTIPLE + 1) * _MOVES_MULTIPLE
+    facts[m:padded] = 0
+    boosts[m:padded] = 0
+    columns[:, m:padded] = 0
+    columns[0, m:padded] = n
+    owners, origins, targets = columns[0, :padded], columns[1, :padded], columns[2, :padded]
+    arrivals, slots = columns[3, :padded], columns[4, :padded]
+    return Batch(
+        planes,
+        numbers,
+        outcomes,
+        played,
+        ends,
+        facts[:padded],
+        owners,
+        origins,
+        targets,
+        arrivals,
+        slots,
+        boosts[:padded],
+    )

@@ -1,0 +1,96 @@
+"""The shared layers in TensorFlow. `annchess.model.shared_layers` computes the same in play."""
+
+import os
+import sys
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from llvmlite import binding
+
+from annchess.kernel.board_inputs import ONE, PLANES, WIDE_PLANES
+from annchess.pipeline.standard.batches import Batch
+from annchess.pipeline.tensorflow_setup import ON_GPU, tf
+
+Weights = Mapping[str, tf.Tensor]
+
+
+def _has_fast_bfloat16() -> bool:
+    """Only oneDNN multiplies bfloat16 quickly, and only with these instructions: twice as fast as float32."""
+    features = binding.get_host_cpu_features()
+    one_dnn = sys.platform == "linux" and os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
+    return one_dnn and not ON_GPU and bool(features.get("avx512bf16") or features.get("amx-bf16"))
+
+
+FAST_FLOAT = tf.bfloat16 if _has_fast_bfloat16() else tf.float32
+
+
+class Outputs(NamedTuple):
+    """For a batch of n positions and m moves, all float32."""
+
+    logits: tf.Tensor
+    """[m]."""
+    vectors: tf.Tensor
+    """[m, MOVE_VECTOR]: what each move's logit is read from."""
+    summaries: tf.Tensor
+    """[n, SUMMARY]: what the outcome is read from."""
+    outcomes: tf.Tensor
+    """[n, 3]: logits of win, draw and loss."""
+
+
+def _rows(table: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
+    """`tf.gather` with a dense gradient; the sparse one is copied several times on its way back."""
+
+    @tf.custom_gradient
+    def gather(source: tf.Tensor) -> tuple[tf.Tensor, object]:
+        count = tf.shape(source)[0]
+        return tf.gather(source, indices), lambda grad: tf.math.unsorted_segment_sum(grad, indices, count)
+
+    return gather(table)
+
+
+def forward(weights: Weights, batch: Batch) -> Outputs:
+    """Computes in the type of the weights."""
+    real = weights["board"].dtype
+
+    def dense(values: tf.Tensor, name: str) -> tf.Tensor:
+        return tf.nn.bias_add(values @ weights[name], weights[f"{name}.bias"])
+
+    def convolve(values: tf.Tensor, name: str) -> tf.Tensor:
+        kernel = tf.reshape(weights[name], [3, 3, values.shape[-1], -1])
+        return tf.nn.bias_add(tf.nn.conv2d(values, kernel, 1, "SAME"), weights[f"{name}.bias"])
+
+    planes = tf.cast(batch.planes, real)
+    wide = tf.reshape(planes[:, :, :WIDE_PLANES], [-1, 64 * WIDE_PLANES])
+    trunk = tf.nn.relu(dense(tf.concat([wide, tf.cast(batch.numbers, real) / ONE], 1), "board"))
+    for block in range(sum(name.endswith(".up") for name in weights)):
+        trunk = tf.nn.relu(trunk + dense(tf.nn.relu(dense(trunk, f"block{block}.up")), f"block{block}.down"))
+    summaries = tf.nn.relu(dense(trunk, "summary"))
+
+    near = convolve(tf.nn.relu(convolve(tf.reshape(planes, [-1, 8, 8, PLANES]), "near1")), "near2")
+    far = tf.reshape(dense(trunk, "squares"), [-1, weights["squares"].shape[1] // 64])
+    squares = tf.concat([far, tf.reshape(near, [-1, near.shape[-1]])], 1)
+    ends = tf.reshape(_rows(squares, tf.stack([batch.origins, batch.targets], 1)), [-1, 2 * squares.shape[1]])
+    terms = [
+        tf.cast(batch.facts, real) @ (weights["facts"] / ONE),
+        ends @ weights["ends"],
+        _rows(dense(trunk, "context"), batch.origins // 64),
+        _rows(weights["arrivals"], batch.arrivals),
+    ]
+    vectors = tf.cast(tf.nn.relu(dense(tf.nn.relu(tf.add_n(terms)), "move")), tf.float32)
+    readers = _rows(
+        tf.cast(weights["slots"], tf.float32) + tf.cast(weights["any_slot"], tf.float32), batch.slots
+    )
+    logits = tf.reduce_sum(vectors * readers[:, :-1], 1) + readers[:, -1]
+    outcomes = tf.cast(dense(summaries, "outcome"), tf.float32)
+    return Outputs(logits, vectors, tf.cast(summaries, tf.float32), outcomes)
+
+
+def losses(outputs: Outputs, batch: Batch) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Means over the positions: log-loss of the move, log-loss of the outcome, and top-1 accuracy."""
+    logits = outputs.logits + batch.boosts
+    best = tf.stop_gradient(tf.math.segment_max(logits, batch.owners))
+    totals = tf.math.segment_sum(tf.exp(logits - tf.gather(best, batch.owners)), batch.owners)
+    behind = best[:-1] - _rows(logits, batch.played)
+    surprise = -tf.reduce_sum(tf.nn.log_softmax(outputs.outcomes) * tf.one_hot(batch.outcomes, 3), 1)
+    hits = tf.cast(behind <= 0, tf.float32)
+    return tf.reduce_mean(tf.math.log(totals[:-1]) + behind), tf.reduce_mean(surprise), tf.reduce_mean(hits)
