@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import sys
-import time
+from time import monotonic
 from typing import Self
 
 from tqdm import tqdm
@@ -25,7 +25,7 @@ class Progress:
         self.done = done
         self._resumed_at = done
         self._note = ""
-        self._started = self._last_line = time.monotonic()
+        self._started = self._last_line = monotonic()
         self._bar: tqdm | None = None
         self._exits = contextlib.ExitStack()
 
@@ -51,7 +51,7 @@ class Progress:
 
     def advance(self, amount: float = 1) -> None:
         self.done += amount
-        now = time.monotonic()
+        now = monotonic()
         if self._bar is not None:
             self._bar.set_description_str(self._line(), refresh=False)
             self._bar.update(min(self.done, self.total or self.done) - self._bar.n)
@@ -66,9 +66,9 @@ class Progress:
         self.advance(0)
 
     def _line(self, ended: bool = False) -> str:
-        elapsed = time.monotonic() - self._started
+        elapsed = monotonic() - self._started
         count = f"{self.done:,.0f}" + ("" if self.total is None else f"/{self.total:,.0f}")
-        parts = [f"{self.label}: {count} {self.unit}"]
+        parts = [f"{self.label}: " + (f"{self.done:.0f}%" if self.unit == "%" else f"{count} {self.unit}")]
         if ended or self.done > self._resumed_at or elapsed >= 1:
             parts[0] += f" in {tqdm.format_interval(elapsed)}"
         if not ended and self.total and self._resumed_at < self.done < self.total:

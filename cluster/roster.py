@@ -88,8 +88,8 @@ class Roster:
             self._paused_since = time.monotonic()
         elif time.monotonic() - self._paused_since > _PAUSE_PATIENCE:
             raise ClusterError(
-                f"Worker {paused[0]['name']} has too little memory, {format_bytes(paused[0]['memory_limit'])}, "
-                "and Dask has paused it. Start the workers with a higher --memory-limit."
+                f"Worker {paused[0]['name']} has too little memory, and Dask has paused it. Start the workers "
+                f"with a --memory-limit above {format_bytes(paused[0]['memory_limit'])}."
             )
 
     def _enough(self, wanted: int) -> bool:

@@ -198,6 +198,7 @@ class Cluster:
         try:
             outcome: Outcome = handle.result()
         except KilledWorker as death:
+            self._roster.look(fresh=True)
             task.deaths += death.allowed_failures + 1
             if task.deaths >= _DEATHS:
                 raise ClusterError(

@@ -57,7 +57,7 @@ _flags = stack(
         "--wait",
         metavar="TIME",
         callback=_seconds,
-        help="How long to wait for the scheduler, and for workers when there are none: 90, 15m, 2h or forever.",
+        help="How long to wait for a scheduler or workers, in mid-run too: 90, 15m, 2h or forever.",
     ),
     click.option(
         "--min-workers",

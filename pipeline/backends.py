@@ -102,7 +102,7 @@ class Remote:
         if stop is None:
             return self._fs.cat_file(path)
         try:
-            return self._fs.cat_file(path, start, stop)
+            return self._fs.cat_file(path, start=start, end=stop)
         except OSError:
             # S3 refuses a range that starts past the end of a cut-off object.
             if self._fs.size(path) <= start:

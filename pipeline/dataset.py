@@ -50,16 +50,17 @@ class Input:
 
     name: str
     """Its absolute path or its URL, without credentials."""
-    stamp: str | None
-    """Its size and time of change, if it has them."""
     sha256: str
-    """Of the PGN text that was read, after decompression."""
+    """The start of a local file's SHA-256. For a stream or under a cap, a hash of the pieces' keys."""
     pieces: tuple[str, ...]
     """The keys of its parsed pieces, in order."""
     games: int
     """With duplicates."""
-    complete: bool = True
-    """False if the cap on games ended the reading."""
+
+    @property
+    def is_named(self) -> bool:
+        """False for standard input and pipes, whose name says nothing of their content."""
+        return not self.name.startswith(("<", "/dev/", "/proc/"))
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class Dataset:
     """The filters that differ from their defaults."""
     inputs: tuple[Input, ...] = ()
     duplicates: int = 0
+    max_games: int | None = None
 
     @property
     def split(self) -> Split:
@@ -93,6 +95,21 @@ class Dataset:
         """Changes whenever the games, their order or the split do."""
         return digest([shard.key for shard in self.shards], self.seed, self.held_out_share)
 
+    def same_settings(self, other: "Dataset") -> bool:
+        return not self.differences(other)
+
+    def differences(self, other: "Dataset") -> str:
+        """How the other's settings differ from these, in words."""
+        ours, theirs = (
+            {**one.selection, "seed": one.seed, "held_out": one.held_out_share, "max_games": one.max_games}
+            for one in (self, other)
+        )
+        return "; ".join(
+            f"{name.replace('_', '-')} was {ours.get(name)}, now {theirs.get(name)}".replace("None", "unset")
+            for name in ours | theirs
+            if ours.get(name) != theirs.get(name)
+        )
+
     def describe(self) -> dict[str, Any]:
         """What is needed to make the same data again, as JSON."""
         return {
@@ -105,6 +122,7 @@ class Dataset:
             "seed": self.seed,
             "held_out_share": self.held_out_share,
             "selection": self.selection,
+            "max_games": self.max_games,
             "inputs": [{"name": one.name, "sha256": one.sha256, "games": one.games} for one in self.inputs],
         }
 
@@ -120,7 +138,7 @@ class Dataset:
                 return _from_json(store.get_json(name), store)
         if any(store.has(name) for name in MANIFESTS):
             raise ArtifactError(
-                f"{store.url_of(MANIFESTS[0])} is damaged. Run `annchess preprocess` again with all the files.",
+                f"{store.url_of(MANIFESTS[0])} is damaged. Run `annchess preprocess` on all the files again.",
                 MANIFESTS[0],
             )
         return None

@@ -253,4 +253,9 @@ class Store:
                 "The credentials are wrong, missing or do not allow it. For S3, check AWS_ACCESS_KEY_ID and "
                 "AWS_SECRET_ACCESS_KEY, here and on every worker."
             )
+        if (
+            isinstance(error, TypeError | ValueError | NotImplementedError)
+            or "Validation" in type(error).__name__
+        ):
+            return "Check its address and settings."
         return "Create the bucket first." if isinstance(error, FileNotFoundError) else None

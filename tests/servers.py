@@ -127,6 +127,10 @@ class S3Server:
             "s3": "true",
             "s3.port": self._port,
             "s3.config": users,
+            "s3.port.iceberg": 0,
+            "s3.localSocket": "s3.sock",
+            "filer.localSocket": "filer.sock",
+            "master.telemetry": "false",
             "master.volumeSizeLimitMB": 256,
             "volume.max": 32,
         }

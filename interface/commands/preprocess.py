@@ -1,0 +1,65 @@
+"""`annchess preprocess`."""
+
+import dataclasses
+
+import click
+
+from annchess.cluster.settings import ClusterSettings
+from annchess.interface.cluster_options import cluster_options, store_option
+from annchess.interface.options import emit, result_options, seed_option
+from annchess.interface.selection import selection_options
+from annchess.pgn import Selection
+from annchess.pgn.problems import counted
+from annchess.pipeline.preprocess_settings import PreprocessSettings
+from annchess.pipeline.store import Store
+
+
+@click.command()
+@click.argument("sources", metavar="PGN...", nargs=-1, required=True)
+@store_option
+@click.option("--games-only", is_flag=True, help="Skip the poster's patterns, which only that recipe needs.")
+@click.option(
+    "--held-out", type=float, default=PreprocessSettings.held_out, help="The share of games never trained on."
+)
+@click.option("--max-games", type=int, metavar="N", help="Keep only the first N different games.")
+@click.option("--replace", is_flag=True, help="Forget the files that were added to the store before.")
+@click.option("--dry-run", is_flag=True, help="Only estimate the games, disk and time.")
+@selection_options
+@seed_option
+@cluster_options
+@result_options
+def command(
+    sources: tuple[str, ...],
+    store: Store,
+    games_only: bool,
+    held_out: float,
+    max_games: int | None,
+    replace: bool,
+    dry_run: bool,
+    selection: Selection,
+    seed: int,
+    cluster_settings: ClusterSettings,
+    as_json: bool,
+) -> None:
+    """Add games to a store and expand them into per-move patterns.
+
+    PGN is a file, folder, glob, URL or - for standard input, plain or compressed. Files that the store
+    already has are not read again, and a run that was stopped goes on where it was.
+    """
+    from annchess.cluster.preprocess import preprocess
+
+    settings = PreprocessSettings(selection, seed, held_out, max_games)
+    done = preprocess(sources, store, settings, cluster_settings, games_only, replace)
+    lines = [
+        f"{store} holds {counted(done.games, 'game')} ({done.added:,} new) and "
+        f"{counted(done.positions, 'position')}, {done.held_out_positions:,} of them held out."
+    ]
+    left_out = {"broken": done.skipped, "filtered": done.filtered, "duplicate": done.duplicates}
+    if any(left_out.values()):
+        lines.append(
+            f"Left out: {', '.join(f'{count:,} {why}' for why, count in left_out.items() if count)}."
+        )
+    if not games_only:
+        lines.append(f"It has {counted(done.patterns, 'pattern')} for the poster recipe.")
+    lines.append(f"That took {done.seconds:.1f} s. Next: annchess train --store {store} --name NAME")
+    emit(as_json, dataclasses.asdict(done), "\n".join(lines))
