@@ -1,0 +1,45 @@
+"""Noticing that numba has to compile, and taking turns at it with other engines."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from annchess.folders import cache_folder
+
+_LONGEST_TURN = 180
+"""Seconds to wait for another engine before compiling anyway."""
+
+
+def cache_is_empty() -> bool:
+    """Known at once, while the first sign from numba comes only after its slow import."""
+    return not any((cache_folder() / "numba").rglob("*.nbi"))
+
+
+@contextlib.contextmanager
+def compiling_in_turn(on_start: Callable[[], None]) -> Iterator[None]:
+    """If anything in the block must be compiled, call `on_start` and wait for engines that began earlier.
+
+    Engines that start together would each compile the same code; this way the others read it from the cache.
+    """
+    from numba.core import event
+
+    class FirstCompilation(event.Listener):
+        seen = False
+
+        def on_start(self, _event: Any) -> None:
+            if self.seen:
+                return
+            self.seen = True
+            on_start()
+            from filelock import FileLock
+
+            with contextlib.suppress(OSError, NotImplementedError):  # a timeout, or no locks on this disk
+                turn.enter_context(
+                    FileLock(cache_folder() / "compiling.lock", _LONGEST_TURN, thread_local=False)
+                )
+
+        def on_end(self, _event: Any) -> None:
+            pass
+
+    with contextlib.ExitStack() as turn, event.install_listener("numba:compile", FirstCompilation()):
+        yield

@@ -1,0 +1,131 @@
+"""The UCI conversation: each command from the host, and what it sets going."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any
+
+import chess
+
+from annchess import __version__
+from annchess.errors import AnnchessError, PositionError
+from annchess.interface.uci.counting import report_bench, report_perft
+from annchess.interface.uci.options import DEFAULTS, OPTIONS, parse_setoption
+from annchess.interface.uci.replies import remark
+from annchess.interface.uci.requests import Game, parse_go
+from annchess.interface.uci.thinking import Thinking
+from annchess.interface.uci.worker import PATIENCE, Worker
+from annchess.players.base import Player
+from annchess.players.spec import Spec
+
+
+class Engine:
+    """`send(*lines)` is called from several threads. `fail` gets the error if `spec` cannot be played."""
+
+    def __init__(self, spec: Spec, send: Callable[..., None], fail: Callable[[Exception], None]) -> None:
+        self._spec, self._send = spec, send
+        self._values = dict(DEFAULTS)
+        self._game = Game()
+        self._unanswered: list[Thinking] = []
+        self._counting: Future[Any] | None = None
+        self._stop_counting = threading.Event()
+        self._worker = Worker(spec, send, fail)
+        self._commands: dict[str, Callable[[str], None]] = {
+            "uci": self._introduce,
+            "isready": self._isready,
+            "setoption": self._setoption,
+            "ucinewgame": self._new_game,
+            "position": self._position,
+            "go": self._go,
+            "stop": self._stop,
+            "ponderhit": self._ponderhit,
+            "bench": lambda _: self._count(lambda: report_bench(send)),
+            "debug": lambda _: None,
+            "register": lambda _: None,
+        }
+
+    def handle(self, line: str) -> bool:
+        """Act on one line, skipping words before the first command. False after `quit`."""
+        for index, word in enumerate(line.split()):
+            if word == "quit":
+                return False
+            if word in self._commands:
+                try:
+                    self._commands[word]("".join(line.split(None, index + 1)[index + 1 :]))
+                except AnnchessError as error:
+                    self._send(remark(f"Error: {error}"))
+                break
+        return True
+
+    def close(self) -> None:
+        """Answer what was asked, and end any process that the player started."""
+        for thinking in self._searches():
+            thinking.stop()
+        for thinking in self._searches():
+            thinking.answered.wait(PATIENCE + 1)
+        if self._counting:
+            wait([self._counting])
+        if self._spec != Spec("advisor"):  # so that a wrong spec is reported though the input was short
+            self._worker.wait_until_loaded(unless=lambda: self._worker.compiling)
+        self._worker.close()
+
+    def _searches(self) -> list[Thinking]:
+        self._unanswered = [thinking for thinking in self._unanswered if not thinking.answered.is_set()]
+        return self._unanswered
+
+    def _introduce(self, _: str) -> None:
+        options = [option.declaration() for option in OPTIONS.values()]
+        self._send(f"id name annchess {__version__}", "id author the annchess developers", *options, "uciok")
+
+    def _isready(self, _: str) -> None:
+        if not self._searches():
+            self._worker.wait_until_loaded()
+        self._send("readyok")
+
+    def _setoption(self, text: str) -> None:
+        option, value = parse_setoption(text)
+        self._values[option.name] = value
+        self._worker.set_option(option.name, value)
+
+    def _new_game(self, _: str) -> None:
+        self._game = Game()
+        self._worker.submit(lambda player: player.new_game())
+
+    def _position(self, text: str) -> None:
+        self._game.set(text.split(), board_in_use=bool(self._searches()))
+
+    def _go(self, text: str) -> None:
+        for thinking in self._searches():
+            if thinking.held:
+                thinking.stop()
+        board, values = self._game.board, self._values
+        overhead, lines = int(values["Move Overhead"]) / 1000, int(values["MultiPV"])
+        go = parse_go(text.split(), board or chess.Board(), overhead, lines)
+        if go.perft is None:
+            self._unanswered.append(
+                Thinking(board, go, self._worker, self._send, values["UCI_ShowWDL"] == "true")
+            )
+        elif board is None:
+            raise PositionError("There is no position to count from.")
+        else:
+            root, depth, stop = board.copy(stack=False), go.perft, self._stop_counting
+            self._count(lambda: report_perft(root, depth, stop, self._send))
+
+    def _count(self, report: Callable[[], None]) -> None:
+        def job(_: Player) -> None:
+            try:
+                report()
+            except Exception as error:
+                self._send(remark(f"Error: {error}"))
+
+        self._counting = self._worker.submit(job)
+
+    def _stop(self, _: str) -> None:
+        self._stop_counting.set()
+        self._stop_counting = threading.Event()
+        for thinking in self._searches():
+            thinking.stop()
+
+    def _ponderhit(self, _: str) -> None:
+        for thinking in self._searches():
+            thinking.ponderhit()

@@ -1,0 +1,104 @@
+"""The engine's options, and the player spec that they add up to."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from annchess.errors import UsageError
+from annchess.evaluation.table import EVALUATIONS, OUTSIDE
+from annchess.model.library import people
+from annchess.players.levels import LEVELS, level_near
+from annchess.players.spec import Spec
+
+_EMPTY = "<empty>"
+_RATINGS = [level.rating for level in LEVELS.values()]
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    kind: str
+    default: str
+    span: tuple[int, int] | None = None
+    choices: tuple[str, ...] = ()
+    key: str | None = None
+    """The spec key that it sets, when it is not at its default."""
+    players: tuple[str, ...] = ("advisor",)
+    """The kinds of player that have the key."""
+
+    def declaration(self) -> str:
+        choices = self.choices
+        if self.name == "Person":
+            choices += tuple(name for name in people() if re.fullmatch(r"[\w-]+", name))
+        span = " min {} max {}".format(*self.span) if self.span else ""
+        variants = "".join(f" var {choice}" for choice in choices)
+        return f"option name {self.name} type {self.kind} default {self.default}{span}{variants}"
+
+    def parse(self, text: str) -> str:
+        """The value in its plain form. The player checks those that go into its spec."""
+        if text.lower() in ("", _EMPTY, self.default.lower()):
+            return self.default
+        if self.span:
+            if not re.fullmatch(r"[+-]?[0-9]{1,18}", text):
+                raise UsageError(f"{self.name} must be a whole number, not {text!r}.")
+            return str(min(max(int(text), self.span[0]), self.span[1]))
+        if self.kind == "check":
+            if text.lower() not in ("true", "false"):
+                raise UsageError(f"{self.name} must be true or false, not {text!r}.")
+            return text.lower()
+        return text
+
+
+_WITH_MODEL = ("advisor", "alphabeta", "mcts")
+
+OPTIONS = {
+    option.name.lower(): option
+    for option in (
+        Option("Player", "string", _EMPTY),
+        Option("Model", "string", _EMPTY, key="model", players=_WITH_MODEL),
+        Option("Person", "combo", "none", choices=("none",), key="model", players=_WITH_MODEL),
+        Option("Level", "combo", "none", choices=("none", *LEVELS), key="level"),
+        Option("Elo", "spin", "0", (0, 4000), key="elo"),
+        Option("Scale", "combo", "auto", choices=("auto", "fide", "lichess", "chesscom"), key="scale"),
+        Option("A", "string", "auto", key="a"),
+        Option("Evaluation", "combo", "auto", None, ("auto", *EVALUATIONS), "eval", ("depth0", *_WITH_MODEL)),
+        Option("Temperature", "string", "auto", key="temperature"),
+        Option("UCI_LimitStrength", "check", "false"),
+        Option("UCI_Elo", "spin", str(max(_RATINGS)), (min(_RATINGS), max(_RATINGS))),
+        Option("UCI_ShowWDL", "check", "false"),
+        Option("MultiPV", "spin", "1", (1, 500)),
+        Option("Move Overhead", "spin", "30", (0, 60000)),
+        Option("Ponder", "check", "false"),
+        Option("Hash", "spin", "16", (1, 4096), key="hash", players=("alphabeta", "mcts", "stockfish")),
+        Option("Threads", "spin", "1", (1, 256), key="threads", players=("stockfish",)),
+        Option("SyzygyPath", "string", _EMPTY, key="syzygypath", players=("stockfish",)),
+    )
+}
+DEFAULTS = {option.name: option.default for option in OPTIONS.values()}
+
+
+def parse_setoption(text: str) -> tuple[Option, str]:
+    """What follows `setoption`. Names ignore case, and a value keeps its inner spaces."""
+    parts = re.search(r"\bname\s+(.*?)(?:\s+value(?:\s+(.*))?)?$", text.strip(), re.IGNORECASE)
+    if not parts:
+        raise UsageError("Write setoption name NAME value VALUE.")
+    if not (option := OPTIONS.get(" ".join(parts[1].lower().split()))):
+        raise UsageError(f"There is no option {parts[1]!r}. The options are: {', '.join(DEFAULTS)}.")
+    return option, option.parse(parts[2] or "")
+
+
+def spec_of(values: Mapping[str, str], base: Spec) -> Spec:
+    """The options laid over `Player`, or over `base` while that is empty."""
+    spec = base if values["Player"] == _EMPTY else Spec.parse(values["Player"])
+    if values["UCI_LimitStrength"] == "true":
+        values = {**values, "Level": level_near(int(values["UCI_Elo"]))}
+        spec = spec if spec.kind == "advisor" else Spec("advisor")
+    keys = dict(spec.options)
+    for option in OPTIONS.values():
+        if option.key and values[option.name] != option.default and spec.kind in option.players:
+            keys[option.key] = values[option.name]
+    if spec.kind == "mpc" and values["Threads"] != DEFAULTS["Threads"]:
+        keys["workers"] = values["Threads"]
+    if spec.options.get("eval") in OUTSIDE and keys["eval"] != spec.options["eval"]:
+        keys.pop("cmd", None)
+    return Spec(spec.kind, keys)

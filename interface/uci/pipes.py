@@ -1,0 +1,66 @@
+"""The engine as a process, on standard input and output."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import NoReturn
+
+from annchess.errors import UsageError
+from annchess.interface.uci.engine import Engine
+from annchess.interface.uci.replies import remark
+from annchess.players.spec import Spec
+
+
+class _Remarks(logging.Handler):
+    """Shows warnings in the host's window, where its user can see them."""
+
+    def __init__(self, send: Callable[..., None]) -> None:
+        super().__init__(logging.WARNING)
+        self._send = send
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send(remark(record.getMessage()))
+
+
+def _exit(status: int) -> NoReturn:
+    # A usual exit would wait for a thread that may be compiling. The cache is written file by file, whole.
+    os._exit(status)
+
+
+def _fail(error: Exception) -> NoReturn:
+    print(f"Error: {error}", file=sys.stderr, flush=True)
+    _exit(2 if isinstance(error, UsageError) else 1)
+
+
+def run_engine(spec: Spec) -> NoReturn:
+    """Talk UCI until `quit` or the end of input, then end the process."""
+    # Only the protocol gets the host's pipes. A library cannot then print into them, nor on Windows hang
+    # as it loads because this thread is reading standard input.
+    commands = os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace")
+    replies, writing = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace"), threading.Lock()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.setswitchinterval(0.001)  # the compiler's thread must not keep a move waiting
+
+    def send(*lines: str) -> None:
+        try:
+            with writing:
+                replies.write("\n".join(lines) + "\n")
+                replies.flush()
+        except OSError:  # the host has gone
+            _exit(0)
+
+    logging.getLogger("annchess").addHandler(_Remarks(send))
+    engine = Engine(spec, send, _fail)
+    try:
+        for line in commands:
+            if not engine.handle(line):
+                break
+        engine.close()
+    except KeyboardInterrupt:
+        _exit(130)
+    except Exception as error:
+        _fail(error)
+    _exit(0)

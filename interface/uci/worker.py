@@ -1,0 +1,99 @@
+"""The thread that loads the player and thinks with it, so that commands are always answered."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
+
+import chess
+
+from annchess.interface.uci.compiling import cache_is_empty, compiling_in_turn
+from annchess.interface.uci.options import DEFAULTS, spec_of
+from annchess.interface.uci.replies import remark, scored
+from annchess.players.base import Limit, Player
+from annchess.players.spec import Spec
+from annchess.players.table import build_player
+
+PATIENCE = 7.0
+"""Seconds of loading that `isready` waits for. Some hosts give up after ten."""
+
+POLL = 0.005
+
+
+def _warmed(spec: Spec) -> Player:
+    """A player that has run all its compiled code once."""
+    player, board = build_player(spec), chess.Board()
+    try:
+        for move in ("a2a3", "h7h6"):
+            scored(player.choose(board, Limit(time=0.05, depth=2, nodes=200)), board, player, True)
+            board.push_uci(move)
+        player.new_game()
+    except BaseException:
+        player.close()
+        raise
+    return player
+
+
+class Worker:
+    """Runs jobs in order. `fail` is called if the first player cannot be built, as nothing can be played."""
+
+    def __init__(self, base: Spec, send: Callable[..., None], fail: Callable[[Exception], None]) -> None:
+        self._base, self._send, self._fail = base, send, fail
+        self._thread = ThreadPoolExecutor(1, "player")
+        self._values, self._spec = dict(DEFAULTS), base
+        self._player: Player | None = None
+        self._empty_cache = cache_is_empty()
+        self.compiling = False
+        self._loading_since = time.monotonic()
+        self._loaded = self._thread.submit(self._load, {})
+
+    @property
+    def loading(self) -> bool:
+        return not self._loaded.done()
+
+    @property
+    def cold(self) -> bool:
+        """Whether loading will take tens of seconds and not one."""
+        return self.compiling or self._empty_cache
+
+    def set_option(self, name: str, value: str) -> None:
+        if not self.loading:
+            self._loading_since = time.monotonic()
+        self._loaded = self._thread.submit(self._load, {name: value})
+
+    def wait_until_loaded(self, unless: Callable[[], bool] = lambda: False) -> None:
+        """Patience is spent once for each spell of loading: later, the host's clock may be running."""
+        while self.loading and not unless() and time.monotonic() < self._loading_since + PATIENCE:
+            wait([self._loaded], 10 * POLL)
+
+    def submit(self, job: Callable[[Player], Any]) -> Future[Any]:
+        return self._thread.submit(lambda: self._player and job(self._player))
+
+    def close(self) -> None:
+        """Close the player, unless that means waiting for the compiler."""
+        closed = self.submit(lambda player: player.close())
+        self._thread.shutdown(wait=False)
+        if not self.loading:
+            wait([closed], PATIENCE)
+
+    def _load(self, change: dict[str, str]) -> None:
+        values, previous = self._values | change, self._player
+        try:
+            spec = spec_of(values, self._base)
+            if previous is None or spec != self._spec:
+                with compiling_in_turn(self._note_compiling):
+                    self._player = _warmed(spec)
+                if previous:
+                    previous.close()
+            self._values, self._spec = values, spec
+        except Exception as error:
+            if previous is None:
+                self._fail(error)
+            else:
+                self._send(remark(f"Error: {error} {', '.join(change)} stays as it was."))
+        finally:
+            self.compiling = self._empty_cache = False
+
+    def _note_compiling(self) -> None:
+        self.compiling = True
+        self._send(remark("Compiling, which happens once. `annchess doctor` does it ahead of a game."))

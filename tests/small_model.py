@@ -1,0 +1,14 @@
+"""An untrained model with strong, senseless opinions: what it gets right, it owes to the evaluation."""
+
+import numpy as np
+
+from annchess.model.file import Model, PlaySettings
+from annchess.model.networks import Networks
+from annchess.model.poster import INPUTS, SQUARES
+
+
+def opinionated_model(seed=0, about=None, **play):
+    networks = Networks.zeros((SQUARES, 4, 1))
+    shape = networks.parameters().shape
+    networks.assign(np.arange(shape[0]), np.random.default_rng(seed).normal(0, 1.5, shape).astype(np.float32))
+    return Model("poster", INPUTS, networks.arrays(), PlaySettings(**play), about or {})
