@@ -116,7 +116,8 @@ class AlphaBeta(Player):
         self, line: Line, turn: chess.Color, limit: Limit, clock: Clock, control: Control
     ) -> Decision:
         state, moves = self._state, root_moves(line, limit)
-        decision = Decision(decode(moves[0], turn))
+        fallback = decode(moves[0], turn)
+        decision = Decision(fallback, (variation_of([fallback], int(state.root_score)),))
         found: list[_Found] = []
         ordered = steady = 0
         for depth in range(

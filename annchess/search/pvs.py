@@ -6,11 +6,21 @@ these take nothing but the state and int64, and a constant argument goes through
 
 import numpy as np
 
-from annchess.kernel.bits import widen
+from annchess.kernel.bits import count, widen
 from annchess.kernel.endings import insufficient_material
 from annchess.kernel.exchange import exchange
 from annchess.kernel.jit import inline, jit
-from annchess.kernel.position import NO_MOVE, Position, key, load, promotion_of, store, turned, victim_of
+from annchess.kernel.position import (
+    NO_MOVE,
+    Position,
+    key,
+    load,
+    promotion_of,
+    store,
+    target_of,
+    turned,
+    victim_of,
+)
 from annchess.kernel.slots import slot_of
 from annchess.search.ordering import (
     ALL_LISTED,
@@ -86,6 +96,9 @@ def _quiesce(state: State, ply: int, alpha: int, beta: int) -> int:
         hope = static + WORTH[victim_of(position, move)] + 180
         if hope <= alpha and not (frame.in_check or promotion_of(move)):
             return max(best, hope)  # the later victims are worth no more
+        recaptures = target_of(move) == (frame.arrival & 63) ^ 56
+        if ply > 2 * state.root_depth + 4 and not (recaptures or frame.in_check):
+            continue  # or a board full of loose pieces would never finish depth 1
         descend(frame, position, move, state.frames[ply + 1])
         best = max(best, -_quiesce(state, ply + 1, -beta, -max(alpha, best)))
         if best >= beta or state.halted:
@@ -128,16 +141,24 @@ def search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
     frame.static = static = evaluation if frame.in_check else _faded(evaluation, position)
     improving = ply >= 2 and static > state.frames[ply - 2].static
     child.killers[0] = child.killers[1] = NO_MOVE
-    has_pieces = (position.us & ~(position.pawns | position.kings)) != 0
+    pieces = count(position.us & ~(position.pawns | position.kings))
 
-    if not principal and not frame.in_check and abs(beta) < DECIDED and has_pieces:
+    if not principal and not frame.in_check and abs(beta) < DECIDED and pieces:
         expected = known if bound_in(entry) & (LOWER if known > static else UPPER) else static
-        if depth <= _SHALLOW and beta + 85 * depth - 50 * improving <= expected < DECIDED:
+        if (
+            depth <= (_SHALLOW if pieces > 1 else 1)
+            and beta + 85 * depth - 50 * improving <= expected < DECIDED
+        ):
             return (expected + beta) // 2
         if depth >= 2 and expected >= beta and frame.arrival:
             _pass(position, child)
             left = depth - 4 - depth // 4 - min((expected - beta) // 200, 2)
             score = -search(state, ply + 1, left, -beta, 1 - beta)
+            if score >= beta and depth >= (4 if pieces == 1 else 12):
+                # Zugzwang is likely with one piece, and costly when deep: real moves must confirm the pass.
+                arrival, frame.arrival = frame.arrival, 0
+                score = search(state, ply, max(left, depth // 2), beta - 1, beta)
+                frame.arrival = arrival
             if score >= beta:
                 return beta if score > DECIDED else score
     if ply and depth >= 4 and not first:
@@ -153,7 +174,7 @@ def search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
             continue
         quiet, rank = is_quiet(position, move), frame.ranks[frame.taken - 1]
         prunable = ply and best > -DECIDED and depth <= _SHALLOW and rank < SOUND and not frame.in_check
-        if prunable and has_pieces and frame.prior_row < 0 and not checks_directly(frame, position, move):
+        if prunable and pieces and frame.prior_row < 0 and not checks_directly(frame, position, move):
             late = tried >= (5 + depth * depth) >> (not improving)
             if quiet and (late or static + 70 + 90 * depth <= alpha):
                 frame.taken -= 1

@@ -66,7 +66,7 @@ STATE = np.dtype(
         ("node_limit", "i8"),
         ("evaluation", "i8"),
         ("root_depth", "i8"),
-        ("root_score", "i8"),  # that of frames[0].line
+        ("root_score", "i8"),  # that of frames[0].line, and the evaluation until there is one
         ("root_first", "i8"),  # the move to try first, or NO_MOVE
         ("root_allowed", "u1", SLOTS),
         ("table_address", "i8"),
@@ -106,6 +106,7 @@ def set_root(state: State, trail: np.ndarray) -> None:
     frame, position = state.frames[0], load(trail[-1])
     enter(frame, position)
     frame.reversible, frame.prior_row = min(past, position.quiet_plies), -1
+    state.root_score = evaluate(state, position)
 
 
 @inline
@@ -119,8 +120,9 @@ def descend(frame: Frame, position: Position, move: int, child: Frame) -> None:
 
 @inline
 def count_node(state: State) -> None:
-    state.nodes += 1
-    if state.nodes >= state.node_limit:
+    if state.nodes < state.node_limit:
+        state.nodes += 1
+    else:
         state.halted = True
 
 

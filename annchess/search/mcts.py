@@ -1,0 +1,125 @@
+"""The `mcts` player: PUCT with the networks as the prior, or plain UCT with random rollouts."""
+
+import math
+import random
+import time
+
+import chess
+
+from annchess.errors import UsageError
+from annchess.evaluation.table import EVALUATIONS, build_evaluation
+from annchess.kernel.convert import decode_all, line_of
+from annchess.model.library import load_model
+from annchess.model.policy import Mover, policy_of
+from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
+from annchess.players.clock import Clock, limit_of, tightest
+from annchess.players.spec import Spec
+from annchess.search.judges import MixedJudge, centipawns_of
+from annchess.search.lines import root_moves
+from annchess.search.nodes import Selection
+from annchess.search.scores import variation_of
+from annchess.search.tree import Judge, Tree, simulate
+
+_DEFAULT = Limit(nodes=400)
+_NODES_PER_DEPTH = 100
+_ROLLOUTS_AT_ONCE = 16
+_REPORT_SECONDS = 0.5
+
+
+class Mcts(Player):
+    """Without a `judge`, every leaf is valued by a random rollout, all in compiled code."""
+
+    def __init__(
+        self, tree: Tree, judge: Judge | None, limit: Limit = NO_LIMIT, seed: int | None = None
+    ) -> None:
+        self.tree = tree
+        """After `choose`, its root is the position that was searched."""
+        self._judge, self._limit, self._seed = judge, limit, seed
+        self._warm_up()
+        self.new_game()
+
+    def _warm_up(self) -> None:
+        """Compile or load everything now, and not on the clock: a search, a kept subtree and a mate."""
+        board = chess.Board("7k/8/6K1/8/8/8/8/R7 b - - 0 1")
+        self.tree.set_root(line_of(board))
+        for _ in range(2):
+            self._advance(1)
+        board.push_san("Kg8")
+        self.choose(board, Limit(nodes=1))
+
+    def new_game(self, seed: int | None = None) -> None:
+        seeds = random.Random(seed if self._seed is None else self._seed)
+        self.tree.clear(seeds.getrandbits(63))
+        if self._judge:
+            self._judge.reseed(seeds.getrandbits(63))
+
+    def close(self) -> None:
+        if self._judge:
+            self._judge.close()
+
+    def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
+        control = control or Control()
+        limit = tightest(self._limit, limit, _DEFAULT)
+        clock, line, lines = Clock(limit, control), line_of(board), max(limit.lines, 1)
+        moves = root_moves(line, limit)
+        budget = min(
+            math.inf if limit.nodes is None else limit.nodes,
+            math.inf if limit.depth is None else limit.depth * _NODES_PER_DEPTH,
+            _ROLLOUTS_AT_ONCE if len(moves) == 1 and limit.clock is not None else math.inf,
+        )
+        self.tree.set_root(line, moves, lines)
+        nodes, reported = 0, time.monotonic()
+        while not self.tree.solved():
+            nodes += self._advance(budget - nodes)
+            if nodes >= budget or clock.expired(1.0):
+                break
+            if time.monotonic() - reported >= _REPORT_SECONDS:
+                control.report(self._decision(board.turn, lines, nodes))
+                reported = time.monotonic()
+        decision = self._decision(board.turn, lines, nodes)
+        control.report(decision)
+        return decision
+
+    def _advance(self, most: float) -> int:
+        """Simulate for a moment; returns how often."""
+        if self._judge:
+            simulate([self.tree], self._judge)
+            return 1
+        simulations = int(max(min(most, _ROLLOUTS_AT_ONCE), 1))
+        self.tree.roll_out(simulations)
+        return simulations
+
+    def _decision(self, turn: chess.Color, lines: int, nodes: int) -> Decision:
+        variations = tuple(
+            variation_of(
+                decode_all(branch.moves, turn),
+                centipawns_of(branch.value) if branch.proof is None else branch.proof,
+            )
+            for branch in self.tree.branches(lines)
+        )
+        return Decision(variations[0].moves[0], variations, len(variations[0].moves), max(nodes, 1))
+
+
+def build_mcts(spec: Spec) -> Mcts:
+    spec.allow("nodes", "time", "model", "prior", "eval", "cmd", "rollout", "mix", "c", "hash", "seed")
+    limit, seed = limit_of(spec), spec.integer("seed", None)
+    guided = spec.choice("prior", "model", ("model", "none")) == "model"
+    name = spec.choice("eval", "quiescent", EVALUATIONS)
+    rollout = spec.choice("rollout", None, ("random", "policy"))
+    evaluates = guided or "eval" in spec.options
+    mix = spec.number("mix", (0.5 if rollout else 0.0) if evaluates else 1.0, high=1)
+    selection = Selection(spec.number("c", 1.2 if guided else math.sqrt(2), high=1000), guided)
+    tree = Tree(selection, spec.integer("hash", 32, 1, 4096))
+    if not guided and rollout != "policy" and mix == 1:
+        if unused := {"model", "eval", "cmd"} & spec.options.keys():
+            raise UsageError(f"mcts: prior=none with only random rollouts has no use for {min(unused)}.")
+        return Mcts(tree, None, limit, seed)
+
+    needs_model = guided or rollout == "policy" or "model" in spec.options
+    model = load_model(spec.options.get("model")) if needs_model else None
+    policy, mover = (policy_of(model), Mover.stored_in(model.play)) if model else (None, Mover())
+    evaluation = build_evaluation(name, model, mover if model else None, spec.options.get("cmd"))
+    judge = MixedJudge(
+        evaluation, policy if guided else None, policy if rollout == "policy" else None, mover, mix
+    )
+    return Mcts(tree, judge, limit, seed)
