@@ -14,7 +14,7 @@ from annchess.evaluation.quiescence import (
 )
 from annchess.kernel.bits import widen
 from annchess.kernel.convert import Line
-from annchess.kernel.endings import MATED, ONGOING, ending, repetitions
+from annchess.kernel.endings import repetitions
 from annchess.kernel.jit import jit
 from annchess.kernel.moves import generate
 from annchess.kernel.position import FIELDS, Position, load, play, store
@@ -51,17 +51,15 @@ def _after(
     for turn in range(len(moves)):
         index = (favourite + turn) % len(moves)
         child = play(position, widen(moves[index]))
-        state = ending(child, trail, work.scratch)
-        value = MATE_SCORE if state == MATED else 0
-        if state == ONGOING:
-            needed = (best_score - outputs[index]) / a * CENTIPAWNS - 2 if a else -np.inf
-            floor = int(min(max(needed, -BEYOND_MATE), MATE_SCORE))
-            value = -settle(child, widen(-BEYOND_MATE), -floor, work)
-            if value > max(floor, 0):
-                if _can_draw(child, trail, work.scratch):
-                    value = 0
-                elif repetitions(child, trail):
-                    value = min(value // 4, LARGEST_LEAD)
+        needed = (best_score - outputs[index]) / a * CENTIPAWNS - 2 if a else -np.inf
+        floor = int(min(max(needed, -BEYOND_MATE), MATE_SCORE))
+        value = -settle(child, widen(-BEYOND_MATE), -floor, work)
+        if value != MATE_SCORE:
+            seen, ahead = repetitions(child, trail), value > max(floor, 0)
+            if seen >= 2 or child.quiet_plies >= 100 or (ahead and _can_draw(child, trail, work.scratch)):
+                value = 0
+            elif seen and ahead:
+                value = min(value // 4, LARGEST_LEAD)
         values[index] = value / CENTIPAWNS
         best_score = max(best_score, outputs[index] + a * values[index])
     return values
