@@ -27,7 +27,8 @@ def _entries(
         line = moves[offsets[game] : min(offsets[game] + plies, offsets[game + 1])]
         trail = replay(starts[game], line)
         for ply in range(len(line)):
-            if (circle := circles[offsets[game] + ply]) >= 0:
+            circle = circles[offsets[game] + ply]
+            if circle >= 0:
                 entries[ply, game] = entry_of(load(trail[ply]), circle, widen(line[ply]))
     return entries
 

@@ -42,8 +42,12 @@ def _rows(table: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
 
     @tf.custom_gradient
     def gather(source: tf.Tensor) -> tuple[tf.Tensor, object]:
-        count = tf.shape(source)[0]
-        return tf.gather(source, indices), lambda grad: tf.math.unsorted_segment_sum(grad, indices, count)
+        def scatter(gradient: tf.Tensor) -> tf.Tensor:
+            # Summing in bfloat16 is both slower and lossy.
+            sums = tf.math.unsorted_segment_sum(tf.cast(gradient, tf.float32), indices, tf.shape(source)[0])
+            return tf.cast(sums, source.dtype)
+
+        return tf.gather(source, indices), scatter
 
     return gather(table)
 
@@ -77,10 +81,8 @@ def forward(weights: Weights, batch: Batch) -> Outputs:
         _rows(weights["arrivals"], batch.arrivals),
     ]
     vectors = tf.cast(tf.nn.relu(dense(tf.nn.relu(tf.add_n(terms)), "move")), tf.float32)
-    readers = _rows(
-        tf.cast(weights["slots"], tf.float32) + tf.cast(weights["any_slot"], tf.float32), batch.slots
-    )
-    logits = tf.reduce_sum(vectors * readers[:, :-1], 1) + readers[:, -1]
+    readers = tf.cast(weights["slots"], tf.float32) + tf.cast(weights["any_slot"], tf.float32)
+    logits = tf.reduce_sum(vectors * _rows(readers[:, :-1], batch.slots), 1) + _rows(readers[:, -1], batch.slots)
     outcomes = tf.cast(dense(summaries, "outcome"), tf.float32)
     return Outputs(logits, vectors, tf.cast(summaries, tf.float32), outcomes)
 
