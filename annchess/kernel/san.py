@@ -7,9 +7,27 @@ or the position. Its two letters are ASCII codes, or piece types where a figurin
 import numpy as np
 
 from annchess.kernel.bits import FILE_A, RANK_1, bit, widen
-from annchess.kernel.jit import inline, jit
-from annchess.kernel.moves import generate_between
-from annchess.kernel.position import BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, Position, piece_on, promotion_of
+from annchess.kernel.jit import _compiler, inline, jit
+from annchess.kernel.moves import MAX_MOVES, generate_between
+from annchess.kernel.position import (
+    BISHOP,
+    KING,
+    KNIGHT,
+    PAWN,
+    QUEEN,
+    ROOK,
+    Position,
+    checkers,
+    load,
+    piece_on,
+    play,
+    promotion_of,
+    store,
+    turned,
+)
+
+lean = _compiler(_nrt=False)
+"""For compiled functions that allocate nothing. Not counting references to arrays halves the reader's time."""
 
 # Where each part starts. The target square is lowest; files and ranks count from 1, and 0 is "not given".
 FILE, RANK, LEAD, PROMOTION = 6, 10, 14, 21
@@ -27,6 +45,11 @@ LANGUAGES = {
     "Dutch": " PLTDK",
 }
 ENGLISH = 0
+
+# What a small letter from a to h can be in a game, beside a file.
+CAPITALS = 0
+LOWER_CASE = 1  # a piece: `bxc3`
+SHORT_LOWER_CASE = 2  # a piece even before a rank: `b1d2`
 
 
 def _pieces_by_letter() -> np.ndarray:
@@ -70,12 +93,9 @@ def _ours(position: Position, piece: int) -> int:
     return position.rooks if piece == ROOK else position.queens if piece == QUEEN else position.kings
 
 
-@jit
-def resolve(position: Position, shape: int, language: int, lower_case: bool, scratch: np.ndarray) -> int:
-    """The move that a shape names, or a negative reason. `scratch` is uint16[MAX_MOVES].
-
-    With `lower_case`, the `b` of `bxc3` is a bishop as well as a file.
-    """
+@lean
+def resolve(position: Position, shape: int, language: int, style: int, scratch: np.ndarray) -> int:
+    """The move that a shape names, or a negative reason. `scratch` is uint16[MAX_MOVES]."""
     view = 56 if position.ply & 1 else 0
     target, lead = (shape & 63) ^ view, lead_of(shape)
     file, rank = (shape >> FILE) & 15, (shape >> RANK) & 15
@@ -87,12 +107,14 @@ def resolve(position: Position, shape: int, language: int, lower_case: bool, scr
     elif not lead:
         origins = position.pawns & target_file
     elif is_coordinates(shape):
-        origins &= FILE_A << (lead - _A)
+        origins &= FILE_A << (lead - _A) | (
+            _ours(position, piece) if piece and style == SHORT_LOWER_CASE else 0
+        )
         if origins & home_king and position.castling & RANK_1 & bit(target):  # the king "takes" its rook
             target = 6 if target == 7 else 2
     elif may_be_file(shape):
-        origins = position.pawns & (FILE_A << (lead - _A)) & ~target_file
-        if lower_case and piece:
+        origins = position.pawns & (FILE_A << (lead - _A)) & ~(target_file if piece else 0)
+        if piece and style != CAPITALS:
             origins |= _ours(position, piece)
     elif not piece:
         return UNKNOWN_LETTER
@@ -123,3 +145,18 @@ def may_be_cut(position: Position, shape: int) -> bool:
     square = (shape & 63) ^ (56 if position.ply & 1 else 0)
     plain = not shape & (SHORT_CASTLING | LONG_CASTLING | 255 << FILE)
     return plain and piece_on(position, square) != 0 and position.us & bit(square) != 0
+
+
+@jit
+def step(row: np.ndarray, shape: int, passes: bool, language: int, after: np.ndarray) -> int:
+    """Play one shape, or a pass, on a position row into `after`. Returns the move, 0 or a negative reason."""
+    position, scratch = load(row), np.empty(MAX_MOVES, np.uint16)
+    if passes:
+        store(turned(position), after)
+        return ILLEGAL if checkers(position) else 0
+    move = resolve(position, shape, language, widen(CAPITALS), scratch)
+    if move == ILLEGAL:
+        move = resolve(position, shape, language, widen(LOWER_CASE), scratch)
+    if move > 0:
+        store(play(position, move), after)
+    return move

@@ -8,20 +8,25 @@ import numpy as np
 from annchess.kernel.bits import widen
 from annchess.kernel.jit import inline, jit
 from annchess.kernel.moves import MAX_MOVES
-from annchess.kernel.position import PAWN, Position, load, play, victim_of
+from annchess.kernel.position import Position, load, play, victim_of
 from annchess.kernel.san import (
+    CAPITALS,
     ENGLISH,
     LONG_CASTLING,
+    LOWER_CASE,
     NO_PROMOTION,
     SHORT_CASTLING,
+    SHORT_LOWER_CASE,
     SHOUTED,
+    is_coordinates,
     lead_of,
+    lean,
     may_be_cut,
     may_be_file,
     piece_named,
     resolve,
 )
-from annchess.pgn.alphabet import BLANK, DIGIT, NEWLINE, class_at, peek
+from annchess.pgn.alphabet import BLANK, DASH, DIGIT, NEWLINE, WORDLIKE, class_at, peek
 from annchess.pgn.limits import MAX_PLIES, Fault
 from annchess.pgn.scan import (
     BODY,
@@ -55,13 +60,18 @@ from annchess.pgn.tokens import (
 
 # The rows of the table of a main line as written, which has a column for each move.
 _SHAPE, _PLACE, _NUMBER, _CLOCK = range(4)
+CAPTURE = 1 << 15
+"""Added to the moves that capture."""
+ROOM = MAX_PLIES + MAX_MOVES
+"""What one game's moves need, with the candidates for its last move after them."""
+_LONGEST_MOVE = 12
 NO_CLOCK = -1
 """Clocks are in tenths of a second."""
 _CLOCK_COMMAND = int.from_bytes(b"%clk")
 _ZERO, _COLON, _DOT, _A, _P = b"0:.ap"
 
 
-@jit
+@lean
 def _clock_in(comment: np.ndarray) -> int:
     at, window = 0, 0
     while window != _CLOCK_COMMAND:
@@ -83,11 +93,19 @@ def _clock_in(comment: np.ndarray) -> int:
     return 10 * (seconds + field) + (peek(comment, at + 1) - _ZERO if has_tenths else 0)
 
 
-@jit
+@inline
+def _next_blank(text: np.ndarray, at: int) -> int:
+    while at < len(text) and not class_at(text, at) & BLANK:
+        at += 1
+    return at
+
+
+@lean
 def _moves_are_over(text: np.ndarray, last_move: int, word: int, number: int, ending: int) -> bool:
     """Whether the text from a word on is a closing remark, prose or a cut-off move, and hides no move."""
     _, _, at, sort = token(text, word)
-    if ending == BY_END_OF_FILE and at - word <= 8 and token(text, at)[0] == END:
+    stop = _next_blank(text, word)
+    if ending == BY_END_OF_FILE and stop - word <= _LONGEST_MOVE and token(text, stop)[0] == END:
         return True
     words, moves, run, goes_on, numbered = 1, 0, 0, False, False
     kind = WORD
@@ -96,7 +114,7 @@ def _moves_are_over(text: np.ndarray, last_move: int, word: int, number: int, en
         words += kind == WORD
         moves += kind == MOVE
         run = run + 1 if kind == MOVE else 0 if kind == WORD else run
-        goes_on |= run >= 3 or (numbered and kind == MOVE)
+        goes_on |= run >= 3 or (numbered and kind == MOVE) or (run > 0 and kind == RESULT)
         numbered = kind == NUMBER and 0 <= (value >> 2) - number <= 1
     if sort == GARBLED or goes_on:
         return False
@@ -111,7 +129,7 @@ def _moves_are_over(text: np.ndarray, last_move: int, word: int, number: int, en
     return new_paragraph and words > 2
 
 
-@jit
+@lean
 def first_move_after(text: np.ndarray, at: int) -> int:
     """Where a later line opens with move 1, or 0."""
     kind = WORD
@@ -122,7 +140,7 @@ def first_move_after(text: np.ndarray, at: int) -> int:
     return 0
 
 
-@jit
+@lean
 def _collect(text: np.ndarray, ending: int, clocks: bool, written: np.ndarray) -> tuple[int, int, int]:
     """Fill `written` with the main line. Returns its length, and the fault that ends it with its place."""
     at, last_move, plies, depth = widen(0), widen(0), 0, 0
@@ -173,26 +191,26 @@ def _skips_a_move(position: Position, written: np.ndarray, ply: int) -> bool:
     return written[_NUMBER, ply - back] >> 1 == 2 * (number - 1)
 
 
-@jit
+@lean
 def _play(
-    start: np.ndarray, written: np.ndarray, plies: int, language: int, lower_case: bool, out: np.ndarray
+    start: np.ndarray, written: np.ndarray, plies: int, language: int, style: int, out: np.ndarray
 ) -> tuple[int, int, Position]:
-    """Put each move, plus 1 << 15 if it captures, in `out`. Returns how many, the fault and the position."""
-    position, scratch = load(start), np.empty(MAX_MOVES, np.uint16)
+    """Put the moves in `out`. Returns how many, the fault that stopped them, and the position there."""
+    position = load(start)
     for ply in range(plies):
         if _skips_a_move(position, written, ply):
             return ply, Fault.MISSING_MOVE.value, position
-        move = resolve(position, written[_SHAPE, ply], language, lower_case, scratch)
+        move = resolve(position, written[_SHAPE, ply], language, style, out[ply:])
         if move < 0:
             return ply, -move, position
-        out[ply] = move | (victim_of(position, move) != 0) << 15
+        out[ply] = move | (CAPTURE if victim_of(position, move) else 0)
         position = play(position, move)
     return plies, 0, position
 
 
-@jit
-def _habits(written: np.ndarray, plies: int, language: int) -> tuple[bool, bool, int]:
-    """Whether a game has capital piece letters, whether small ones, and the first move that fits neither."""
+@lean
+def _styles(written: np.ndarray, plies: int, language: int) -> tuple[int, int, int]:
+    """The style to read a game in, the style to try if that fails, and the first move that fits neither."""
     capitals, small, bare_pawns, lettered_pawn, shouted = False, False, False, plies, plies
     for ply in range(plies - 1, -1, -1):
         shape = written[_SHAPE, ply]
@@ -200,19 +218,27 @@ def _habits(written: np.ndarray, plies: int, language: int) -> tuple[bool, bool,
         if may_be_file(shape) or not lead:
             bare_pawns |= not lead and not shape & (SHORT_CASTLING | LONG_CASTLING)
             if shape & SHOUTED and piece_named(lead or _A + (shape & 7), language):
-                shouted = ply
+                shouted, small = ply, small or not is_coordinates(shape)
         elif lead & LOWER:
             small = True
         else:
             capitals = True
-        if language == ENGLISH and lead | LOWER == _P and piece_named(lead, language) == PAWN:
+        if language == ENGLISH and lead | LOWER == _P:
             lettered_pawn = ply
     # Beside `e4`, `Pf3` is a Dutch knight; beside `Nf3`, `B4` is a slip.
-    return capitals, small, min(lettered_pawn if bare_pawns else plies, shouted if capitals else plies)
+    sound = min(lettered_pawn if bare_pawns else plies, shouted if capitals else plies)
+    # A game that shows neither case is standard PGN if it can be; else only bishops were typed small.
+    second = CAPITALS if capitals else SHORT_LOWER_CASE if bare_pawns else LOWER_CASE
+    return second if small else CAPITALS, second, sound
 
 
-@jit
-def _read(
+@inline
+def written_table() -> np.ndarray:
+    return np.empty((4, MAX_PLIES), np.int64)
+
+
+@lean
+def read_line(
     text: np.ndarray,
     ending: int,
     start: np.ndarray,
@@ -221,25 +247,22 @@ def _read(
     written: np.ndarray,
     out: np.ndarray,
 ) -> tuple[int, int, int]:
-    """One game's plies, fault and the fault's place."""
+    """Read one movetext into `out` (uint16[ROOM]). Returns its plies, its fault or 0, and the fault's place."""
     plies, late_fault, where = _collect(text, ending, clocks, written)
-    capitals, small, sound = _habits(written, plies, language)
-    played, fault, position = _play(start, written, sound, language, small and not capitals, out)
-    if fault and not capitals and not small:  # bishops may be the only pieces that were typed small
-        played, fault, position = _play(start, written, sound, language, not capitals, out)
+    style, second_style, sound = _styles(written, plies, language)
+    played, fault, position = _play(start, written, sound, language, style, out)
+    if fault and second_style != style:
+        style = second_style
+        played, fault, position = _play(start, written, sound, language, style, out)
     if not fault and sound < plies:
         fault = Fault.UNREADABLE_MOVE.value
 
     if ending == BY_END_OF_FILE and plies and played >= plies - 1 and not late_fault:
-        shape, stop = written[_SHAPE, plies - 1], written[_PLACE, plies - 1]
-        while stop < len(text) and not class_at(text, stop) & BLANK:
-            stop += 1
-        if shape == SHORT_CASTLING and stop == len(text):  # it may be the start of O-O-O
-            written[_SHAPE, plies - 1] = LONG_CASTLING
-            last = out[plies - 1]
-            if not _play(start, written, plies, language, not capitals and small, out)[1]:
+        shape, stop = written[_SHAPE, plies - 1], _next_blank(text, written[_PLACE, plies - 1])
+        if shape == SHORT_CASTLING and stop == len(text) and class_at(text, stop - 1) & (WORDLIKE | DASH):
+            before = _play(start, written, plies - 1, language, style, out)[2]
+            if resolve(before, widen(LONG_CASTLING), language, style, out[plies:]) > 0:  # a cut O-O-O?
                 played, fault = plies - 1, 0
-            out[plies - 1] = last
         elif (
             fault and token(text, stop)[0] == END and (fault == -NO_PROMOTION or may_be_cut(position, shape))
         ):
@@ -255,20 +278,18 @@ def read_lines(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Read the games that have no fault yet, and note new faults in their spans.
 
-    Returns the good games' moves (uint16[m], with 1 << 15 added to captures) and clocks (int32[m], if
-    asked for), and each game's plies (int64[n]), which for a faulty game are those before the fault.
+    Returns the good games' moves (uint16[m], with CAPTURE added) and clocks (int32[m], if asked for), and
+    each game's plies (int64[n]), which for a faulty game are those before the fault.
     """
-    room = len(text) // 2 + MAX_PLIES
+    room = len(text) // 2 + ROOM
     moves, times = np.empty(room, np.uint16), np.empty(room if clocks else 0, np.int32)
-    lengths, written, total = np.zeros(len(spans), np.int64), np.empty((4, MAX_PLIES), np.int64), 0
+    lengths, written, total = np.zeros(len(spans), np.int64), written_table(), 0
     for game in range(len(spans)):
         span = spans[game]
         if span[FAULT]:
             continue
-        body = text[span[BODY] : span[STOP]]
-        plies, fault, where = _read(
-            body, span[ENDING], starts[game], language, clocks, written, moves[total:]
-        )
+        body, start = text[span[BODY] : span[STOP]], starts[game]
+        plies, fault, where = read_line(body, span[ENDING], start, language, clocks, written, moves[total:])
         lengths[game] = plies
         if fault:
             span[FAULT], span[WHERE] = fault, span[BODY] + where

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from annchess.errors import InputError
 from annchess.games import Games
+from annchess.pgn.alphabet import restore
 from annchess.pgn.limits import MAX_COMMENT_BYTES, MAX_DEPTH, MAX_GAME_BYTES, MAX_PLIES, MAX_TAG_BYTES, Fault
 
 log = logging.getLogger(__name__)
@@ -66,6 +67,12 @@ class Batch:
     """Games that the selection did not want."""
     tags: tuple[dict[str, str], ...] = ()
     """All the tags of each game, if they were asked for."""
+
+
+def move_label(text: bytes, at: int, ply: int) -> str:
+    """The move written at a place in tidy text, with its number."""
+    word = restore(b"".join(text[at : at + 40].split()[:1]))
+    return f"{ply // 2 + 1}{'...' if ply & 1 else '.'} {word}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -10,11 +10,11 @@ from annchess.games import Games, Result
 from annchess.kernel.bits import widen
 from annchess.kernel.jit import jit
 from annchess.kernel.position import key, load, mix
-from annchess.pgn.alphabet import NEWLINE, as_array, restore
+from annchess.pgn.alphabet import NEWLINE, as_array
 from annchess.pgn.limits import Fault
-from annchess.pgn.movetext import read_lines
+from annchess.pgn.movetext import CAPTURE, read_lines
 from annchess.pgn.pieces import Piece, split_games
-from annchess.pgn.problems import DAMAGED_FILE, Batch, Problem, Report
+from annchess.pgn.problems import DAMAGED_FILE, Batch, Problem, Report, move_label
 from annchess.pgn.scan import ENDING, FAULT, START, WHERE
 from annchess.pgn.selection import Selection, chosen_moves, passes_moves, passes_tags
 from annchess.pgn.sources import Sources
@@ -22,7 +22,6 @@ from annchess.pgn.tags import Tags
 
 EVERYTHING = Selection()
 _FILTERED = -1
-_CAPTURE = 1 << 15
 
 
 @jit
@@ -53,9 +52,7 @@ def _problems(piece: Piece, spans: np.ndarray, plies: np.ndarray, details: dict[
     lines = piece.first_line + np.searchsorted(line_ends, spans[faulty, WHERE])
     problems = []
     for game, line in zip(faulty.tolist(), lines.tolist(), strict=True):
-        where, ply = spans[game, WHERE], plies[game]
-        word = restore(b"".join(piece.text[where : where + 40].split()[:1]))
-        detail = details.get(game, f"{ply // 2 + 1}{'...' if ply & 1 else '.'} {word}")
+        detail = details.get(game) or move_label(piece.text, spans[game, WHERE], plies[game])
         problems.append(Problem.of(piece.file, line, Fault(spans[game, FAULT]), detail))
     if piece.damage:
         problems.append(Problem(piece.file, piece.first_line + len(line_ends), piece.damage, DAMAGED_FILE))
@@ -78,7 +75,7 @@ def parse(piece: Piece, selection: Selection, with_tags: bool) -> tuple[Batch, n
     problems = _problems(piece, spans, plies + starts[:, -1], details)
 
     read = np.flatnonzero(spans[:, FAULT] == 0)
-    moves, offsets = marked & np.uint16(_CAPTURE - 1), np.concatenate([[0], np.cumsum(plies[read])])
+    moves, offsets = marked & np.uint16(CAPTURE - 1), np.concatenate([[0], np.cumsum(plies[read])])
     players, dates, starts = np.ascontiguousarray(tags.players[read]), tags.dates[read], starts[read]
     letters = players.view(np.uint32).reshape(len(read), 2, players.itemsize // 4)
     games = Games(
@@ -94,7 +91,7 @@ def parse(piece: Piece, selection: Selection, with_tags: bool) -> tuple[Batch, n
         speeds=tags.speeds[read],
         hashes=_hashes(letters, dates, starts, moves, offsets),
     )
-    games = dataclasses.replace(games, chosen=chosen_moves(selection, games, marked >= _CAPTURE, clocks))
+    games = dataclasses.replace(games, chosen=chosen_moves(selection, games, marked >= CAPTURE, clocks))
     if not (kept := passes_moves(selection, games)).all():
         games, read = games.take(kept), read[kept]
     skipped = int(np.count_nonzero(spans[:, FAULT] > 0))

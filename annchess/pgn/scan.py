@@ -6,8 +6,8 @@
 import numpy as np
 
 from annchess.kernel.bits import widen
-from annchess.kernel.jit import inline, jit
-from annchess.kernel.san import is_coordinates
+from annchess.kernel.jit import inline
+from annchess.kernel.san import is_coordinates, lean
 from annchess.pgn.alphabet import DIGIT, LETTER, NEWLINE, SPACE, class_at, peek
 from annchess.pgn.limits import MAX_COMMENT_BYTES, MAX_DEPTH, MAX_GAME_BYTES, MAX_PLIES, Fault
 from annchess.pgn.tokens import (
@@ -69,7 +69,7 @@ STATE = np.dtype(
 _EVENT, _FEN = key_of("Event"), key_of("FEN")
 
 
-@jit
+@lean
 def opens_moves(text: np.ndarray, at: int) -> bool:
     """Whether White's move 1, or a run of coordinate moves, starts here."""
     text = text[at : at + 256]
@@ -89,7 +89,7 @@ def opens_moves(text: np.ndarray, at: int) -> bool:
     return expected and kind == COMMENT
 
 
-@jit
+@lean
 def _outside(text: np.ndarray, at: int, states: np.ndarray) -> int:
     """Step over some text between games, or enter the game that starts here."""
     state, byte = states[0], peek(text, at)
@@ -145,7 +145,7 @@ def _past_limit(kind: int, depth: int, plies: int, size: int) -> int:
     return Fault.LONG_GAME.value if size > MAX_GAME_BYTES else 0
 
 
-@jit
+@lean
 def scan(text: np.ndarray, at: int, size: int, states: np.ndarray, spans: np.ndarray) -> tuple[int, int]:
     """Fill `spans` with the games that start from `at` to `size`; return how many, and where to go on.
 

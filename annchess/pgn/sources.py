@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from annchess.credentials import redact
 from annchess.errors import AnnchessError, InputError, UsageError
 from annchess.pgn.archives import is_games_name, refuse_database
 
@@ -27,9 +28,7 @@ def name_of(file: str | bytes) -> str:
     """How messages name a file. A URL's password and signature stay out of them."""
     if isinstance(file, bytes):
         return "<text>"
-    if _URL.match(file):
-        return re.sub(r"(?<=://)[^/@]*@", "", file.partition("?")[0] if _WEB.match(file) else file)
-    return "<stdin>" if file == STANDARD_INPUT else file
+    return "<stdin>" if file == STANDARD_INPUT else redact(file)
 
 
 @contextlib.contextmanager
@@ -48,7 +47,7 @@ def explained(file: str | bytes) -> Iterator[None]:
         if isinstance(cause, FileNotFoundError):
             reason = "it does not exist"
         remedy = "Check the URL and your access to it" if remote else "Check the path and its permissions"
-        raise InputError(f"Cannot read {name_of(file)}: {reason}. {remedy}.") from error
+        raise InputError(f"Cannot read {name_of(file)}: {redact(reason)}. {remedy}.") from error
 
 
 def _filesystem(url: str) -> tuple[Any, str]:

@@ -6,8 +6,8 @@
 import numpy as np
 
 from annchess.kernel.bits import widen
-from annchess.kernel.jit import inline, jit
-from annchess.kernel.san import FILE, LEAD, LONG_CASTLING, PROMOTION, RANK, SHORT_CASTLING, SHOUTED
+from annchess.kernel.jit import inline
+from annchess.kernel.san import FILE, LEAD, LONG_CASTLING, PROMOTION, RANK, SHORT_CASTLING, SHOUTED, lean
 from annchess.pgn.alphabet import (
     DASH,
     DIGIT,
@@ -89,15 +89,16 @@ def _squares_at(text: np.ndarray, at: int) -> tuple[int, int]:
 
 @inline
 def _promotion_at(text: np.ndarray, at: int) -> tuple[int, int]:
-    sign = peek(text, at)
-    place = at + (sign == _EQUALS or sign == _SLASH or sign == _OPEN)
+    place = at + (peek(text, at) == _COLON)
+    sign = peek(text, place)
+    place += sign == _EQUALS or sign == _SLASH or sign == _OPEN
     letter = _letter_at(text, place)
     if sign == _OPEN:
         return (letter, place + 2) if letter and peek(text, place + 1) == _CLOSE else (0, at)
     return (letter, place + 1) if letter and letter != _X else (0, at)
 
 
-@jit
+@lean
 def move_at(text: np.ndarray, at: int) -> tuple[int, int]:
     """The shape of the move that starts here and where it ends, before any check sign; or -1."""
     shape, stop = _castling_at(text, at)
@@ -112,9 +113,8 @@ def move_at(text: np.ndarray, at: int) -> tuple[int, int]:
             shape |= letter << PROMOTION
     if not class_at(text, stop) & (WORDLIKE | JOINER):
         return shape, stop
-    if class_at(text, stop) & JOINER and class_at(text, stop + 1) & WORDLIKE:
-        return -1, at
-    if peek(text, stop) == _NOVELTY or peek(text, stop) == _X:
+    stop += class_at(text, stop) & JOINER != 0
+    if peek(text, stop) == _NOVELTY:
         stop += 1
     elif peek(text, stop) | LOWER == _E:
         second = stop + 1 + (peek(text, stop + 1) == _DOT)
@@ -123,7 +123,7 @@ def move_at(text: np.ndarray, at: int) -> tuple[int, int]:
     return (-1, at) if class_at(text, stop) & (LETTER | DIGIT | FIGURINE) else (shape, stop)
 
 
-@jit
+@lean
 def _score_at(text: np.ndarray, at: int) -> tuple[int, int]:
     """One side's score in half points, or -9, and where it ends."""
     first, second, third = peek(text, at), peek(text, at + 1), peek(text, at + 2)
@@ -136,7 +136,7 @@ def _score_at(text: np.ndarray, at: int) -> tuple[int, int]:
     return -9, at
 
 
-@jit
+@lean
 def result_at(text: np.ndarray, at: int) -> tuple[int, int]:
     """White's half points, which is a `Result`, and where the result ends; or -1."""
     white, first_stop = _score_at(text, at)

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from annchess.errors import PositionError
-from annchess.fen import parse_fen
 from annchess.games import Result, Source, Speed
 from annchess.kernel.bits import widen
 from annchess.kernel.convert import START as USUAL_START
 from annchess.kernel.convert import position_of
 from annchess.kernel.jit import jit
+from annchess.notation import parse_fen
 from annchess.pgn.alphabet import NEWLINE, as_array, peek, restore
 from annchess.pgn.limits import Fault
 from annchess.pgn.scan import BODY, START

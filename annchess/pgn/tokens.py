@@ -8,7 +8,8 @@ import functools
 import numpy as np
 
 from annchess.kernel.bits import widen
-from annchess.kernel.jit import inline, jit
+from annchess.kernel.jit import inline
+from annchess.kernel.san import lean
 from annchess.pgn.alphabet import (
     BLANK,
     DASH,
@@ -102,7 +103,7 @@ def past_spaces(text: np.ndarray, at: int) -> int:
     return at
 
 
-@jit
+@lean
 def tag_at(text: np.ndarray, at: int) -> tuple[int, int, int, int, int]:
     """Read from a `[`: the kind (OPEN if no tag), the name's key, the value's start and stop, the stop."""
     place, key = past_spaces(text, at + 1), 0
@@ -153,7 +154,7 @@ def tag_at(text: np.ndarray, at: int) -> tuple[int, int, int, int, int]:
     return WORD, GARBLED, 0, 0, place
 
 
-@jit
+@lean
 def is_tag_line(text: np.ndarray, at: int) -> bool:
     """Whether the `[` here opens a tag at the start of a line, or straight after a result."""
     before = peek(text, at - 1 - (peek(text, at - 1) == SPACE))
@@ -163,7 +164,7 @@ def is_tag_line(text: np.ndarray, at: int) -> bool:
     return tag_at(text[at : at + _LONGEST_RUN], widen(0))[0] == TAG
 
 
-@jit
+@lean
 def _comment_at(text: np.ndarray, at: int) -> tuple[int, int, int]:
     tag_line, nested = 0, 0
     for place in range(at + 1, min(len(text), at + MAX_COMMENT_BYTES)):
@@ -204,7 +205,7 @@ def _is_padded_number(text: np.ndarray, at: int) -> bool:
     return class_at(text, at) & DIGIT != 0 and peek(text, at) != _ZERO
 
 
-@jit
+@lean
 def _past_signs(text: np.ndarray, at: int) -> int:
     limit = at + _LONGEST_RUN
     while at < limit:
@@ -221,7 +222,7 @@ def _past_signs(text: np.ndarray, at: int) -> int:
     return min(at, len(text))
 
 
-@jit
+@lean
 def _other_at(text: np.ndarray, at: int) -> tuple[int, int, int]:
     """Whatever is no move, number, result, comment or bracket."""
     first, stop = peek(text, at), _past_signs(text, at)
@@ -265,7 +266,7 @@ def _other_at(text: np.ndarray, at: int) -> tuple[int, int, int]:
     return WORD, max(stop, at + 1), REMARK if _among(_REMARKS, key) else kind
 
 
-@jit
+@lean
 def token(text: np.ndarray, at: int) -> tuple[int, int, int, int]:
     """The next token's kind, start, stop and value. It stops after `at` unless the text has ended."""
     start = at

@@ -1,0 +1,87 @@
+"""EPD as it is found, which includes files of plain FENs."""
+
+import re
+from dataclasses import dataclass
+
+import chess
+
+from annchess.errors import PositionError
+from annchess.notation.fen import parse_fen
+from annchess.notation.moves import parse_move
+from annchess.notation.records import Path, numbered_lines, usable_records
+from annchess.text import plain
+
+_POSITION = re.compile(
+    r"""[^\s,;]+
+    (?:[\s,]+(?:[wb]|white|black)\b
+        (?:[\s,]+(?:-|[kqa-h]{1,4}\b))?
+        (?:[\s,]+(?:-|[a-h][36]\b))?
+        (?:[\s,]+\d+(?![^\s,;])){0,2}
+    )?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_WORDS = re.compile(r'"(?:\\"(?!\s*(?:;|$))|[^"])*"|;|[^\s;]+')
+_NOT_A_MOVE = re.compile(r"[-+#!?=/]+|\d*\.+|\d+|e\.?p\.?|or", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class EpdRecord:
+    board: chess.Board
+    id: str
+    """Its `id`, or else its line number."""
+    best: tuple[chess.Move, ...]
+    """The moves of `bm`."""
+    avoid: tuple[chess.Move, ...]
+    """The moves of `am`."""
+    operations: dict[str, str]
+    """Every operation's text without quotes, by its code in small letters."""
+    line: int
+
+
+def _operations(text: str) -> dict[str, str]:
+    operands: dict[str, list[str]] = {}
+    code, words = None, _WORDS.findall(re.sub("[“”]", '"', text))
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        lacks_semicolon = code in ("bm", "am") and (
+            word.lower() in ("bm", "am", "id") or following[:1] == '"'
+        )
+        if word == ";":
+            code = None
+        elif code is None or (lacks_semicolon and word[0] != '"'):
+            code = word.lower().strip(",:=") or None
+            operands.setdefault(code or "", [])
+        else:
+            operands[code].append(word.removeprefix('"').removesuffix('"').replace('\\"', '"'))
+    return {code: " ".join(words) for code, words in operands.items() if code}
+
+
+def _moves(board: chess.Board, text: str) -> tuple[chess.Move, ...]:
+    words = (word for word in re.split(r"[\s,]+", text) if word and not _NOT_A_MOVE.fullmatch(word))
+    return tuple(dict.fromkeys(parse_move(board, word) for word in words))
+
+
+def _record(number: int, line: str) -> EpdRecord | None:
+    line = plain(line).strip()
+    if line.startswith(("#", "%", "//", ";")):
+        return None
+    if line.startswith('"'):  # a spreadsheet quotes the position, or the whole line
+        line = re.sub(r'^"((?:[^"]|"")*)"', lambda found: found[1].replace('""', '"') + " ", line)
+    position = _POSITION.match(line)
+    if not position or "/" not in position[0]:
+        raise PositionError(f"{line[:40]!r} does not start with a position.")
+    if not re.search(r"[\s,]", position[0]) and line[position.end() :].strip(" ;,"):
+        raise PositionError("The position does not say who is to move: w or b must follow the pieces.")
+    operations = _operations(line[position.end() :])
+    board = parse_fen(position[0])
+    if re.fullmatch("[0-9]{1,9}", operations.get("hmvc", "")):
+        board.halfmove_clock = int(operations["hmvc"])
+    if re.fullmatch("[1-9][0-9]{0,8}", operations.get("fmvn", "")):
+        board.fullmove_number = int(operations["fmvn"])
+    best, avoid = (_moves(board, operations.get(code, "")) for code in ("bm", "am"))
+    return EpdRecord(board, operations.get("id") or str(number), best, avoid, operations, number)
+
+
+def read_epd(path: Path, limit: int | None = None) -> list[EpdRecord]:
+    """The first `limit` positions. Warns of lines that it leaves out; raises InputError if none is usable."""
+    needs = "Each line must start with a FEN."
+    return usable_records(path, numbered_lines(path), _record, "position", needs, limit)

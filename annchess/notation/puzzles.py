@@ -1,0 +1,94 @@
+"""Lichess's puzzle CSV, also after a spreadsheet has saved it."""
+
+import csv
+import re
+from dataclasses import dataclass
+
+import chess
+
+from annchess.errors import MoveError
+from annchess.notation.fen import parse_fen
+from annchess.notation.moves import parse_moves
+from annchess.notation.records import Path, numbered_lines, usable_records
+from annchess.text import plain
+
+_LICHESS_COLUMNS = ("id", "fen", "moves", "rating", "ratingdeviation", "popularity", "nbplays", "themes")
+_PIECES = re.compile(r"(\w+/){7}\w+(\s[^,;|]*)?")
+
+
+@dataclass(frozen=True)
+class Puzzle:
+    id: str
+    board: chess.Board
+    """The position before the opponent's move."""
+    moves: tuple[chess.Move, ...]
+    """The opponent's move, and then the solution with the replies to it."""
+    rating: int | None
+    themes: tuple[str, ...]
+    line: int
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        cells = line.split(separator)
+    return [plain(cell).strip() for cell in cells]
+
+
+def _headings(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\W_]|^puzzle", "", cell.lower()) for cell in cells]
+
+
+class _Table:
+    """Reads rows by the latest header, or in Lichess's order of columns if there is none."""
+
+    def __init__(self) -> None:
+        self._separator = ""
+        self._columns: dict[str, int] = {}
+
+    def _is_header(self, line: str) -> bool:
+        for separator in ",;\t|" if "fen" in line.lower() else "":
+            headings = _headings(_cells(line, separator))
+            if "fen" in headings and "moves" in headings:
+                self._separator, self._columns = separator, {name: headings.index(name) for name in headings}
+                return True
+        return False
+
+    def _guess_columns(self, line: str) -> None:
+        for separator in ",;\t|":
+            for place, cell in enumerate(_cells(line, separator)[:-1]):
+                if _PIECES.fullmatch(cell):
+                    self._separator = separator
+                    self._columns = {name: at for at, name in enumerate(_LICHESS_COLUMNS, place - 1)}
+                    return
+
+    def puzzle(self, number: int, line: str) -> Puzzle | None:
+        if self._is_header(line) or not line.strip(' ,;\t|"') or line.startswith("#"):
+            return None
+        if not self._separator:
+            self._guess_columns(line)
+        if not self._separator:  # a title
+            return None
+        cells = _cells(line, self._separator)
+        row = {name: cells[at] for name, at in self._columns.items() if 0 <= at < len(cells)}
+        board = parse_fen(row.get("fen", ""))
+        moves = parse_moves(board, row.get("moves", ""))
+        if len(moves) < 2:
+            raise MoveError("A puzzle needs the opponent's move and at least one move of its solution.")
+        rating = re.fullmatch(r"(\d?)[ ,.']?(\d{3})([.,]\d\d?)?", row.get("rating", ""))
+        elo = int(rating[1] + rating[2]) if rating else None
+        return Puzzle(
+            row.get("id") or str(number),
+            board,
+            tuple(moves),
+            elo,
+            tuple(row.get("themes", "").split()),
+            number,
+        )
+
+
+def read_puzzles(path: Path, limit: int | None = None) -> list[Puzzle]:
+    """The first `limit` puzzles. Warns of lines that it leaves out; raises InputError if none is usable."""
+    needs = "Each row needs the columns FEN and Moves."
+    return usable_records(path, numbered_lines(path), _Table().puzzle, "puzzle", needs, limit)

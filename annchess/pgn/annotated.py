@@ -1,0 +1,148 @@
+"""Games whole, with their tags, comments and variations, as python-chess holds them."""
+
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import chess
+import chess.pgn
+import numpy as np
+
+from annchess.games import Result
+from annchess.kernel.convert import START, board_of, decode, decode_all
+from annchess.kernel.position import FIELDS
+from annchess.kernel.san import step
+from annchess.pgn import tokens
+from annchess.pgn.alphabet import as_array, restore
+from annchess.pgn.movetext import first_move_after
+from annchess.pgn.pieces import split_games
+from annchess.pgn.problems import Report
+from annchess.pgn.reader import EVERYTHING, parse
+from annchess.pgn.scan import BODY, STOP
+from annchess.pgn.selection import Selection
+from annchess.pgn.sources import Sources
+from annchess.text import plain
+
+log = logging.getLogger(__name__)
+
+_RESULTS = {Result.BLACK_WINS: "0-1", Result.DRAW: "1/2-1/2", Result.WHITE_WINS: "1-0", Result.UNKNOWN: "*"}
+_GLYPHS = {
+    **{"!": 1, "?": 2, "!!": 3, "??": 4, "!?": 5, "?!": 6, "□": 7, "=": 10, "∞": 13, "N": 146, "TN": 146},
+    **{"+=": 14, "+/=": 14, "⩲": 14, "=+": 15, "=/+": 15, "⩱": 15, "+/-": 16, "±": 16, "-/+": 17, "∓": 17},
+    **{"+-": 18, "-+": 19},
+}
+_GLYPH = re.compile("|".join(map(re.escape, sorted(_GLYPHS, key=len, reverse=True))) + r"|\$\d{1,3}")
+_TAG_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+_SUFFIX = re.compile(r"[^\w)]*$")
+
+
+@dataclass
+class _Branch:
+    """The main line or a variation, as far as it has been read."""
+
+    node: chess.pgn.GameNode
+    position: np.ndarray
+    before: np.ndarray
+    """The position before the last move, where a variation on that move starts."""
+    fresh: bool = True
+    broken: bool = False
+    opening_comment: str = ""
+
+
+def _add_comment(branch: _Branch, comment: str) -> None:
+    words = " ".join((comment.strip("{}") if comment[0] == "{" else comment[1:].replace("}", "")).split())
+    if branch.fresh:
+        branch.opening_comment = f"{branch.opening_comment} {words}".strip()
+    elif words:
+        branch.node.comments.append(words)
+
+
+def _add_glyphs(node: chess.pgn.GameNode, signs: str) -> None:
+    node.nags.update(_GLYPHS.get(sign) or int(sign[1:]) for sign in _GLYPH.findall(plain(signs)))
+
+
+def _advance(branch: _Branch, move: chess.Move, after: np.ndarray, main: bool) -> None:
+    parent = branch.node
+    branch.node = parent.add_main_variation(move) if main else parent.add_variation(move)
+    if branch.fresh and branch.opening_comment:
+        (parent.comments if main else branch.node.starting_comments).append(branch.opening_comment)
+    branch.before, branch.position, branch.fresh = branch.position, after, False
+
+
+def _fill(game: chess.pgn.Game, text: bytes, trail: np.ndarray, moves: np.ndarray, language: int) -> int:
+    """Hang the comments and variations on the known main line. Returns how many variations were cut short."""
+    main_line, array = decode_all(moves, not trail[0, -1] & 1), as_array(text)
+    branches, at, ply, cut = [_Branch(game, trail[0], trail[0])], 0, 0, 0
+    while True:
+        kind, start, at, value = tokens.token(array, at)
+        branch, main = branches[-1], len(branches) == 1
+        if kind == tokens.END or (main and kind == tokens.RESULT):
+            return cut
+        if kind == tokens.OPEN:
+            parent = branch.node if branch.fresh else branch.node.parent or branch.node
+            position = branch.position if branch.fresh else branch.before
+            branches.append(_Branch(parent, position, position, broken=branch.broken))
+        elif kind == tokens.CLOSE:
+            del branches[max(len(branches) - 1, 1) :]
+        elif branch.broken or text[start : start + 1] == b"%":
+            continue
+        elif kind == tokens.COMMENT:
+            _add_comment(branch, restore(text[start:at]))
+        elif kind == tokens.MARK and not branch.fresh:
+            _add_glyphs(branch.node, restore(text[start:at]))
+        elif main and kind in (tokens.WORD, tokens.MOVE) and ply == len(main_line):
+            return cut
+        elif main and kind == tokens.WORD and not ply:
+            at = first_move_after(array, at) or at
+        elif kind in (tokens.MOVE, tokens.NULL, tokens.WORD):
+            if main and kind == tokens.MOVE:
+                _advance(branch, main_line[ply], trail[ply + 1], main)
+                ply += 1
+            elif not main:
+                after = np.empty(FIELDS, np.int64)
+                move = (
+                    -1
+                    if kind == tokens.WORD
+                    else step(branch.position, value, kind == tokens.NULL, language, after)
+                )
+                if move < 0:
+                    branch.broken, cut = True, cut + 1
+                    continue
+                turn = not branch.position[-1] & 1
+                _advance(branch, decode(move, turn) if move else chess.Move.null(), after, main)
+            if not text[at - 1 : at].isalnum():
+                _add_glyphs(branch.node, "".join(_SUFFIX.findall(restore(text[start:at]))))
+
+
+def _headers(game: chess.pgn.Game, tags: dict[str, str], start: np.ndarray, result: Result) -> None:
+    usual = {name.lower(): name for name in (*chess.pgn.TAG_ROSTER, "WhiteElo", "BlackElo", "TimeControl")}
+    for name, value in tags.items():
+        if name.lower() not in ("fen", "setup", "variant") and _TAG_NAME.fullmatch(name):
+            game.headers[usual.get(name.lower(), name)] = value
+    game.headers["Result"] = _RESULTS[result]
+    if not np.array_equal(start, START):
+        game.setup(board_of(start))
+
+
+def read_annotated(
+    sources: Sources, selection: Selection = EVERYTHING, report: Report | None = None
+) -> Iterator[chess.pgn.Game]:
+    """The usable games one by one. A variation ends before its first move that cannot be played.
+
+    Raises InputError if there is no usable game. What was left out is added to `report`, or else warned of.
+    """
+    totals, cut = report or Report(), 0
+    for piece in split_games(sources):
+        batch, spans = parse(piece, selection, with_tags=True)
+        totals.add(batch)
+        for index, (tags, span) in enumerate(zip(batch.tags, spans, strict=True)):
+            game, line = chess.pgn.Game(), batch.games.line(index)
+            _headers(game, tags, line.trail[0], Result(batch.games.results[index]))
+            cut += _fill(game, piece.text[span[BODY] : span[STOP]], *line, piece.language)
+            yield game
+    totals.require_games()
+    if report is None:
+        totals.warn()
+    if cut:
+        log.warning("Variations cut short at a move that cannot be played: %d.", cut)

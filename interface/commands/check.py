@@ -1,0 +1,64 @@
+"""`annchess check`: read games, and report what was read and what was left out."""
+
+import dataclasses
+import math
+
+import click
+
+from annchess.games import Games
+from annchess.interface.options import emit, result_options, seed_option
+from annchess.interface.selection import selection_options
+from annchess.kernel.convert import decode_all
+from annchess.pgn import Report, Selection, read_games
+from annchess.pgn.problems import counted
+
+
+def _uci_lines(games: Games) -> list[list[str]]:
+    lines = []
+    for game, (first, last) in enumerate(zip(games.offsets, games.offsets[1:], strict=False)):
+        moves = decode_all(games.moves[first:last], not games.starts[game, -1] & 1)
+        lines.append([move.uci() for move in moves])
+    return lines
+
+
+@click.command()
+@click.argument("sources", metavar="PGN...", nargs=-1, required=True)
+@click.option("--moves", is_flag=True, help="Also print each game's moves, in UCI.")
+@click.option("--all-problems", is_flag=True, help="List every problem, not only the first of each kind.")
+@selection_options
+@seed_option
+@result_options
+def command(
+    sources: tuple[str, ...], moves: bool, all_problems: bool, selection: Selection, seed: int, as_json: bool
+) -> None:
+    """Read games and report what is left out, with file, line and cause.
+
+    PGN is a file, folder, glob or URL, or - for standard input, plain or compressed.
+    """
+    report = Report(math.inf) if all_problems else Report()
+    lines: list[list[str]] = []
+    for batch in read_games(sources, selection):
+        report.add(batch)
+        if moves and as_json:
+            lines += _uci_lines(batch.games)
+        elif moves:
+            click.echo("".join(" ".join(line) + "\n" for line in _uci_lines(batch.games)), nl=False)
+
+    text = [f"Read {counted(report.games, 'game')} with {counted(report.positions, 'position')}."]
+    if report.filtered:
+        text.append(f"The filters left out {counted(report.filtered, 'game')}.")
+    if report.kinds:
+        text.append(report.summary(math.inf) if all_problems else report.summary())
+    elif not report.games and not report.filtered:
+        text.append(report.why_no_games())
+    if as_json:
+        report.warn()
+    result = {
+        "games": report.games,
+        "skipped": report.skipped,
+        "filtered": report.filtered,
+        "positions": report.positions,
+        "causes": dict(report.kinds.most_common()),
+        "problems": list(map(dataclasses.asdict, report.problems)),
+    }
+    emit(as_json, result | ({"lines": lines} if moves else {}), "\n".join(text))
