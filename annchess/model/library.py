@@ -1,12 +1,18 @@
-"""Finding a model: the shipped one, a person saved by name, a path or an fsspec URL."""
+"""Finding a model: the shipped one, a person saved by name, a path or an fsspec URL.
+
+Importing this loads no compiled code, so that a UCI engine can list its models at once.
+"""
 
 import functools
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from annchess.errors import ModelError, UsageError
 from annchess.folders import PACKAGE_DATA, people_folder
-from annchess.model.file import Model
+
+if TYPE_CHECKING:
+    from annchess.model.file import Model
 
 SUFFIX = ".annchess"
 DEFAULT = "default"
@@ -43,7 +49,7 @@ def locate(reference: str | None) -> str:
     )
 
 
-def load_model(reference: str | None = None) -> Model:
+def load_model(reference: str | None = None) -> "Model":
     """Read a model. Local files are kept in memory until they change, so treat the arrays as read-only."""
     location = locate(reference)
     try:
@@ -51,7 +57,7 @@ def load_model(reference: str | None = None) -> Model:
             import fsspec
 
             with fsspec.open(location) as file:
-                return Model.from_bytes(file.read(), location)
+                return _parse(file.read(), location)
         status = Path(location).stat()
         return _read(location, status.st_mtime_ns, status.st_size)
     except (OSError, ImportError, ValueError) as error:
@@ -59,5 +65,11 @@ def load_model(reference: str | None = None) -> Model:
 
 
 @functools.lru_cache(maxsize=4)
-def _read(path: str, _modified: int, _size: int) -> Model:
-    return Model.from_bytes(Path(path).read_bytes(), path)
+def _read(path: str, _modified: int, _size: int) -> "Model":
+    return _parse(Path(path).read_bytes(), path)
+
+
+def _parse(content: bytes, origin: str) -> "Model":
+    from annchess.model.file import Model
+
+    return Model.from_bytes(content, origin)

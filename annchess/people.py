@@ -1,0 +1,72 @@
+"""Working out whose games some files hold, and which of the names in them are one person's."""
+
+import difflib
+import logging
+from collections import Counter
+from collections.abc import Sequence
+
+from annchess.errors import InputError
+from annchess.games import Games
+from annchess.pgn.names import matches
+
+log = logging.getLogger(__name__)
+
+_OBVIOUS_SHARE = 0.6
+_OBVIOUS_LEAD = 3
+_LISTED = 8
+
+
+def count_players(games: Games) -> list[tuple[str, int]]:
+    """Every name with its number of games, commonest first."""
+    counts = Counter(games.players.ravel().tolist())
+    return [(name, count) for name, count in counts.most_common() if name.strip(" ?-")]
+
+
+def _listing(players: Sequence[tuple[str, int]]) -> str:
+    return "".join(f"\n  {name} ({count} game{'s' * (count != 1)})" for name, count in players[:_LISTED])
+
+
+def _commonest_person(players: Sequence[tuple[str, int]]) -> tuple[dict[str, int], int]:
+    """The spellings of the commonest name with their games, and the games of the next person."""
+    first = players[0][0]
+    spellings = {name: count for name, count in players if matches(first, name) or matches(name, first)}
+    # "Polgar" alone can be either sister, and so does not make them one person.
+    clashing = any(not (matches(a, b) or matches(b, a)) for a in spellings for b in spellings)
+    if clashing:
+        spellings = dict(players[:1])
+    return spellings, max((count for name, count in players if name not in spellings), default=0)
+
+
+def _meant_by(wanted: str, players: Sequence[tuple[str, int]]) -> list[str]:
+    found = [(name, count) for name, count in players if matches(wanted, name)]
+    if not found:
+        folded = {name.casefold(): (name, count) for name, count in players}
+        close = [folded[name] for name in difflib.get_close_matches(wanted.casefold(), folded, _LISTED)]
+        close += [entry for name, entry in folded.items() if wanted.casefold() in name and entry not in close]
+        heading = "Similar names" if close else "The commonest names"
+        raise InputError(f"No game has the player {wanted!r}. {heading}:{_listing(close or players)}")
+    found.sort(key=lambda entry: entry[0].casefold() != wanted.strip().casefold())
+    spellings, others = _commonest_person(found)
+    exact = found[0][0].casefold() == wanted.strip().casefold()
+    if not exact and sum(spellings.values()) < _OBVIOUS_LEAD * others:
+        raise InputError(
+            f"{wanted!r} could be several people. Give one of these with --player, "
+            f"or several if they are one person:{_listing(found)}"
+        )
+    if left_out := [entry for entry in found if entry[0] not in spellings]:
+        log.warning("Taken to be other people; add them with --player if they are not:%s", _listing(left_out))
+    return list(spellings)
+
+
+def identify(games: Games, wanted: Sequence[str]) -> list[str]:
+    """The names, as the games spell them, of the person asked for, or else of the obvious one."""
+    players = count_players(games)
+    if not players:
+        raise InputError("The games have no White and Black tags, so it is unknown whose moves to imitate.")
+    if wanted:
+        names = {name for one in wanted for name in _meant_by(one, players)}
+        return [name for name, _ in players if name in names]
+    spellings, others = _commonest_person(players)
+    if sum(spellings.values()) < max(_OBVIOUS_SHARE * len(games), _OBVIOUS_LEAD * others):
+        raise InputError(f"It is not clear whom to imitate. Name one with --player:{_listing(players)}")
+    return list(spellings)
