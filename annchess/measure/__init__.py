@@ -1,0 +1,1 @@
+"""Measuring a player without playing games: agreement with people, and test suites."""

@@ -1,0 +1,59 @@
+"""`annchess suite`: score a player on EPD suites or Lichess puzzles."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from annchess.cluster.measure import suite
+from annchess.cluster.settings import ClusterSettings
+from annchess.interface.cluster_options import cluster_options
+from annchess.interface.options import emit, result_options, seed_option
+from annchess.measure.suite import BAND, Attempt, by_rating, read_suite
+
+
+def _tally(attempts: Sequence[Attempt]) -> dict[str, Any]:
+    solved = sum(attempt.solved for attempt in attempts)
+    return {"positions": len(attempts), "solved": solved, "share": solved / len(attempts)}
+
+
+@click.command("suite")
+@click.argument("spec")
+@click.argument("file")
+@click.option("--positions", type=click.IntRange(min=1), metavar="N", help="Use the first N positions.")
+@click.option("--failures", "show_failures", is_flag=True, help="List the positions that were not solved.")
+@seed_option
+@cluster_options
+@result_options
+def command(
+    spec: str,
+    file: str,
+    positions: int | None,
+    show_failures: bool,
+    seed: int,
+    cluster_settings: ClusterSettings,
+    as_json: bool,
+) -> None:
+    """Score SPEC on FILE: an EPD suite with bm, am or STS points, or a CSV of Lichess puzzles.
+
+    A search takes its limit from the spec, as in alphabeta:time=1. It runs in this process unless
+    --workers or --scheduler is given.
+    """
+    attempts = suite(spec, read_suite(file, positions), seed, cluster_settings)
+    result = _tally(attempts)
+    lines = ["Solved {solved:,} of {positions:,} ({share:.1%})".format(**result)]
+    if most := sum(attempt.most_points for attempt in attempts):
+        points = sum(attempt.points for attempt in attempts)
+        result |= {"points": points, "max_points": most}
+        lines.append(f"Points: {points:,} of {most:,} ({points / most:.1%})")
+    if bands := by_rating(attempts):
+        result["bands"] = [
+            {"low": low, "high": low + BAND - 1, **_tally(band)} for low, band in bands.items()
+        ]
+        lines.append("rating       solved")
+        row = "{low:>4}-{high:<4}   {share:>7.1%}   {solved:,} of {positions:,}"
+        lines += [row.format(**band) for band in result["bands"]]
+    if show_failures:
+        result["failures"] = [{"id": tried.id, "san": tried.move} for tried in attempts if not tried.solved]
+        lines += ["{id}: played {san}".format(**failure) for failure in result["failures"]]
+    emit(as_json, result, "\n".join(lines))
