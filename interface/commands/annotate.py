@@ -1,0 +1,52 @@
+"""`annchess annotate`: mark the mistakes in games."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from annchess.cluster.settings import ClusterSettings
+from annchess.interface.cluster_options import cluster_options
+from annchess.interface.options import emit, result_options, seed_option
+
+
+@click.command()
+@click.argument("sources", metavar="PGN...", nargs=-1, required=True)
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The PGN to write."
+)
+@click.option(
+    "--judge", metavar="SPEC", help="Who scores the moves.  [default: Stockfish, or else alphabeta]"
+)
+@click.option("--model", metavar="MODEL", help="Who predicts people's moves.  [default: the shipped model]")
+@click.option("--elo", type=click.IntRange(1, 9999), help="Compare with this rating, whatever the tags say.")
+@click.option(
+    "--games", "most_games", type=click.IntRange(1, 10**12), metavar="N", help="Take the first N games."
+)
+@seed_option
+@cluster_options
+@result_options
+def command(
+    sources: tuple[str, ...],
+    out: Path,
+    judge: str | None,
+    model: str | None,
+    elo: int | None,
+    most_games: int | None,
+    seed: int,
+    cluster_settings: ClusterSettings,
+    as_json: bool,
+) -> None:
+    """Mark inaccuracies, mistakes and blunders, with the better move and how many players would find it.
+
+    Your tags, comments and variations are kept. It runs in this process unless --workers or --scheduler
+    is given.
+    """
+    from annchess.cluster.annotate import annotate
+
+    done = annotate(sources, out, judge, model, elo, most_games, seed, cluster_settings)
+    text = (
+        f"Wrote {done.games:,} game{'s' * (done.games != 1)} to {out}, judged by {done.judge}\n"
+        f"Inaccuracies: {done.inaccuracies:,}, mistakes: {done.mistakes:,}, blunders: {done.blunders:,}"
+    )
+    emit(as_json, {**asdict(done), "out": str(out)}, text)

@@ -1,0 +1,23 @@
+"""The record of a game that a person played or watched, in the browser or the terminal."""
+
+import datetime
+from collections.abc import Mapping
+
+import chess
+
+from annchess.matches.game import Ending, Opening, PlayedGame
+from annchess.matches.record import pgn_of
+
+_UNFINISHED = Ending("*", "", "unterminated")
+
+
+def resignation(loser: chess.Color) -> Ending:
+    return Ending("0-1" if loser else "1-0", "resignation")
+
+
+def casual_pgn(board: chess.Board, ending: Ending | None, tags: Mapping[str, str]) -> str:
+    """The moves that led to `board`, dated today."""
+    whole, end = Opening.of(board), ending or _UNFINISHED
+    game = PlayedGame(whole.fen, whole.moves, 0, end.result, end.reason, end.termination)
+    today = datetime.date.today().strftime("%Y.%m.%d")
+    return pgn_of(game, {"Event": "Casual game", "Site": "annchess", "Date": today, **tags})

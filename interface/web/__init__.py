@@ -1,0 +1,1 @@
+"""The browser board: a server that alone knows the rules, and the page in `page/`."""

@@ -1,0 +1,59 @@
+// How the likely moves change with the mover's rating.
+
+import { svg } from "../dom.js";
+import { percent } from "../widgets.js";
+
+const [WIDTH, HEIGHT] = [320, 150];
+const [LEFT, RIGHT, TOP, BOTTOM] = [34, 270, 8, 130];
+const LABEL_GAP = 12;
+
+/** Heights for labels that want to be at `wanted`, top first, moved apart so that none overlap. */
+function spread(wanted) {
+  const placed = [];
+  wanted.forEach((y, index) => placed.push(Math.max(y, (placed[index - 1] ?? -Infinity) + LABEL_GAP)));
+  return placed.map((y, index) => Math.min(y, BOTTOM - 3 - LABEL_GAP * (placed.length - 1 - index)));
+}
+
+/** `moves` are { san, shares }, with a share for each of `ratings`. A rule marks the `chosen` rating. */
+export function ratingChart({ ratings, moves }, chosen) {
+  const [low, high] = [ratings[0], ratings.at(-1)];
+  const ceiling = Math.max(0.2, Math.ceil(5 * Math.max(...moves.flatMap(({ shares }) => shares)) - 1e-3) / 5);
+  const x = (rating) => LEFT + ((RIGHT - LEFT) * (rating - low)) / (high - low);
+  const y = (share) => BOTTOM - ((BOTTOM - TOP) * share) / ceiling;
+
+  const grid = [0, ceiling / 2, ceiling].map((share) => [
+    svg("line.rule", { x1: LEFT, x2: RIGHT, y1: y(share), y2: y(share) }),
+    svg("text.tick", { x: LEFT - 6, y: y(share) + 3.5, "text-anchor": "end" }, percent(share)),
+  ]);
+  const stride = high - low > 1200 ? 400 : 200;
+  const ticks = [];
+  for (let rating = Math.ceil(low / stride) * stride; rating <= high; rating += stride) {
+    ticks.push(svg("text.tick", { x: x(rating), y: HEIGHT - 4, "text-anchor": "middle" }, rating));
+  }
+  const byEnd = moves.toSorted((first, second) => second.shares.at(-1) - first.shares.at(-1));
+  const heights = spread(byEnd.map(({ shares }) => y(shares.at(-1))));
+  const curves = moves.map((move, rank) =>
+    svg(
+      `g.series.series-${rank}`,
+      svg("polyline", { points: move.shares.map((share, index) => [x(ratings[index]), y(share)]).join(" ") }),
+      svg("text", { x: RIGHT + 6, y: heights[byEnd.indexOf(move)] + 4 }, move.san),
+    ),
+  );
+  const marker =
+    chosen >= low &&
+    chosen <= high &&
+    svg("line.marker", { x1: x(chosen), x2: x(chosen), y1: TOP, y2: BOTTOM });
+  const words = moves.map(({ san, shares }) => `${san} ${percent(shares[0])} to ${percent(shares.at(-1))}`);
+  return svg(
+    "svg.rating-chart",
+    {
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      role: "img",
+      "aria-label": `From ${low} to ${high}: ${words.join(", ")}`,
+    },
+    grid,
+    ticks,
+    marker,
+    curves.reverse(),
+  );
+}

@@ -1,0 +1,75 @@
+// Talking to the server, which alone knows the rules.
+
+/** The server said no, and why. Any other failure may pass if tried again. */
+export class Refusal extends Error {}
+
+async function send(path, body, { signal, method = "POST" } = {}) {
+  const raw = body === undefined || body instanceof Blob;
+  const headers = { "Content-Type": raw ? "application/octet-stream" : "application/json" };
+  let response;
+  try {
+    response = await fetch(`api/${path}`, {
+      method,
+      headers,
+      signal,
+      body: raw ? body : JSON.stringify(body),
+    });
+  } catch (error) {
+    if (signal?.aborted) throw error;
+    throw new Error("Cannot reach annchess. Is “annchess serve” still running?");
+  }
+  if (response.ok) return response;
+  const reason = (await response.json().catch(() => ({}))).error ?? `The server answered ${response.status}.`;
+  throw response.status < 500 ? new Refusal(reason) : new Error(reason);
+}
+
+export const post = async (path, body, signal) => (await send(path, body, { signal })).json();
+export const get = async (path) => (await send(path, undefined, { method: "GET" })).json();
+export const remove = async (path) => (await send(path, undefined, { method: "DELETE" })).json();
+
+/** Each line of a streamed answer, as it arrives. */
+export async function* stream(path, body, signal) {
+  const reader = (await send(path, body, { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    const lines = (rest + part.value).split("\n");
+    rest = lines.pop();
+    for (const message of lines.map((line) => JSON.parse(line))) {
+      if (message.error) throw new Refusal(message.error);
+      yield message;
+    }
+  }
+}
+
+const POSITIONS_KEPT = 200;
+const positions = new Map();
+
+/** The legal moves and the outcome after `{ fen, moves }`. */
+export function describe(request) {
+  const key = JSON.stringify(request);
+  if (!positions.has(key)) {
+    if (positions.size >= POSITIONS_KEPT) positions.delete(positions.keys().next().value);
+    positions.set(key, post("position", request));
+    positions.get(key).catch(() => positions.delete(key));
+  }
+  return positions.get(key);
+}
+
+/** Run `task` one at a time. Calls made meanwhile become one more run, so a slider never builds a queue. */
+export function coalesced(task) {
+  let running = false;
+  let again = false;
+  return async () => {
+    again = true;
+    if (running) return;
+    running = true;
+    try {
+      while (again) {
+        again = false;
+        await task();
+      }
+    } finally {
+      running = false;
+    }
+  };
+}

@@ -1,0 +1,52 @@
+// The choice of piece when a pawn promotes.
+
+import { h } from "../dom.js";
+import { pieceElement } from "./board.js";
+import { cellOf, pieceName } from "./squares.js";
+
+const KINDS = ["q", "n", "r", "b"];
+
+/** Calls `choose` with the piece's letter unless the user backs out. Returns the function that closes it. */
+export function askPromotion(board, square, colour, choose) {
+  const [column, row] = cellOf(square, board.flipped);
+  const opener = document.activeElement;
+  const close = () => {
+    if (!veil.isConnected) return;
+    veil.remove();
+    opener?.focus();
+  };
+  const pick = (kind) => {
+    close();
+    choose(kind);
+  };
+  const choices = KINDS.map((kind, index) => {
+    const piece = colour[0] + kind.toUpperCase();
+    const style = { left: `${12.5 * column}%`, top: `${12.5 * Math.abs(row - index)}%` };
+    // The tap that chose the square ends in a click here, so only a fresh press or a key may choose.
+    const onpointerdown = () => pick(kind);
+    const onclick = (event) => event.detail === 0 && pick(kind);
+    return h(
+      "button",
+      { "aria-label": pieceName(piece), style, onpointerdown, onclick },
+      pieceElement(piece),
+    );
+  });
+  const onkeydown = (event) => {
+    const down = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    const step = event.key === "Tab" ? (event.shiftKey ? -1 : 1) : down && (row ? -down : down);
+    if (KINDS.includes(event.key.toLowerCase())) pick(event.key.toLowerCase());
+    else if (event.key === "Escape") close();
+    else if (step) choices.at((choices.indexOf(document.activeElement) + step) % KINDS.length).focus();
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  const veil = h(
+    "div.promotion",
+    { role: "dialog", "aria-label": "Promote to", onkeydown, onpointerdown: close },
+    choices,
+  );
+  board.element.append(veil);
+  choices[0].focus({ preventScroll: true });
+  return close;
+}

@@ -1,0 +1,77 @@
+// What is drawn over the pieces. A square is 100 units wide.
+
+import { fill, svg } from "../dom.js";
+import { cellOf, ends } from "./squares.js";
+
+const centre = (square, flipped) => cellOf(square, flipped).map((at) => 100 * at + 50);
+
+function arrow({ uci, brush, width = 16, opacity = 0.8 }, flipped) {
+  const [[x, y], [toX, toY]] = ends(uci).map((square) => centre(square, flipped));
+  if (x === toX && y === toY) return svg(`circle.ring.${brush}`, { cx: x, cy: y, r: 46, opacity });
+  const tip = Math.hypot(toX - x, toY - y) - 6;
+  const [shaft, wing, neck] = [width / 2, 8 + width * 1.1, tip - 14 - width * 1.5];
+  return svg(`path.arrow.${brush}`, {
+    d: `M22 ${-shaft}H${neck}V${-wing}L${tip} 0L${neck} ${wing}V${shaft}H22a${shaft} ${shaft} 0 0 1 0 ${-width}z`,
+    transform: `translate(${x} ${y}) rotate(${(Math.atan2(toY - y, toX - x) * 180) / Math.PI})`,
+    opacity,
+    "data-move": uci,
+  });
+}
+
+/** A round sign on a square's corner, such as "??". */
+function badge({ square, text, brush }, flipped) {
+  const [x, y] = centre(square, flipped);
+  return svg(
+    `g.badge.${brush}`,
+    { transform: `translate(${Math.min(x + 42, 780)} ${Math.max(y - 42, 20)})` },
+    svg("circle", { r: 19 }),
+    svg("text", text),
+  );
+}
+
+/** Labels stacked on a square, each coloured by its `heat` from 0 to 1. */
+function labels({ square, rows }, flipped, occupied) {
+  const [x, y] = centre(square, flipped);
+  const scale = Math.min(1, 3.4 / rows.length);
+  const label = ({ text, heat, uci }, index) =>
+    svg(
+      `g.label${heat > 0.55 ? ".hot" : ""}`,
+      {
+        transform: `translate(0 ${28 * index - 14 * (rows.length - 1)})`,
+        style: { "--heat": heat },
+        "data-move": uci,
+      },
+      svg("rect", { x: -47, y: -13, width: 94, height: 26, rx: 6 }),
+      svg("text", text),
+    );
+  const transform = `translate(${x} ${y}) scale(${scale})`;
+  return svg(occupied.has(square) ? "g.over-piece" : "g", { transform }, rows.map(label));
+}
+
+export class Shapes {
+  #layers = new Map();
+
+  /** `names` are the layers, from the bottom up. */
+  constructor(board, names) {
+    this.board = board;
+    for (const name of names) {
+      this.#layers.set(name, {
+        group: board.overlay.appendChild(svg("g", { "data-layer": name })),
+        shapes: [],
+      });
+    }
+  }
+
+  draw(name, shapes) {
+    const layer = Object.assign(this.#layers.get(name), { shapes });
+    const painter = (shape) => (shape.rows ? labels : shape.text ? badge : arrow);
+    fill(
+      layer.group,
+      shapes.map((shape) => painter(shape)(shape, this.board.flipped, this.board.pieces)),
+    );
+  }
+
+  redraw() {
+    this.#layers.forEach(({ shapes }, name) => this.draw(name, shapes));
+  }
+}

@@ -1,0 +1,30 @@
+// Building elements. Strings only ever become text nodes, so nothing from a PGN can become markup.
+
+function build(element, classes, attributes, children) {
+  if (classes.length) element.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.entries(value).forEach((pair) => element.style.setProperty(...pair));
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+const isAttributes = (value) => value?.constructor === Object;
+
+function factory(create) {
+  return (selector, ...rest) => {
+    const [tag, ...classes] = selector.split(".");
+    const attributes = isAttributes(rest[0]) ? rest.shift() : {};
+    return build(create(tag), classes, attributes, rest);
+  };
+}
+
+/** h("button.primary", { onclick }, "Text", child). Children that are false, null or "" are left out. */
+export const h = factory((tag) => document.createElement(tag));
+export const svg = factory((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}

@@ -1,0 +1,158 @@
+// The board with its two seats and the advice, shared by every view that shows a game.
+
+import { AdvicePanel } from "../advice/panel.js";
+import { describe } from "../api.js";
+import { Board } from "../board/board.js";
+import { Input } from "../board/input.js";
+import { askPromotion } from "../board/promotion.js";
+import { Shapes } from "../board/shapes.js";
+import { enableSketching } from "../board/sketch.js";
+import { colourOf, ends, other, piecesOf, turnOf } from "../board/squares.js";
+import { h } from "../dom.js";
+import { report } from "../toast.js";
+import { announce, capital } from "../widgets.js";
+import { Seat } from "./seat.js";
+
+/**
+ * A view shows a scene:
+ *   line      the game, and the position to show
+ *   sides     the colours that the user may move; one alone may also move ahead of its turn
+ *   play(ply) the user has made a legal move
+ *   changed() the user has moved the cursor or flipped the board
+ *   seat(colour), and optionally shapes to draw and `arrows: false` to keep the advice off the board
+ */
+export class Stage {
+  scene;
+  #key;
+  #legal;
+  /** Squares of a move made before its position's legal moves are known. */
+  #premove = [];
+  #closePromotion;
+
+  constructor() {
+    this.board = new Board();
+    this.shapes = new Shapes(this.board, ["advice", "scene", "hint", "preview", "sketch"]);
+    this.wipeSketch = enableSketching(this.board, this.shapes);
+    this.input = new Input(this.board, this);
+    this.advice = new AdvicePanel(this.shapes, (uci) =>
+      this.#playLegal(this.#legal?.find((ply) => ply.uci === uci)),
+    );
+    this.seats = [new Seat(), new Seat()];
+    this.element = h("section.stage", this.seats[0].element, this.board.element, this.seats[1].element);
+  }
+
+  show(scene) {
+    const { board, shapes } = this;
+    const { line } = scene;
+    const { fen, uci, san, check } = line.current;
+    const turned = line.flipped !== board.flipped;
+    if (line !== this.scene?.line || !scene.sides.length) this.holdPremove([]);
+    if (line !== this.scene?.line) this.input.select(undefined);
+    this.scene = scene;
+    board.show(piecesOf(fen), line.flipped);
+    board.mark("last", uci ? ends(uci) : []);
+    board.mark("check", [check]);
+    board.element.dataset.fen = fen;
+    const below = line.flipped ? "black" : "white";
+    [other(below), below].forEach((colour, index) =>
+      this.seats[index].show(colour, scene.seat(colour), board.pieces),
+    );
+    shapes.draw("scene", scene.shapes ?? []);
+    if (turned) shapes.redraw();
+
+    const request = line.request();
+    const moved = JSON.stringify(request) !== this.#key;
+    if (moved || turned || !this.userToMove) this.#closePromotion?.();
+    this.advice.show(request, fen, scene.arrows ?? true);
+    if (moved) {
+      this.#load(request);
+      shapes.draw("hint", []);
+      this.wipeSketch();
+      if (san) announce(`${capital(other(turnOf(fen)))} played ${san}`);
+    }
+    this.input.refresh();
+  }
+
+  async #load(request) {
+    const key = (this.#key = JSON.stringify(request));
+    this.#legal = undefined;
+    try {
+      const { legal, outcome } = await describe(request);
+      if (key !== this.#key) return;
+      // Only someone who moves for both sides may go on past a draw.
+      this.#legal = outcome && this.scene.sides.length === 1 ? [] : legal;
+      this.input.refresh();
+      if (this.#premove.length && this.userToMove) this.move(...this.#premove);
+    } catch (error) {
+      if (key === this.#key) this.#key = undefined;
+      report(error);
+    }
+  }
+
+  get userToMove() {
+    return this.scene.sides.includes(turnOf(this.scene.line.current.fen));
+  }
+
+  holdPremove(squares) {
+    this.board.mark("premove", (this.#premove = squares));
+  }
+
+  seek(count) {
+    this.holdPremove([]);
+    this.scene.line.seek(count);
+    this.scene.changed();
+  }
+
+  step(plies) {
+    this.seek(this.scene.line.cursor + plies);
+  }
+
+  flip() {
+    this.scene.line.flipped = !this.scene.line.flipped;
+    this.scene.changed();
+  }
+
+  /** Draw the advisor's choice, and return it if the position is still on the board. */
+  async hint() {
+    const key = this.#key;
+    const best = await this.advice.best();
+    if (!best || key !== this.#key) return undefined;
+    this.shapes.draw("hint", [{ uci: best.move, brush: "amber", width: 20, opacity: 0.9 }]);
+    return best;
+  }
+
+  #playLegal(ply) {
+    if (ply && this.userToMove) this.scene.play(ply);
+  }
+
+  #movesFrom(square) {
+    return this.#legal?.filter((ply) => ply.uci.startsWith(square)) ?? [];
+  }
+
+  // What Input asks of its owner.
+
+  press() {
+    this.holdPremove([]);
+  }
+
+  canPick(square) {
+    const { sides, line } = this.scene;
+    const piece = this.board.pieces.get(square);
+    const side = sides.length > 1 ? turnOf(line.current.fen) : sides[0];
+    return piece !== undefined && colourOf(piece) === side;
+  }
+
+  targets(from) {
+    return this.#movesFrom(from).flatMap(({ uci, rook }) => (rook ? [ends(uci)[1], rook] : [ends(uci)[1]]));
+  }
+
+  move(from, to) {
+    const early = !this.#legal || !this.userToMove;
+    this.holdPremove(early ? [from, to] : []);
+    if (early) return;
+    const plies = this.#movesFrom(from).filter(({ uci, rook }) => ends(uci)[1] === to || rook === to);
+    if (plies.length < 2) return this.#playLegal(plies[0]);
+    const promote = (kind) => this.#playLegal(plies.find(({ uci }) => uci[4] === kind));
+    this.#closePromotion = askPromotion(this.board, to, colourOf(this.board.pieces.get(from)), promote);
+  }
+}

@@ -1,0 +1,76 @@
+// What a review found: the graph of winning chances, the tally of errors, and the verdict on one move.
+
+import { h, svg } from "../dom.js";
+import { capital, percent } from "../widgets.js";
+
+export const ERRORS = {
+  inaccuracy: { glyph: "?!", plural: "inaccuracies" },
+  mistake: { glyph: "?", plural: "mistakes" },
+  blunder: { glyph: "??", plural: "blunders" },
+};
+
+/** White's chances after each ply, filled from below. `verdicts` may still be growing. */
+export function chanceGraph(line, verdicts) {
+  const x = (count) => (100 * count) / Math.max(1, line.length);
+  const y = (chance) => 3 + 94 * (1 - chance);
+  const chances = verdicts.length ? [verdicts[0].chance_before, ...verdicts.map(({ chance }) => chance)] : [];
+  const points = chances.map((chance, count) => [x(count), y(chance)]).join(" ");
+  const dot = ({ error, chance }, index) =>
+    error && h(`i.dot.${error}`, { style: { left: `${x(index + 1)}%`, top: `${y(chance)}%` } });
+  return [
+    svg(
+      "svg",
+      { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
+      svg("rect.black", { width: x(verdicts.length), height: 100 }),
+      svg("polygon.white", { points: `0,100 ${points} ${x(verdicts.length)},100` }),
+      svg("line.level", { x1: 0, x2: 100, y1: 50, y2: 50 }),
+      svg("line.cursor", { x1: x(line.cursor), x2: x(line.cursor), y1: 0, y2: 100 }),
+    ),
+    verdicts.map(dot),
+  ];
+}
+
+/** A row for each side. A count is a button that `seek`s that side's next such error. */
+export function tally(line, verdicts, seek) {
+  const cell = (colour, error) => {
+    const plies = verdicts.flatMap((v, index) =>
+      v.error === error && line.turnAfter(index) === colour ? [index + 1] : [],
+    );
+    const words = plies.length === 1 ? error : ERRORS[error].plural;
+    const onclick = () => seek(plies.find((count) => count > line.cursor) ?? plies[0]);
+    const attributes = { onclick, disabled: !plies.length, title: `${capital(colour)}’s next ${error}` };
+    return h(`button.${error}`, attributes, h("b", plies.length), ` ${words}`);
+  };
+  return ["white", "black"].map((colour) => [
+    h(`span.disc.${colour}`),
+    Object.keys(ERRORS).map((e) => cell(colour, e)),
+  ]);
+}
+
+export function verdictOn(line, verdict) {
+  const { error, best, found, rating } = verdict;
+  const index = line.cursor - 1;
+  const mover = line.turnAfter(index);
+  const [before, after] = [verdict.chance_before, verdict.chance].map((c) =>
+    percent(mover === "white" ? c : 1 - c),
+  );
+  const move = `${line.numberOf(index)} ${line.current.san}`;
+  const chances = `${capital(mover)}’s chances: ${before} → ${after}.`;
+  if (!error)
+    return [
+      h("p", h("b", move), best.uci === line.current.uci && " is the best move"),
+      h("p.muted", chances),
+    ];
+  const players = rating ? `players rated ${rating}` : "players";
+  return [
+    h(
+      "p",
+      h(`b.${error}`, `${move}${ERRORS[error].glyph} ${capital(error)}.`),
+      " ",
+      h("b", best.san),
+      " was best.",
+    ),
+    h("p.found", h("b", found < 0.005 ? "Under 1%" : percent(found)), ` of ${players} would have found it.`),
+    h("p.muted", chances),
+  ];
+}

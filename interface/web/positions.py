@@ -1,0 +1,55 @@
+"""Positions as the page sends and receives them.
+
+Every request carries its whole game. The server keeps none, so tabs cannot mix and a restart loses nothing.
+"""
+
+from typing import Annotated, Any
+
+import chess
+from pydantic import BaseModel, ConfigDict, Field
+
+from annchess.errors import MoveError
+from annchess.interface.web import limits
+from annchess.notation import parse_fen
+
+Json = dict[str, Any]
+Word = Annotated[str, Field(max_length=300)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Position(Body):
+    fen: Word = chess.STARTING_FEN
+    moves: list[Annotated[str, Field(max_length=5)]] = Field([], max_length=limits.GAME_PLIES)
+    """In UCI, from `fen`."""
+
+    def board(self) -> chess.Board:
+        board = parse_fen(self.fen)
+        for text in self.moves:
+            try:
+                move = board.parse_uci(text)
+            except ValueError:
+                move = chess.Move.null()
+            if not move:
+                raise MoveError(f"{text!r} is not a legal move in {board.fen()}.")
+            board.push(move)
+        return board
+
+
+def describe_position(board: chess.Board) -> Json:
+    king = board.king(board.turn) if board.is_check() else None
+    return {"fen": board.fen(), "check": None if king is None else chess.square_name(king)}
+
+
+def describe_move(board: chess.Board, move: chess.Move) -> Json:
+    """A move with the position after it, so that the page can show it without knowing what it does."""
+    described: Json = {"uci": move.uci()}
+    if board.is_castling(move):
+        file = 7 if board.is_kingside_castling(move) else 0
+        described["rook"] = chess.square_name(chess.square(file, chess.square_rank(move.from_square)))
+    described["san"] = board.san_and_push(move)
+    described |= describe_position(board)
+    board.pop()
+    return described

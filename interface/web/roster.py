@@ -1,0 +1,117 @@
+"""The players that a request may choose among. It names one by id, so it never supplies a spec."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from annchess.engines.locate import find_engine
+from annchess.errors import UsageError
+from annchess.folders import people_folder
+from annchess.model.library import SUFFIX, people
+from annchess.players.levels import LEVELS
+from annchess.players.spec import Spec
+from annchess.review import default_judge
+
+_PARTNERS = "Sparring partners"
+_USUAL_LEVEL = "casual"
+_STOCKFISH_SKILLS = (0, 3, 6, 12, 20)
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    name: str
+    group: str
+    about: str
+    spec: str
+    revision: int = 0
+    """Changes when the model file does."""
+
+    @property
+    def advises(self) -> bool:
+        return Spec.parse(self.spec).kind == "advisor"
+
+    @property
+    def partner(self) -> bool:
+        return self.group == _PARTNERS
+
+
+def partner_id(stem: str) -> str:
+    return f"partner-{stem}"
+
+
+def _given(text: str) -> Entry:
+    spec = str(Spec.parse(text))
+    # The id follows the spec, so a game left open never passes to another player after a restart.
+    digest = hashlib.sha256(spec.encode(errors="replace")).hexdigest()[:12]
+    return Entry(f"spec-{digest}", spec, "From the command line", "Named when the server was started.", spec)
+
+
+def _partner(stem: str) -> Entry:
+    path, name = people_folder() / f"{stem}{SUFFIX}", stem.replace("-", " ").title()
+    spec = str(Spec("advisor", {"model": str(path)}))
+    about = f"Opens, plays and errs as {name} does."
+    return Entry(partner_id(stem), name, _PARTNERS, about, spec, path.stat().st_mtime_ns)
+
+
+def _levels() -> list[Entry]:
+    return [
+        Entry(
+            f"level-{name}",
+            f"{name.title()} ({level.rating})",
+            "Levels",
+            f"Plays like a person, at a strength of about {level.rating}.",
+            f"advisor:level={name}",
+        )
+        for name, level in LEVELS.items()
+    ]
+
+
+def _own() -> list[Entry]:
+    described = {
+        "advisor": ("Advisor", "Always plays the move with the highest total, with no search."),
+        "alphabeta": ("Alpha-beta", "Searches many moves ahead."),
+        "mcts": ("Tree search", "Looks ahead along the moves that people would play."),
+        "depth0": ("Evaluation alone", "Takes whatever looks best one move ahead."),
+        "random": ("Random", "Plays any legal move."),
+    }
+    return [Entry(kind, name, "annchess", about, kind) for kind, (name, about) in described.items()]
+
+
+def _engines() -> list[Entry]:
+    offered = []
+    if find_engine("gaviota"):
+        offered.append(("gaviota-0", "Gaviota, depth 0", "Its evaluation alone.", "gaviota:depth=0"))
+        offered.append(("gaviota", "Gaviota", "Half a second a move.", "gaviota:time=0.5"))
+    if find_engine("stockfish"):
+        for skill in _STOCKFISH_SKILLS:
+            about, spec = f"Skill level {skill} of 20.", f"stockfish:skill={skill},time=0.3"
+            offered.append((f"stockfish-{skill}", f"Stockfish, skill {skill}", about, spec))
+    return [Entry(id, name, "Engines", about, spec) for id, name, about, spec in offered]
+
+
+class Roster:
+    def __init__(self, specs: Sequence[str] = ()) -> None:
+        self.given = list(dict.fromkeys(_given(spec) for spec in specs))
+        engines = _engines()
+        self._built_in = [*_levels(), *_own(), *engines]
+        self.opponent = self.given[0] if self.given else self.find(f"level-{_USUAL_LEVEL}")
+        self.adviser = next(entry for entry in [*self.given, *_own()] if entry.advises)
+        rivals = [*self.given, *engines, self.find("depth0")]
+        self.rival = next(entry for entry in rivals if entry != self.adviser)
+        """Whom the adviser first meets when the user watches."""
+        judge = default_judge()
+        self.judge = Entry(
+            "judge", "Stockfish" if judge.startswith("stockfish") else "Alpha-beta", "", "", judge
+        )
+
+    def entries(self) -> list[Entry]:
+        return [*self.given, *map(_partner, people()), *self._built_in]
+
+    def find(self, id: str) -> Entry:
+        for entry in self.entries():
+            if entry.id == id:
+                return entry
+        raise UsageError(
+            "This server does not offer that player. Choose another, or add it with `annchess serve SPEC`."
+        )

@@ -1,0 +1,92 @@
+"""The ranked moves of a position, and how they change with the mover's rating."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from fastapi import APIRouter
+from pydantic import Field
+
+from annchess.errors import UsageError
+from annchess.interface.web.positions import Json, Position, Word
+from annchess.interface.web.services import Services, Shared
+from annchess.kernel.convert import decode, line_of
+from annchess.model.file import Model, PlaySettings
+from annchess.players.advisor import Advisor
+
+router = APIRouter()
+
+_RATING_STEP = 100
+_CHART_POINTS = 13
+_CHART_MOVES = 5
+_CHART_LEAST_SHARE = 0.02
+
+
+class Question(Position):
+    """What is left unset is the adviser's own."""
+
+    adviser: Word = "advisor"
+    a: float | None = Field(None, ge=0, le=10**6)
+    elo: int | None = Field(None, ge=1, le=9999)
+    scale: Word | None = None
+
+
+def _trained_ratings(model: Model) -> dict[str, tuple[int, int]]:
+    """The range on each scale, in whole hundreds."""
+    rounded = {
+        scale: (max(round(low, -2), _RATING_STEP), round(high, -2))
+        for scale, (low, high) in (model.about.get("elo_range") or {}).items()
+    }
+    return {scale: (low, high) for scale, (low, high) in rounded.items() if low < high}
+
+
+def _settings(adviser: Advisor, question: Question) -> PlaySettings:
+    play, trained = adviser.play, _trained_ratings(adviser.model)
+    scale = question.scale if question.scale in trained else play.scale
+    if scale != play.scale:
+        # Most online games are blitz, and most others do not say.
+        speed = "unknown" if scale == "fide" else "blitz"
+        play = replace(play, scale=scale, speed=speed, elo=round(sum(trained[scale]) // 2, -2))
+    return replace(play, a=play.a if question.a is None else question.a, elo=question.elo or play.elo)
+
+
+@contextlib.contextmanager
+def _adviser(services: Services, question: Question) -> Iterator[Advisor]:
+    entry = services.roster.find(question.adviser)
+    with services.pool.lend(entry) as player:
+        if not isinstance(player, Advisor):
+            raise UsageError(f"{entry.name} has no networks to give advice with. Choose an advisor.")
+        yield Advisor(player.model, _settings(player, question), player.evaluation)
+
+
+@router.post("/advice")
+def advice(question: Question, services: Shared) -> Json:
+    board = question.board()
+    with _adviser(services, question) as adviser:
+        ranked, play, trained = adviser.advise(board), adviser.play, _trained_ratings(adviser.model)
+    return {
+        "moves": [vars(row) | {"move": row.move.uci()} for row in ranked.moves],
+        "a": play.a,
+        "elo": play.elo,
+        "scale": play.scale,
+        "scales": list(trained),
+        "elo_range": trained.get(play.scale),
+    }
+
+
+@router.post("/ratings")
+def ratings(question: Question, services: Shared) -> Json:
+    board = question.board()
+    line = line_of(board)
+    with _adviser(services, question) as adviser:
+        if not (trained := _trained_ratings(adviser.model).get(adviser.play.scale)):
+            return {"ratings": [], "moves": []}
+        steps = np.linspace(*trained, _CHART_POINTS).round().astype(int).tolist()
+        scored = [adviser.policy.score(line, replace(adviser.mover, elo=elo)) for elo in steps]
+    shares = np.array([each.probabilities for each in scored]).T
+    peaks = shares.max(axis=1)
+    likely = [index for index in np.argsort(-peaks)[:_CHART_MOVES] if peaks[index] >= _CHART_LEAST_SHARE]
+    sans = [board.san(decode(scored[0].moves[index], board.turn)) for index in likely]
+    curves = [{"san": san, "shares": shares[index].tolist()} for san, index in zip(sans, likely, strict=True)]
+    return {"ratings": steps, "moves": curves}

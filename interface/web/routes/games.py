@@ -1,0 +1,138 @@
+"""The rules, the players' moves and the record of a game."""
+
+import asyncio
+import threading
+from typing import Annotated, Literal
+
+import anyio
+import chess
+from fastapi import APIRouter, Request
+from pydantic import Field
+
+from annchess.errors import PositionError
+from annchess.interface.record import casual_pgn, resignation
+from annchess.interface.web import limits
+from annchess.interface.web.positions import Body, Json, Position, Word, describe_move, describe_position
+from annchess.interface.web.services import Shared
+from annchess.matches.game import Clock, Ending, ending_of, out_of_time
+from annchess.notation import parse_move
+from annchess.players.base import NO_LIMIT, Limit
+
+router = APIRouter()
+
+Seconds = Annotated[float, Field(ge=0, le=10**6)]
+_WINNERS = {"1-0": "white", "0-1": "black"}
+_LAG_SECONDS = 0.2
+
+
+class Forfeit(Body):
+    loser: Literal["white", "black"]
+    reason: Literal["resignation", "time"]
+
+
+class Game(Position):
+    forfeit: Forfeit | None = None
+
+    def ending(self, board: chess.Board) -> Ending | None:
+        if (by_rule := ending_of(board)) or not self.forfeit:
+            return by_rule
+        return (
+            out_of_time(board)
+            if self.forfeit.reason == "time"
+            else resignation(self.forfeit.loser == "white")
+        )
+
+
+class Times(Body):
+    own: Seconds
+    other: Seconds
+    increment: Seconds
+
+
+class Turn(Position):
+    player: Word
+    game: Word = ""
+    """Any name for the game, so that its player may keep what it learned on the last move."""
+    times: Times | None = None
+
+    def limit(self) -> Limit:
+        if not (times := self.times):
+            return NO_LIMIT
+        return Limit(
+            clock=times.own - _LAG_SECONDS,
+            increment=times.increment,
+            opponent_clock=times.other,
+            opponent_increment=times.increment,
+        )
+
+
+class TypedMove(Position):
+    text: Word
+
+
+class TimeControl(Body):
+    initial: Seconds
+    increment: Seconds
+
+
+class Record(Game):
+    white: str = "?"
+    black: str = "?"
+    control: TimeControl | None = None
+
+
+@router.get("/players")
+def players(services: Shared) -> Json:
+    roster = services.roster
+    shown = ("id", "name", "group", "about", "advises", "partner")
+    return {
+        "players": [{key: getattr(entry, key) for key in shown} for entry in roster.entries()],
+        "opponent": roster.opponent.id,
+        "adviser": roster.adviser.id,
+        "rival": roster.rival.id,
+        "judge": roster.judge.name,
+        "upload_megabytes": limits.UPLOAD_MEGABYTES,
+    }
+
+
+@router.post("/position")
+def position(game: Game) -> Json:
+    board, outcome = game.board(), None
+    if ending := game.ending(board):
+        reason = "time" if ending.termination == "time forfeit" else ending.reason
+        outcome = {"result": ending.result, "winner": _WINNERS.get(ending.result), "reason": reason}
+    legal = [describe_move(board, move) for move in list(board.legal_moves)]
+    return {**describe_position(board), "legal": legal, "outcome": outcome}
+
+
+@router.post("/move")
+def move(typed: TypedMove) -> Json:
+    board = typed.board()
+    return describe_move(board, parse_move(board, typed.text))
+
+
+@router.post("/reply")
+async def reply(turn: Turn, request: Request, services: Shared) -> Json:
+    stop = threading.Event()
+
+    def think() -> Json:
+        entry, board = services.roster.find(turn.player), turn.board()
+        if not any(board.legal_moves):
+            raise PositionError("The game is over, so there is no move to make.")
+        return describe_move(board, services.pool.choose(entry, turn.game, board, turn.limit(), stop).move)
+
+    # The body has been read, so all that can still arrive is news that the page has stopped waiting.
+    hang_up = asyncio.ensure_future(request.receive())
+    hang_up.add_done_callback(lambda _: stop.set())
+    try:
+        return await anyio.to_thread.run_sync(think, limiter=services.slow_threads)
+    finally:
+        hang_up.cancel()
+
+
+@router.post("/pgn")
+def pgn(record: Record) -> Json:
+    board, control = record.board(), record.control
+    time_control = str(Clock(control.initial, control.increment)) if control else "-"
+    tags = {"White": record.white, "Black": record.black, "TimeControl": time_control}
+    return {"pgn": casual_pgn(board, record.ending(board), tags)}

@@ -1,0 +1,126 @@
+"""Listing the games of a PGN, and judging one of them move by move."""
+
+import functools
+import itertools
+import json
+import secrets
+from collections.abc import AsyncIterator, Iterator
+
+import anyio
+import chess
+import chess.pgn
+from fastapi import APIRouter, Request
+from pydantic import Field
+from starlette.responses import StreamingResponse
+
+from annchess.annotation import annotate_game
+from annchess.errors import AnnchessError, InputError
+from annchess.interface.web import limits
+from annchess.interface.web.positions import Body, Json, describe_move, describe_position
+from annchess.interface.web.services import Services, Shared
+from annchess.model.library import load_model
+from annchess.pgn import Report, read_annotated
+from annchess.review import Verdict, review_game, score_text, winning_chance
+
+router = APIRouter()
+
+_PROBLEMS_SHOWN = 5
+
+
+class Review(Body):
+    pgn: str
+    elo: int | None = Field(None, ge=1, le=9999)
+
+
+def _tag(game: chess.pgn.Game, name: str) -> str:
+    """A tag's value, without PGN's marks for what is unknown."""
+    value = game.headers.get(name, "").replace(".??", "")
+    return value.replace("1/2", "½") if value.strip("?*- ") else ""
+
+
+def _words(node: chess.pgn.GameNode) -> str:
+    return " ".join(filter(None, (chess.pgn.Comment.from_pgn(comment).text for comment in node.comments)))
+
+
+def _listed(game: chess.pgn.Game) -> Json:
+    return {
+        "pgn": str(game),
+        "white": _tag(game, "White") or "White",
+        "black": _tag(game, "Black") or "Black",
+        "result": _tag(game, "Result"),
+        "detail": " · ".join(filter(None, (_tag(game, name) for name in ("Event", "Date", "Opening")))),
+    }
+
+
+def _outline(game: chess.pgn.Game) -> Json:
+    """The main line, with the owner's comments and variations as text."""
+    board, plies = game.board(), []
+    start = describe_position(board)
+    for node in game.mainline():
+        others = ([side.move, *side.mainline_moves()] for side in node.parent.variations[1:])
+        remarks = [_words(node), *(f"({board.variation_san(moves)})" for moves in others if all(moves))]
+        plies.append(describe_move(board, node.move) | {"remarks": list(filter(None, remarks))})
+        board.push(node.move)
+    about: Json = {"event": _tag(game, "Event"), "result": _tag(game, "Result"), "comment": _words(game)}
+    for side in ("White", "Black"):
+        about[side.lower()] = {"name": _tag(game, side) or side, "rating": _tag(game, f"{side}Elo")[:4]}
+    return {"start": start, "plies": plies, "about": about}
+
+
+def _described(verdict: Verdict, board: chess.Board) -> Json:
+    best = verdict.best_line[0]
+    return {
+        "chance_before": winning_chance(verdict.before.white()),
+        "chance": winning_chance(verdict.after.white()),
+        "score": score_text(verdict.after).replace("-", "−"),
+        "best": {"uci": best.uci(), "san": board.san(best)},
+        "error": verdict.error.name.lower() if verdict.error else None,
+        "found": verdict.found,
+        "rating": verdict.rating,
+    }
+
+
+def _messages(review: Review, services: Services) -> Iterator[Json]:
+    try:
+        game = next(read_annotated(review.pgn.encode(errors="replace")))
+        moves = list(game.mainline_moves())
+        if len(moves) > limits.GAME_PLIES:
+            raise InputError(f"The board reviews up to {limits.GAME_PLIES} plies. Use `annchess annotate`.")
+        yield {"game": _outline(game)}
+        judge = functools.partial(services.pool.choose, services.roster.judge, secrets.token_hex(8))
+        board, verdicts = game.board(), []
+        for index, verdict in enumerate(review_game(game, judge, load_model(), review.elo)):
+            verdicts.append(verdict)
+            yield {"index": index, "verdict": _described(verdict, board)}
+            board.push(moves[index])
+        yield {"annotated": annotate_game(game, verdicts)}
+    except AnnchessError as error:
+        yield {"error": str(error)}
+
+
+@router.post("/games")
+async def games(request: Request, services: Shared) -> Json:
+    content = await request.body()
+
+    def read() -> Json:
+        report = Report()
+        found = list(itertools.islice(read_annotated(content, report=report), limits.GAMES_LISTED + 1))
+        return {
+            "games": [_listed(game) for game in found[: limits.GAMES_LISTED]],
+            "more": len(found) > limits.GAMES_LISTED,
+            "problems": [f"line {each.line}, {each.cause}" for each in report.problems[:_PROBLEMS_SHOWN]],
+        }
+
+    return await anyio.to_thread.run_sync(read, limiter=services.slow_threads)
+
+
+@router.post("/review")
+async def review(review: Review, services: Shared) -> StreamingResponse:
+    """One JSON object a line: the game, a verdict for each move, then the annotated PGN."""
+
+    async def lines() -> AsyncIterator[str]:
+        messages = _messages(review, services)
+        while message := await anyio.to_thread.run_sync(next, messages, None, limiter=services.slow_threads):
+            yield json.dumps(message) + "\n"
+
+    return StreamingResponse(lines(), media_type="application/x-ndjson")

@@ -1,0 +1,236 @@
+"""The server, through HTTP: its guards, its limits and its life as a process."""
+
+import concurrent.futures
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import chess
+import chess.svg
+import httpx
+import psutil
+import pytest
+from board_driver import serving
+from servers import until
+
+import annchess.interface.web.app
+from annchess.errors import UsageError
+from annchess.interface.cli import run
+from annchess.interface.web import limits
+from annchess.interface.web.imitation import Imitations
+from annchess.interface.web.pool import PlayerPool
+from annchess.interface.web.roster import Entry, Roster
+from annchess.model.library import load_model, person_path
+
+
+def player_id(api, name):
+    return next(each["id"] for each in api.get("players").json()["players"] if each["name"] == name)
+
+
+def refusal(response, status=400):
+    assert response.status_code == status, response.text
+    return response.json()["error"]
+
+
+def test_it_listens_on_loopback_and_loads_no_tensorflow(server):
+    process = psutil.Process(server.pid)
+    assert [each.laddr.ip for each in process.net_connections() if each.status == "LISTEN"] == ["127.0.0.1"]
+    code = "import sys, annchess.interface.web.server; print({'tensorflow', 'dask'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "other.test"},
+        {"Host": "localhost.other.test:80"},
+        {"Host": "localhost@other.test"},
+        {"Origin": "http://other.test"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+    ],
+)
+def test_foreign_hosts_and_origins_are_refused(api, server, headers):
+    assert refusal(api.post("position", json={}, headers=headers), 403)
+    assert refusal(api.get(server.address, headers=headers), 403)
+
+
+def test_its_own_origin_is_let_in_by_any_loopback_name(api):
+    for host in ("localhost:9000", "[::1]:9000"):
+        assert api.post("position", json={}, headers={"Host": host, "Origin": f"http://{host}"}).is_success
+
+
+def test_the_page_needs_nothing_from_elsewhere_and_writes_no_markup(api, server):
+    assert "default-src 'self'" in api.get(server.address).headers["content-security-policy"]
+    page = Path(annchess.interface.web.app.__file__).parent / "page"
+    for file in page.rglob("*.*"):
+        assert not re.search(
+            r"https?://(?!www\.w3\.org/2000/svg)|HTML\b", file.read_text(encoding="utf-8")
+        ), file
+    assert api.get(f"{server.address}pieces/bN.svg").text == chess.svg.piece(chess.Piece.from_symbol("n"))
+    assert api.get(f"{server.address}%2e%2e/app.py").status_code == 404
+
+
+@pytest.mark.parametrize(
+    "name", ["uci:cmd=some-program", "advisor:model=some/file", "partner-../x", "judge", ""]
+)
+def test_a_request_cannot_name_a_program_or_a_path(api, name):
+    assert "does not offer" in refusal(api.post("reply", json={"player": name}))
+    assert "does not offer" in refusal(api.post("advice", json={"adviser": name}))
+    assert "no longer has" in refusal(api.post("people", json={"uploads": [name]}))
+
+
+def test_pgn_text_is_never_taken_for_a_path(api, tmp_path):
+    (file := tmp_path / "private.pgn").write_text("1. e4 e5 *")
+    assert "No usable games" in refusal(api.post("games", content=str(file)))
+    assert "No usable games" in refusal(api.post("uploads", content=str(file)))
+    assert "No usable games" in api.post("review", json={"pgn": str(file)}).json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "reason"),
+    [
+        ("position", {"moves": ["e2e5"]}, "not a legal move"),
+        ("position", {"moves": ["0000"]}, "not a legal move"),
+        ("position", {"moves": "e2e4"}, "moves"),
+        ("position", {"moves": ["g1f3"] * (limits.GAME_PLIES + 1)}, "at most"),
+        ("position", {"fen": "\ud800"}, ""),
+        ("position", [], "The request"),
+        ("move", {"text": "Ke2"}, "Ke2"),
+        ("advice", {"a": float("nan")}, "a:"),
+        ("advice", {"elo": -5}, "elo:"),
+        ("advice", {"adviser": "random"}, "no networks"),
+        ("reply", {"player": "random", "cmd": "x"}, "cmd"),
+        ("reply", {"player": "random", "fen": "R6k/8/6K1/8/8/8/8/8 b - - 0 1"}, "over"),
+        ("imitations", {"uploads": ["x"], "players": ["x"], "name": "../"}, "cannot name a model"),
+    ],
+)
+def test_a_bad_request_gets_its_reason(api, path, body, reason):
+    sent = api.post(path, content=json.dumps(body), headers={"Content-Type": "application/json"})
+    assert reason in refusal(sent)
+
+
+def test_bodies_have_limits_even_when_their_length_is_not_declared(api):
+    assert "1 MB" in refusal(api.post("review", json={"pgn": " " * 10**6}), 413)
+    chunks = (b" " * 10**6 for _ in range(limits.UPLOAD_MEGABYTES + 1))
+    assert f"{limits.UPLOAD_MEGABYTES} MB" in refusal(api.post("uploads", content=chunks), 413)
+
+
+@pytest.mark.parametrize(
+    ("game", "result", "reason"),
+    [
+        ({"fen": "7k/5Q2/6K1/8/8/8/8/8 b - - 0 1"}, "1/2-1/2", "stalemate"),
+        ({"moves": ["g1f3", "g8f6", "f3g1", "f6g8"] * 2}, "1/2-1/2", "threefold repetition"),
+        ({"forfeit": {"loser": "black", "reason": "resignation"}}, "1-0", "resignation"),
+        ({"forfeit": {"loser": "white", "reason": "time"}}, "0-1", "time"),
+        (
+            {"fen": "7k/8/8/8/8/8/8/QK6 w - - 0 1", "forfeit": {"loser": "white", "reason": "time"}},
+            "1/2-1/2",
+            "time",
+        ),
+    ],
+)
+def test_endings(api, game, result, reason):
+    outcome = api.post("position", json=game).json()["outcome"]
+    assert (outcome["result"], outcome["reason"]) == (result, reason)
+    assert f'[Result "{result}"]' in api.post("pgn", json=game).json()["pgn"]
+
+
+def test_advice_is_the_advisors_and_a_finished_game_has_none(api, capsys):
+    assert run(["advise", "advisor:a=1.5,elo=2100", "--moves", "e4 c5", "--json"]) == 0
+    served = api.post("advice", json={"moves": ["e2e4", "c7c5"], "a": 1.5, "elo": 2100}).json()["moves"]
+    for ours, theirs in zip(served, json.loads(capsys.readouterr().out)["moves"], strict=True):
+        assert ours == pytest.approx({key: theirs[key] for key in ours}, abs=1e-4)
+    for path in ("advice", "ratings"):
+        assert api.post(path, json={"fen": "R6k/8/6K1/8/8/8/8/8 b - - 0 1"}).json()["moves"] == []
+
+
+def test_every_player_offered_moves_on_a_clock(api):
+    times = {"own": 1, "other": 1, "increment": 0}
+    for player in api.get("players").json()["players"]:
+        reply = api.post("reply", json={"moves": ["e2e4"], "player": player["id"], "times": times}).json()
+        assert " w " in reply["fen"], player
+
+
+def test_twenty_games_at_once_stay_apart(api):
+    players = ["level-beginner", "level-club", "advisor", "random"]
+
+    def play(number):
+        board = chess.Board()
+        board.push(list(board.legal_moves)[number])
+        while board.ply() < 12 and not board.is_game_over():
+            game = {"moves": [move.uci() for move in board.move_stack]}
+            advised = {row["move"] for row in api.post("advice", json=game).json()["moves"]}
+            assert advised == {move.uci() for move in board.legal_moves}
+            reply = api.post(
+                "reply", json={**game, "player": players[number % 4], "game": str(number)}
+            ).json()
+            board.push_uci(reply["uci"])
+            assert reply["fen"] == board.fen()
+        return board.fen()
+
+    with concurrent.futures.ThreadPoolExecutor(20) as threads:
+        assert len(set(threads.map(play, range(20)))) == 20
+
+
+def test_thinking_stops_at_the_limit_and_blocks_nobody_meanwhile(monkeypatch):
+    pool, slow = PlayerPool(), Entry("slow", "", "", "", "alphabeta:time=3600")
+    monkeypatch.setattr(limits, "THINKING_SECONDS", 3600)
+    with concurrent.futures.ThreadPoolExecutor() as threads:
+        endless = threads.submit(pool.choose, slow, "first", chess.Board())
+        until(lambda: pool._searches, "the search to start")
+        monkeypatch.setattr(limits, "THINKING_SECONDS", 0.1)
+        assert pool.choose(slow, "second", chess.Board()).move in chess.Board().legal_moves
+        assert not endless.done()
+        pool.close()
+        assert endless.result().move in chess.Board().legal_moves
+
+
+def test_one_imitation_runs_at_a_time_and_can_be_cancelled(tmp_path):
+    imitations, out = Imitations(), tmp_path / "model.annchess"
+    first = imitations.start([str(tmp_path)], ["Ann"], out)
+    with pytest.raises(UsageError, match="Another partner"):
+        imitations.start([str(tmp_path)], ["Bob"], out)
+    first.cancel()
+    assert first.status["state"] == "cancelled"
+    assert not out.exists()
+
+
+def test_without_stockfish_alphabeta_judges(monkeypatch):
+    monkeypatch.setenv("ANNCHESS_STOCKFISH", "no-such-program")
+    roster = Roster()
+    assert roster.judge.spec.startswith("alphabeta")
+    assert not [entry for entry in roster.entries() if "stockfish" in entry.spec]
+
+
+def test_partners_outlive_a_restart_and_ctrl_c_leaves_nothing_behind(tmp_path, monkeypatch):
+    monkeypatch.setenv("ANNCHESS_HOME", str(tmp_path))
+    load_model().save(person_path("Old Friend"))
+    (scratch := tmp_path / "scratch").mkdir()
+    with (
+        serving(env=os.environ | {"TMPDIR": str(scratch)}, stderr=subprocess.PIPE) as server,
+        httpx.Client(base_url=f"{server.address}api/", timeout=300, trust_env=False) as api,
+    ):
+        for player in (player_id(api, "Old Friend"), "stockfish-0"):
+            assert api.post("reply", json={"player": player}).is_success
+        upload = api.post("uploads", content='[White "Ann"]\n\n1. e4 *').json()["id"]
+        wish = {"uploads": [upload], "players": ["Ann"], "name": "old friend"}
+        assert "already have" in refusal(api.post("imitations", json=wish))
+        engines = psutil.Process(server.pid).children(recursive=True)
+        server.send_signal(signal.SIGINT)
+        assert server.wait(60) == 130
+        assert "Traceback" not in server.stderr.read()
+    assert engines
+    assert not psutil.wait_procs(engines, 30)[1]
+    assert not list(scratch.iterdir())
+
+
+def test_a_bad_spec_or_a_taken_port_stops_it_at_once(server, capsys):
+    assert run(["serve", "--port", "0", "advisor:colour=blue"]) == 2
+    assert "has no key" in capsys.readouterr().err
+    assert run(["serve", "--port", str(httpx.URL(server.address).port)]) == 1
+    assert "Choose another --port" in capsys.readouterr().err
