@@ -14,6 +14,7 @@ from annchess.cluster.poster import ensure_patterns
 from annchess.cluster.reading import File, input_name, read_again, read_files
 from annchess.errors import InputError, StoreError
 from annchess.pgn import Problem, Sources, find_files, fingerprint
+from annchess.pgn.problems import counted
 from annchess.pipeline.dataset import MANIFESTS, Dataset, Input, Shard
 from annchess.pipeline.lock import exclusive
 from annchess.pipeline.pieces import names_of, selection_of
@@ -55,7 +56,7 @@ def preprocess(
 ) -> Preprocessing:
     """Add games to a store, and expand them into the poster's patterns unless `games_only`.
 
-    Work that the store already holds is not done again. With `replace`, it forgets the files of earlier calls.
+    Work that the store already holds is not done again. With `replace`, it forgets earlier files.
     """
     started = time.monotonic()
     store = store if isinstance(store, Store) else Store(store)
@@ -136,10 +137,7 @@ def _add(
         _mending(
             cluster, store, replace(empty, inputs=named), lambda: report_on(store, named)
         ).require_games()
-    starts = {one.name: one.pieces for one in named}
-    for old in inherited:
-        if old.is_named and old.name in starts and starts[old.name][: len(old.pieces)] != old.pieces:
-            log.warning("%s has changed. Its new games replace its old ones.", old.name)
+    named = _compared(named, inherited, capped=empty.max_games is not None)
     sound = _sound_shards(cluster, store, base.shards) if base else []
     while True:
         draft = replace(empty, inputs=_merged(inherited, named))
@@ -196,6 +194,23 @@ def _read(
                     return inputs(number + 1)
                 enough = read + max(short, read // 10)
     return inputs(len(files))
+
+
+def _compared(named: Sequence[Input], inherited: Sequence[Input], capped: bool) -> tuple[Input, ...]:
+    """Warn of files that give nothing or have changed. Under a cap, keep the longer reading of each file."""
+    earlier = {one.name: one for one in inherited if one.is_named}
+    kept = []
+    for new in named:
+        old = earlier.get(new.name, new)
+        if capped and new.pieces and all(map(str.__eq__, old.pieces, new.pieces)):
+            new = max(old, new, key=lambda one: len(one.pieces))
+        elif old.pieces != new.pieces:
+            log.warning("%s has changed. Its new games replace its old ones.", new.name)
+        kept.append(new)
+    if barren := [one.name for one in kept if not one.games]:
+        others = f" and {counted(len(barren) - 1, 'other file')}" if barren[1:] else ""
+        log.warning("No usable games in %s%s.", barren[0], others)
+    return tuple(kept)
 
 
 def _merged(inherited: Sequence[Input], named: Sequence[Input]) -> tuple[Input, ...]:

@@ -88,7 +88,7 @@ class Roster:
             self._paused_since = time.monotonic()
         elif time.monotonic() - self._paused_since > _PAUSE_PATIENCE:
             raise ClusterError(
-                f"Worker {paused[0]['name']} has too little memory, and Dask has paused it. Start the workers "
+                f"Worker {paused[0]['name']} has too little memory, and Dask has paused it. Start workers "
                 f"with a --memory-limit above {format_bytes(paused[0]['memory_limit'])}."
             )
 

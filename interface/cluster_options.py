@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -11,35 +10,10 @@ from click.core import ParameterSource
 
 from annchess.cluster.settings import ClusterSettings
 from annchess.interface.options import stack
+from annchess.interface.units import parse_seconds, parse_size
 from annchess.pipeline.store import Store
 
 _PLACES = ("workers", "scheduler", "scheduler_file")
-
-
-def _seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
-    if text is None:
-        return None
-    if text.lower() in ("forever", "inf"):
-        return math.inf
-    from dask.utils import parse_timedelta
-
-    try:
-        if text.strip() and (seconds := float(parse_timedelta(text))) >= 0:
-            return seconds
-    except (ValueError, KeyError, IndexError):
-        pass
-    raise click.BadParameter("give a time such as 90, 15m or 2h, or forever.")
-
-
-def _bytes(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
-    if text is None:
-        return None
-    from dask.utils import parse_bytes
-
-    try:
-        return parse_bytes(text)
-    except (ValueError, OverflowError):
-        raise click.BadParameter("give a size such as 3GB.") from None
 
 
 _FILE = click.Path(exists=True, dir_okay=False)
@@ -56,7 +30,7 @@ _flags = stack(
     click.option(
         "--wait",
         metavar="TIME",
-        callback=_seconds,
+        callback=parse_seconds,
         help="How long to wait for a scheduler or workers, in mid-run too: 90, 15m, 2h or forever.",
     ),
     click.option(
@@ -66,7 +40,9 @@ _flags = stack(
         metavar="N",
         help="Start once the scheduler has this many workers.",
     ),
-    click.option("--memory-limit", metavar="SIZE", callback=_bytes, help="For each local worker, as in 3GB."),
+    click.option(
+        "--memory-limit", metavar="SIZE", callback=parse_size, help="For each local worker, as in 3GB."
+    ),
     click.option(
         "--dashboard/--no-dashboard",
         default=True,

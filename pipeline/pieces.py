@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import uuid
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,7 +79,7 @@ def send(store: Store, folder: str, piece: Piece, member: str, key: str) -> Parc
     """Put a piece where a worker can fetch it, unless it has been parsed already."""
     if store.intact(names_of(key)[1]):
         return Parcel(key, None)
-    name = f"{folder}/{key}"
+    name = f"{folder}/{uuid.uuid4().hex}"
     details = {
         "file": member,
         "first_line": piece.first_line,

@@ -258,4 +258,5 @@ class Store:
             or "Validation" in type(error).__name__
         ):
             return "Check its address and settings."
-        return "Create the bucket first." if isinstance(error, FileNotFoundError) else None
+        no_bucket = isinstance(error, FileNotFoundError) and not self._answered
+        return "Create the bucket first." if no_bucket else None

@@ -4,12 +4,15 @@ import dataclasses
 
 import click
 
+from annchess.cluster.preprocess import preprocess
 from annchess.cluster.settings import ClusterSettings
 from annchess.interface.cluster_options import cluster_options, store_option
 from annchess.interface.options import emit, result_options, seed_option
 from annchess.interface.selection import selection_options
+from annchess.interface.units import duration, size
 from annchess.pgn import Selection
 from annchess.pgn.problems import counted
+from annchess.pipeline.estimate import Estimate, estimate
 from annchess.pipeline.preprocess_settings import PreprocessSettings
 from annchess.pipeline.store import Store
 
@@ -46,9 +49,11 @@ def command(
     PGN is a file, folder, glob, URL or - for standard input, plain or compressed. Files that the store
     already has are not read again, and a run that was stopped goes on where it was.
     """
-    from annchess.cluster.preprocess import preprocess
-
     settings = PreprocessSettings(selection, seed, held_out, max_games)
+    if dry_run:
+        expected = estimate(sources, settings, games_only)
+        emit(as_json, {"dry_run": True, **dataclasses.asdict(expected)}, _estimate_text(expected))
+        return
     done = preprocess(sources, store, settings, cluster_settings, games_only, replace)
     lines = [
         f"{store} holds {counted(done.games, 'game')} ({done.added:,} new) and "
@@ -63,3 +68,13 @@ def command(
         lines.append(f"It has {counted(done.patterns, 'pattern')} for the poster recipe.")
     lines.append(f"That took {done.seconds:.1f} s. Next: annchess train --store {store} --name NAME")
     emit(as_json, dataclasses.asdict(done), "\n".join(lines))
+
+
+def _estimate_text(expected: Estimate) -> str:
+    return (
+        f"Estimated from {expected.sampled:.1%} of the input, before duplicates are removed:\n"
+        f"  {counted(expected.games, 'game')} ({expected.skipped:,} broken, {expected.filtered:,} filtered), "
+        f"{counted(expected.positions, 'position')}, {counted(expected.patterns, 'pattern')}\n"
+        f"  {size(expected.disk_bytes)} of disk, and {duration(expected.core_seconds)} of one core, "
+        "which the workers share\nNothing was written."
+    )

@@ -1,0 +1,102 @@
+"""`annchess status`."""
+
+import time
+from typing import Any
+
+import click
+
+from annchess.interface.cluster_options import store_option
+from annchess.interface.options import emit, result_options
+from annchess.interface.units import duration, size
+from annchess.kernel.slots import SLOTS
+from annchess.pgn.problems import counted
+from annchess.pipeline.inventory import Inventory
+from annchess.pipeline.records import RunRecord
+from annchess.pipeline.store import Store
+
+_SHOWN = 5
+
+
+@click.command()
+@store_option
+@result_options
+def command(store: Store, as_json: bool) -> None:
+    """Show a store's games, runs, failures and disk use. It is safe to call during a run."""
+    inventory = Inventory.of(store)
+    dataset = inventory.dataset
+    runs = [_run(inventory, record) for record in inventory.runs]
+    disk = inventory.disk_use()
+    status = {
+        "store": str(store),
+        "games": dataset.games if dataset else 0,
+        "positions": dataset.positions if dataset else 0,
+        "data": dataset.describe() if dataset else None,
+        "missing_shards": inventory.missing_shards(),
+        "expanded_shards": inventory.expanded_shards(),
+        "networks_done": runs[-1]["networks_done"] if runs else 0,
+        "runs": runs,
+        "models": inventory.models(),
+        "disk": disk,
+        "disk_bytes": sum(disk.values()),
+        "unneeded_bytes": sum(inventory.unneeded().values()),
+    }
+    lines = [f"Store: {store}", *_data_lines(status), *(line for run in runs for line in _run_lines(run))]
+    if not runs:
+        lines.append("Runs: none yet")
+    folders = ", ".join(f"{folder} {size(used)}" for folder, used in disk.items())
+    lines.append(f"Disk: {size(sum(disk.values()))} ({folders})")
+    if unneeded := sum(inventory.unneeded().values()):
+        lines.append(f"  `annchess clean` can free {size(unneeded)}.")
+    emit(as_json, status, "\n".join(lines))
+
+
+def _run(inventory: Inventory, record: RunRecord) -> dict[str, Any]:
+    fields = ("name", "recipe", "state", "stage", "started", "updated", "seconds", "failures")
+    current = inventory.dataset is not None and record.data["fingerprint"] == inventory.dataset.fingerprint
+    return {name: getattr(record, name) for name in fields} | {
+        "networks_done": inventory.networks_done(record),
+        "held_out_top1": record.figures.get("held_out_top1"),
+        "model": record.model and inventory.store.url_of(record.model),
+        "on_current_games": current,
+    }
+
+
+def _data_lines(status: dict[str, Any]) -> list[str]:
+    if (data := status["data"]) is None:
+        return ["Games: none yet. A preprocess is running, or was stopped and can be run again."]
+    lines = [
+        f"Games: {data['games']:,} with {counted(data['positions'], 'position')}, "
+        f"{data['held_out_positions']:,} of them held out (seed {data['seed']})",
+        *(f"  {one['name']}: {counted(one['games'], 'game')}" for one in data["inputs"][: 4 * _SHOWN]),
+    ]
+    if more := data["inputs"][4 * _SHOWN :]:
+        lines.append(f"  and {len(more):,} more")
+    if data["duplicates"]:
+        lines.append(f"  less {counted(data['duplicates'], 'duplicate')}")
+    if filters := data["selection"] | ({"max_games": data["max_games"]} if data["max_games"] else {}):
+        lines.append(
+            "  Filters: " + ", ".join(f"{key.replace('_', '-')} {value}" for key, value in filters.items())
+        )
+    if status["missing_shards"]:
+        lines.append(f"  Missing: {counted(status['missing_shards'], 'shard')}, which train will rebuild.")
+    return [
+        *lines,
+        f"Poster patterns: for {status['expanded_shards']:,} of {counted(data['shards'], 'shard')}",
+    ]
+
+
+def _run_lines(run: dict[str, Any]) -> list[str]:
+    state = run["state"] if run["state"] == "finished" else f'{run["state"]} at "{run["stage"]}"'
+    lines = [
+        f"Run {run['name']} ({run['recipe']}): {state}, {run['networks_done']}/{SLOTS} networks, "
+        f"{duration(run['seconds'])} of work, last heard of {duration(time.time() - run['updated'])} ago"
+    ]
+    if run["model"]:
+        top1 = "" if run["held_out_top1"] is None else f", held-out accuracy {run['held_out_top1']:.1%}"
+        lines.append(f"  {run['model']}{top1}")
+    if not run["on_current_games"]:
+        lines.append("  The store's games have changed since.")
+    if run["failures"]:
+        lines.append(f"  {counted(len(run['failures']), 'failure')}, the latest last:")
+        lines += [f"    {failure}" for failure in run["failures"][-_SHOWN:]]
+    return lines
