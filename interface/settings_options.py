@@ -11,14 +11,13 @@ from annchess.interface.options import Decorator, stack
 
 
 class _Widths(click.ParamType):
-    name = "N,N"
+    name = "widths"
 
     def convert(
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> tuple[int, ...]:
-        parts = value if isinstance(value, list | tuple) else str(value).split(",")
         try:
-            return tuple(int(str(part)) for part in parts)
+            return tuple(map(int, value_text(value).split(",")))
         except ValueError:
             self.fail(f"{value!r} is not a list of whole numbers such as 128,128.", param, ctx)
 
@@ -32,6 +31,17 @@ def value_text(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
+def arguments_of(settings: Mapping[str, Any]) -> list[str]:
+    """The flags that give these settings."""
+    arguments = []
+    for name, value in settings.items():
+        if isinstance(value, bool):
+            arguments.append(flag_of(name if value else f"no_{name}"))
+        else:
+            arguments += [flag_of(name), value_text(value)]
+    return arguments
+
+
 def _option(name: str, by_recipe: Mapping[str, Field[Any]]) -> Decorator:
     described = " ".join(
         f"{recipe}: {field.metadata['help']} [default: {value_text(field.default)}]"
@@ -42,7 +52,8 @@ def _option(name: str, by_recipe: Mapping[str, Field[Any]]) -> Decorator:
         return click.option(f"{flag}/--no-{flag[2:]}", default=None, help=described)
     # Recipes may give one name different types, so such a flag is converted once the recipe is known.
     kinds = {type(field.default) for field in by_recipe.values()}
-    return click.option(flag, type=_type_of(example) if len(kinds) == 1 else str, help=described)
+    kind = _type_of(example) if len(kinds) == 1 else str
+    return click.option(flag, type=kind, metavar="N,N" if tuple in kinds else None, help=described)
 
 
 def _type_of(default: Any) -> click.ParamType:

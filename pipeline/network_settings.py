@@ -21,6 +21,9 @@ class NetworkSettings:
     """Whether the output layer starts at zero, so that an untrained network changes nothing."""
     input_scale: float = 1.0
     """What the stored inputs are multiplied by."""
+    input_spread: float | None = None
+    """If set, training centres each of a slot's inputs and brings it to about this spread, which speeds
+    Rprop up. The change is then folded into the first layer, so the network still takes plain inputs."""
     min_examples: int = 8
     """A slot with fewer "yes" or fewer "no" patterns is not trained."""
 

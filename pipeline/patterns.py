@@ -91,25 +91,34 @@ class PatternIndex:
 
 def write_patterns(store: Store, name: str, patterns: Patterns, seen: np.ndarray | None = None) -> None:
     """Write `name.bin`, then `name.index`. `seen` gives the counts before sampling, if there was any."""
-    columns = patterns.columns()
+    columns = {column: np.ascontiguousarray(values) for column, values in patterns.columns().items()}
     slots = columns.pop("slots").astype(np.int16)
     inputs = patterns.inputs.dtype.newbyteorder("<"), patterns.inputs.shape[1:]
-    rows = np.empty(len(slots), [(column, _TYPES.get(column, inputs)) for column in columns])
-    for column, values in columns.items():
-        rows[column] = values
+    layout = np.empty(0, [(column, _TYPES.get(column, inputs)) for column in columns])
     order = np.argsort(slots, kind="stable")
-    rows = rows.take(order)
-    bounds = np.searchsorted(slots[order], np.arange(SLOTS + 1))
-    parts = [rows[start:stop].tobytes() for start, stop in itertools.pairwise(bounds.tolist())]
+    bounds = np.concatenate([[0], np.cumsum(np.bincount(slots, minlength=SLOTS))])
+    checksum = 0
+
+    def parts() -> Iterator[bytes]:
+        # Slot by slot, because copying a whole file about costs more than expanding it.
+        nonlocal checksum
+        for start, stop in itertools.pairwise(bounds.tolist()):
+            rows = np.empty(stop - start, layout.dtype)
+            for column, values in columns.items():
+                rows[column] = values.take(order[start:stop], axis=0)
+            checksum = zlib.crc32(part := rows.tobytes(), checksum)
+            yield part
+
+    offsets = store.put_parts(f"{name}.bin", parts())
     counts = patterns.counts()
     index = {
         "version": np.array(VERSION),
-        "layout": rows[:0],
-        "offsets": store.put_parts(f"{name}.bin", parts),
+        "layout": layout,
+        "offsets": offsets,
         "counts": counts,
         "seen": counts if seen is None else seen,
-        "stored": np.array(len(rows)),
-        "checksum": np.array(zlib.crc32(rows.view(np.uint8))),
+        "stored": np.array(len(slots)),
+        "checksum": np.array(checksum),
     }
     store.put_arrays(f"{name}.index", index, compress=True)
 

@@ -26,6 +26,8 @@ _CHUNK = 8192 if ON_GPU else 128
 # XLA compiles for a second for each shape, so patterns are padded to this length times a power of 4.
 # The padding is never visited.
 _CAPACITY = 65_536
+_LEAST_SPREAD = 0.1
+"""Keeps an input that hardly varies from being magnified."""
 
 
 def rprop_step(
@@ -61,7 +63,7 @@ def _backward(parts: Sequence[tf.Tensor], values: Sequence[tf.Tensor], errors: t
 
 
 @functools.cache
-def _graph(sizes: tuple[int, ...], epochs: int, input_scale: float) -> Callable[..., tuple[tf.Tensor, ...]]:
+def _graph(sizes: tuple[int, ...], epochs: int) -> Callable[..., tuple[tf.Tensor, ...]]:
     spans, (width, _) = layer_spans(sizes), row_lengths(sizes)
 
     def train(
@@ -71,15 +73,19 @@ def _graph(sizes: tuple[int, ...], epochs: int, input_scale: float) -> Callable[
         targets: tf.Tensor,
         chunks: tf.Tensor,
         rates: tf.Tensor,
+        view: tf.Tensor,
     ) -> tuple[tf.Tensor, ...]:
-        """Chunks up to `chunks[0]` are trained on, and the rest up to `chunks[1]` are held out."""
+        """Chunks up to `chunks[0]` are trained on, and the rest up to `chunks[1]` are held out.
+
+        `rates` is the decay and the first step. The network sees `(inputs - view[0]) * view[1]`.
+        """
         decay, first_step = rates[0], rates[1]
 
         def sweep(parts: list[tf.Tensor], first: tf.Tensor, end: tf.Tensor, learn: bool) -> list[tf.Tensor]:
             """Sums over some chunks: the loss, and then the gradients or the right answers."""
 
             def add(chunk: tf.Tensor, sums: list[tf.Tensor]) -> tuple[tf.Tensor, list[tf.Tensor]]:
-                values = _forward(parts, tf.cast(inputs[chunk], tf.float32) * input_scale)
+                values = _forward(parts, (tf.cast(inputs[chunk], tf.float32) - view[0]) * view[1])
                 played, weights, bases = tf.unstack(targets[chunk])
                 logits = values[-1][:, 0] + bases
                 terms = [tf.reduce_sum(weights * (tf.nn.softplus(logits) - played * logits))]
@@ -165,6 +171,23 @@ def _chunked(sets: Sequence[Patterns]) -> tuple[tf.Tensor, tf.Tensor, np.ndarray
     )
 
 
+def _standard_view(inputs: np.ndarray, scale: float, spread: float) -> np.ndarray:
+    """float32[2, width]: the centre and the factor of each input, from a sample of the patterns."""
+    sample = inputs[:: len(inputs) // 2048 + 1].astype(np.float32)
+    return np.stack(
+        [sample.mean(axis=0), spread / np.sqrt(sample.var(axis=0) + (_LEAST_SPREAD / scale) ** 2)]
+    )
+
+
+def _folded(parameters: np.ndarray, sizes: Sequence[int], view: np.ndarray, scale: float) -> np.ndarray:
+    """The same network for inputs that are only multiplied by `scale`."""
+    (of_weights, of_units), width = layer_spans(sizes)[0], row_lengths(sizes)[0]
+    matrix, folded = parameters[of_weights].reshape(sizes[0], -1) * view[1, :, None], parameters.copy()
+    folded[of_weights] = matrix.ravel() / scale
+    folded[width:][of_units] -= (view[0, :, None] * matrix).sum(axis=0)
+    return folded
+
+
 def fit_network(
     slot: int, patterns: Patterns, settings: NetworkSettings, seed: int, anchor: np.ndarray | None = None
 ) -> Fit:
@@ -174,8 +197,13 @@ def fit_network(
     then starts again with other first weights and a tenth of the first step.
     """
     sizes = (patterns.inputs.shape[1], *settings.hidden, 1)
-    train = _graph(sizes, settings.epochs, settings.input_scale)
-    inputs, targets, chunks, totals = _chunked(patterns.split())
+    train, (training, held_out) = _graph(sizes, settings.epochs), patterns.split()
+    inputs, targets, chunks, totals = _chunked([training, held_out])
+    view = np.tile(np.array([[0], [settings.input_scale]], np.float32), sizes[0])
+    # An anchor is a network for plain inputs.
+    spread = settings.input_spread if anchor is None or not anchor.any() else None
+    if spread:
+        view = _standard_view(training.inputs, settings.input_scale, spread)
     if anchor is None:
         anchor = np.zeros(sum(row_lengths(sizes)), np.float32)
     for attempt in range(ATTEMPTS):
@@ -183,9 +211,10 @@ def fit_network(
         if not anchor[layer_spans(sizes)[0][0]].any():  # no gradient reaches a network of zeros
             start = anchor + first_parameters(sizes, settings, np.random.default_rng([seed, slot, attempt]))
         rates = np.array([settings.decay, settings.first_step / 10**attempt], np.float32)
-        best, history = (result.numpy() for result in train(start, anchor, inputs, targets, chunks, rates))
+        best, history = map(np.asarray, train(start, anchor, inputs, targets, chunks, rates, view))
         objectives = history[:, 0]
         if np.isfinite(objectives).all() and objectives[-1] <= 2 * objectives[0] + 1:
+            best = _folded(best, sizes, view, settings.input_scale) if spread else best
             return Fit(best, attempt, history[:, 1:], (totals[0], totals[1]))
     return Fit(None, ATTEMPTS, np.zeros_like(history[:, 1:]), (0.0, 0.0))
 

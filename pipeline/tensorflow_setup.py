@@ -3,17 +3,41 @@
 import contextlib
 import logging
 import os
-
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-
-import tensorflow as tf
+import re
+import tempfile
+from collections.abc import Iterator
 
 __all__ = ["ON_GPU", "tf"]
 
-tf.get_logger().setLevel(logging.ERROR)
+_CHATTER = re.compile(rb"^(WARNING: All log messages before absl|[IWE]\d{4} ).*\n", re.MULTILINE)
 
-_GPUS = tf.config.list_physical_devices("GPU")
+
+@contextlib.contextmanager
+def _without_chatter() -> Iterator[None]:
+    """Filter standard error, where TensorFlow's libraries write before any log level applies to them."""
+    with contextlib.ExitStack() as exits:
+        if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "3":
+            with contextlib.suppress(OSError):
+                heard, usual = exits.enter_context(tempfile.TemporaryFile()), os.dup(2)
+
+                @exits.callback
+                def restore() -> None:
+                    os.dup2(usual, 2)
+                    os.close(usual)
+                    heard.seek(0)
+                    os.write(2, _CHATTER.sub(b"", heard.read()))
+
+                os.dup2(heard.fileno(), 2)
+        yield
+
+
+with _without_chatter():
+    import tensorflow as tf
+
+    _GPUS = tf.config.list_physical_devices("GPU")
+
 ON_GPU = bool(_GPUS)
+tf.get_logger().setLevel(logging.ERROR)
 
 # A program that has used TensorFlow before importing us keeps its own settings.
 with contextlib.suppress(RuntimeError):

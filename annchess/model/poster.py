@@ -17,7 +17,7 @@ INPUTS = "squares-1"
 SQUARES = 64
 INPUT_SCALE = 0.1
 """Squares are stored in tenths."""
-_TENTHS = np.array([0, 1, 4, 3, 5, 9, 10], np.int8)
+TENTHS = np.array([0, 1, 4, 3, 5, 9, 10], np.int8)
 """By piece type. As on the poster, a knight is 0.4 and a bishop 0.3."""
 
 
@@ -30,7 +30,7 @@ def write_squares(position: Position, squares: np.ndarray) -> None:
     while pieces:
         square = lowest(pieces)
         pieces = without_lowest(pieces)
-        tenths = _TENTHS[piece_on(position, square)]
+        tenths = TENTHS[piece_on(position, square)]
         squares[square] = tenths if (position.us >> square) & 1 else -tenths
 
 

@@ -42,12 +42,16 @@ def command(
     settings = settings_from(recipe, RECIPES[recipe], flags)
     copy = out and out.expanduser()
     done = train(store, recipe if name is None else name, settings, seed, cluster_settings, replace, copy)
-    result = {key: value for key, value in vars(done).items() if key != "record"}
+    from annchess.interface.report import write_report  # matplotlib is slow to import
+
+    report = write_report(store, done.record)
+    result = {key: value for key, value in vars(done).items() if key != "record"} | {"report": report}
     accuracy = "no games are held out" if done.held_out_top1 is None else f"{done.held_out_top1:.1%}"
     lines = [
         f"Trained {done.trained} of {done.networks} networks in {done.seconds:.0f} s.",
         f"They learned from {done.patterns:,} patterns; {done.fallbacks} had too few and give the default.",
         f"Held-out accuracy: {accuracy}",
         f"Model: {done.model}" + (f" (copied to {copy})" if copy else ""),
+        f"Report: {report}",
     ]
     emit(as_json, result, "\n".join(lines))

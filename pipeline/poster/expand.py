@@ -14,7 +14,7 @@ from annchess.pipeline.patterns import VERSION, Patterns, write_patterns
 from annchess.pipeline.store import Store, digest
 from annchess.sampling import share_of
 
-NO_RATE = 1 / 8
+NO_RATE = 1 / 16
 """The share of "no" patterns that a store keeps. It does not depend on the data, so that one pass is enough
 and adding games changes no earlier file. Training thins them further, slot by slot."""
 

@@ -18,10 +18,10 @@ _MOST_WEIGHTS = 250_000
 class PosterSettings:
     hidden: tuple[int, ...] = setting((128, 128), "The widths of the tanh layers.", 1, 1024)
     epochs: int = setting(30, "Rprop's passes over a slot's patterns.", 1, 100_000)
-    decay: float = setting(1.0, "Weight decay, on the summed loss.", 0, 1e9)
+    decay: float = setting(3.0, "Weight decay, on the summed loss.", 0, 1e9)
     first_step: float = setting(0.01, "Rprop's first step.", 1e-6, 1)
     first_weights: float = setting(1.0, "The spread of the random first weights.", 1e-3, 100)
-    no_ratio: float = setting(2.0, 'The most "no" patterns for each "yes".', 0.1, 1000)
+    no_ratio: float = setting(3.0, 'The most "no" patterns for each "yes".', 0.1, 1000)
     max_patterns: int = setting(200_000, "About the most patterns that one network learns from.", 100)
     min_examples: int = setting(8, 'A slot with fewer "yes" or "no" patterns is not trained.', 1)
 
@@ -40,6 +40,7 @@ class PosterSettings:
             first_weights=self.first_weights,
             zero_output=False,
             input_scale=INPUT_SCALE,
+            input_spread=0.45,
             min_examples=self.min_examples,
         )
 

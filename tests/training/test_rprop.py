@@ -71,11 +71,13 @@ def test_the_graph_follows_automatic_differentiation_of_the_stated_loss():
         parameters, signs, steps = rprop.rprop_step(parameters, gradient, signs, steps)
 
 
-def test_it_learns_what_no_line_separates_and_play_agrees_with_training():
+@pytest.mark.parametrize(("shift", "spread"), [(0, None), (30, 1.0)])
+def test_it_learns_what_no_line_separates_and_play_agrees_with_training(shift, spread):
     patterns = xor_patterns(1000, held_out=np.arange(1000) >= 700)
-    fit = rprop.fit_network(7, patterns, SETTINGS, 0)
-    held = patterns.split()[1]
-    z = logits(fit.parameters, held)
+    stored = replace(patterns, inputs=(patterns.inputs + shift) * 2)
+    fit = rprop.fit_network(7, stored, replace(SETTINGS, input_scale=0.5, input_spread=spread), 0)
+    held = stored.split()[1]
+    z = logits(fit.parameters, replace(held, inputs=held.inputs / 2))
     assert ((z > 0) == held.played).mean() > 0.9
     assert fit.weights == (700, 300)
     loss = np.logaddexp(0, np.where(held.played, -z, z)).sum()

@@ -1,0 +1,75 @@
+"""`annchess export-snns`."""
+
+import sys
+from pathlib import Path
+
+import chess
+import click
+
+from annchess.errors import AnnchessError, MoveError, UsageError
+from annchess.interface.cluster_options import store_option
+from annchess.interface.options import emit, result_options
+from annchess.kernel.convert import encode
+from annchess.kernel.slots import SLOT_OF_MOVE, SLOTS, slot_name
+from annchess.pipeline.poster.snns import slot_patterns, snns_text
+from annchess.pipeline.store import Store
+
+
+def _slot(text: str, black: bool) -> int:
+    if text.isdecimal() and len(text) < 10 and int(text) < SLOTS:
+        return int(text)
+    try:
+        move = chess.Move.from_uci(text.lower().replace("-", "").replace("=", ""))
+        slot = -1 if move.drop else int(SLOT_OF_MOVE[encode(move, not black)])
+    except ValueError:
+        slot = -1
+    if slot < 0:
+        raise MoveError(
+            f"{text!r} names no slot. Give a move's two squares, such as e2e4 or a7a8n (with --black "
+            f"for Black's moves), or a number from 0 to {SLOTS - 1}."
+        )
+    return slot
+
+
+@click.command("export-snns")
+@click.argument("named", metavar="[MOVE]", required=False)
+@click.option("--move", "--slot", help="The same as MOVE.")
+@store_option
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="[default: standard output]")
+@click.option("--black", is_flag=True, help="MOVE is Black's: e7e5 then names the slot e2e4.")
+@click.option("--held-out", is_flag=True, help="Write the held-out games' patterns, for validation.")
+@result_options
+def command(
+    named: str | None,
+    move: str | None,
+    store: Store,
+    out: Path | None,
+    black: bool,
+    held_out: bool,
+    as_json: bool,
+) -> None:
+    """Write one slot's patterns in the poster's SNNS format. MOVE is like e2e4, or a slot's number."""
+    if (named is None) == (move is None):
+        raise UsageError("Name one move, as in: annchess export-snns e2e4 --store STORE --out e2e4.pat")
+    if as_json and out is None:
+        raise UsageError("--json needs --out FILE, because the patterns would go to standard output too.")
+    slot = _slot(named or move or "", black)
+    patterns = slot_patterns(store, slot, held_out)
+    if not len(patterns):
+        raise AnnchessError(f"{store} has no patterns for {slot_name(slot)}. Try another move or more games.")
+    if out is None:
+        sys.stdout.writelines(snns_text(patterns))
+        return
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("w", encoding="ascii", newline="\n") as file:
+        file.writelines(snns_text(patterns))
+    yes, no = int(patterns.played.sum()), int((~patterns.played).sum())
+    result = {
+        "file": str(out),
+        "slot": slot,
+        "move": slot_name(slot),
+        "patterns": yes + no,
+        "yes": yes,
+        "no": no,
+    }
+    emit(as_json, result, f'Wrote {yes:,} "yes" and {no:,} "no" patterns of {slot_name(slot)} to {out}.')

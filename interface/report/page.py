@@ -1,0 +1,150 @@
+"""The report's text and tables. Everything in it comes from the run's record."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from html import escape
+from typing import Any
+
+import numpy as np
+
+from annchess.interface.report.figures import board_map, curve_image
+from annchess.interface.settings_options import arguments_of, value_text
+from annchess.kernel.slots import SLOTS, slot_name
+from annchess.pipeline.records import RunRecord
+from annchess.pipeline.store import Store
+
+_FEWEST_TO_SHADE = 3
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 64rem;
+       margin: 2rem auto; padding: 0 1rem }
+h2 { margin-top: 2.2rem; border-bottom: 1px solid #ddd }
+table { border-collapse: collapse; margin: .6rem 0 }
+th, td { text-align: left; vertical-align: top; padding: .15rem 1.4rem .15rem 0; overflow-wrap: anywhere }
+tr + tr { border-top: 1px solid #eee }
+pre { background: #f3f3f0; padding: .8rem; white-space: pre-wrap; overflow-wrap: anywhere }
+img { max-width: 100% }
+.maps { display: flex; flex-wrap: wrap; gap: 1.5rem }
+figure { margin: 0; flex: 1 1 22rem }
+svg text { font-size: 11px; fill: #555 }
+.ramp { display: inline-block; width: 7rem; height: .7rem }
+"""
+
+
+def write_report(store: Store, record: RunRecord) -> str:
+    """Put a finished run's report beside its model. Returns its path or URL."""
+    name = f"models/{record.name}.html"
+    store.put_plain(name, _page(store, record).encode(errors="replace"))
+    return store.url_of(name)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "; ".join(f"{key}: {value_text(inner)}" for key, inner in value.items()) or "none"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return "none" if value is None else value_text(value)
+
+
+def _table(rows: Iterable[Sequence[Any]], heads: Sequence[str] = ()) -> str:
+    lines = [("th", heads)] if heads else []
+    lines += [("td", row) for row in rows]
+    cells = ("".join(f"<{tag}>{escape(_text(cell))}</{tag}>" for cell in row) for tag, row in lines)
+    return f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
+
+
+def _facts(facts: Mapping[str, Any]) -> str:
+    return _table((name.replace("_", " "), value) for name, value in facts.items())
+
+
+def _summary(store: Store, record: RunRecord) -> str:
+    figures = dict(record.figures)
+    top1, positions = figures.pop("held_out_top1"), figures.pop("held_out_positions")
+    accuracy = "not measured: no games are held out"
+    if top1 is not None:
+        error = 100 * (top1 * (1 - top1) / positions) ** 0.5
+        accuracy = f"{top1:.1%} on {positions:,} positions (standard error about {error:.1f} points)"
+    return _facts(
+        {
+            "model": store.url_of(record.model or ""),
+            "recipe": record.recipe,
+            "held-out accuracy": accuracy,
+            "patterns": f"{figures.pop('patterns'):,}",
+            "networks": f"{SLOTS}, of which {figures.pop('fallbacks')} fall back to the default",
+            "started": f"{datetime.fromtimestamp(record.started, UTC):%Y-%m-%d %H:%M} UTC",
+            "time taken": timedelta(seconds=round(record.seconds)),
+            **figures,
+        }
+    )
+
+
+def _moves(record: RunRecord) -> str:
+    patterns, played, predicted = (
+        np.array(record.by_slot.get(name, [0] * SLOTS)) for name in ("patterns", "played", "predicted")
+    )
+    most = max(patterns.max(), 1)
+    amounts = np.where(patterns > 0, np.log1p(patterns) / np.log1p(most), np.nan)
+    accuracy = np.where(played >= _FEWEST_TO_SHADE, predicted / np.maximum(played, 1), np.nan)
+    maps = board_map(
+        "Patterns, on a log scale", amounts, lambda slot: f"{patterns[slot]:,} patterns", ("1", f"{most:,}")
+    ) + board_map(
+        "Held-out accuracy",
+        accuracy,
+        lambda slot: f"first choice in {predicted[slot]} of the {played[slot]} times it was played",
+        ("0%", "100%"),
+    )
+    commonest = [
+        (slot_name(slot), f"{patterns[slot]:,}", played[slot], f"{predicted[slot] / played[slot]:.0%}")
+        for slot in np.argsort(-played, kind="stable")[:12]
+        if played[slot]
+    ]
+    return (
+        "<p>Each small board stands on the square that moves start from (red) and shows where they end, seen "
+        "from the mover's side. Point at a move for its figures. Grey is a fallback on the first map, and a "
+        f"move played fewer than {_FEWEST_TO_SHADE} times on the second. Under-promotions are left out.</p>"
+        f'<div class="maps">{maps}</div>'
+    ) + (_table(commonest, ("Commonest moves", "Patterns", "Played", "Predicted")) if commonest else "")
+
+
+def _workers(record: RunRecord) -> str:
+    stages = list(dict.fromkeys(stage for seconds in record.workers.values() for stage in seconds))
+    rows = (
+        (worker, *(f"{seconds.get(stage, 0):.1f}" for stage in stages), f"{sum(seconds.values()):.1f}")
+        for worker, seconds in sorted(record.workers.items())
+    )
+    return "<p>Seconds spent in finished tasks.</p>" + _table(rows, ("Worker", *stages, "Total"))
+
+
+def _repetition(store: Store, record: RunRecord) -> str:
+    data = dict(record.data)
+    inputs = [(one["name"], f"{one['games']:,}", one["sha256"]) for one in data.pop("inputs")]
+    data["filters"] = data.pop("selection")
+    command = ["annchess", "train", "--store", str(store), "--name", record.name, "--recipe", record.recipe]
+    command += ["--seed", str(record.seed), *arguments_of(record.settings)]
+    return (
+        "<p>Preprocess these files with the seed, held-out share and filters below.</p>"
+        f"{_table(inputs, ('File', 'Games', 'SHA-256 of its PGN text'))}{_facts(data)}"
+        f"<p>Then train with these settings.</p><pre>{escape(shlex.join(command))}</pre>"
+        f"<h3>Versions</h3>{_facts(record.versions)}"
+    )
+
+
+def _page(store: Store, record: RunRecord) -> str:
+    curves = (f"<h3>{escape(name)}</h3>{curve_image(name, points)}" for name, points in record.curves.items())
+    failures = "".join(f"<li>{escape(failure)}</li>" for failure in record.failures)
+    sections = {
+        "Learning curves": "".join(curves),
+        "Patterns and accuracy by move": _moves(record),
+        "Time by worker": _workers(record),
+        "Failures": f"<ul>{failures}</ul>" if failures else "<p>None.</p>",
+        "To repeat this run": _repetition(store, record),
+    }
+    title = escape(f"annchess run {record.name}")
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{title}</title><style>{_STYLE}</style></head>\n"
+        f"<body><h1>{title}</h1>{_summary(store, record)}\n"
+        + "".join(f"<h2>{heading}</h2>{content}\n" for heading, content in sections.items())
+        + "</body></html>\n"
+    )

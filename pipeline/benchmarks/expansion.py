@@ -1,0 +1,81 @@
+"""Preprocessing from PGN text to stored patterns, beside the same expansion in python-chess."""
+
+import contextlib
+import io
+import itertools
+import random
+import tempfile
+import time
+from pathlib import Path
+
+import chess
+import chess.pgn
+import numpy as np
+
+from annchess.errors import InputError
+from annchess.kernel.convert import encode
+from annchess.kernel.slots import SLOT_OF_MOVE
+from annchess.model.poster import SQUARES, TENTHS
+from annchess.pgn import Selection, split_games
+from annchess.pipeline.dataset import Input, Split
+from annchess.pipeline.patterns import Patterns, write_patterns
+from annchess.pipeline.pieces import key_of, parse_parcel, send
+from annchess.pipeline.poster.expand import NO_RATE, expand_shard
+from annchess.pipeline.sharding import build_shard, survey
+from annchess.pipeline.store import Store
+from annchess.text import decode_text
+
+_PIECES = 2
+_PEER_GAMES = 300
+
+
+def _ours(pgn: str, store: Store, pieces: int) -> int:
+    """Every step that `preprocess` takes, in this process. Returns the positions."""
+    keys, games, split = [], 0, Split(0, 0.02)
+    with contextlib.closing(split_games(pgn)) as all_pieces:
+        for piece in itertools.islice(all_pieces, pieces):
+            keys.append(key_of(piece, "", Selection()))
+            games += parse_parcel(store, Selection(), send(store, "incoming", piece, "", keys[-1]))
+    if not games:
+        raise InputError(f"{pgn} has no usable games.")
+    plans = survey(store, [Input(name=pgn, sha256="", pieces=tuple(keys), games=games)], split, None).plans
+    shards = [build_shard(store, plan) for plan in plans]
+    for shard in shards:
+        expand_shard(store, split, shard)
+    return sum(shard.positions for shard in shards)
+
+
+def _with_python_chess(text: str, store: Store) -> int:
+    dice, tenths, slot_of = random.Random(0), TENTHS.tolist(), SLOT_OF_MOVE.tolist()
+    file, rows, slots, played = io.StringIO(text), [], [], []
+    for _ in range(_PEER_GAMES):
+        if (game := chess.pgn.read_game(file)) is None:
+            break
+        board = game.board()
+        for move in game.mainline_moves():
+            squares, flip = bytearray(SQUARES), 0 if board.turn else 56
+            for kind, colour in itertools.product(chess.PIECE_TYPES, chess.COLORS):
+                value = (tenths[kind] if colour == board.turn else -tenths[kind]) & 0xFF
+                for square in chess.scan_forward(board.pieces_mask(kind, colour)):
+                    squares[square ^ flip] = value
+            for legal in board.legal_moves:
+                if (yes := legal == move) or dice.random() < NO_RATE:
+                    rows.append(squares)
+                    slots.append(slot_of[encode(legal, board.turn)])
+                    played.append(yes)
+            board.push(move)
+    inputs = np.frombuffer(b"".join(rows), np.int8).reshape(-1, SQUARES)
+    write_patterns(store, "peer", Patterns(np.array(slots, np.int16), inputs, np.array(played, bool)))
+    return sum(played)
+
+
+def expansion_against_python_chess(pgn: str) -> tuple[float, float, str]:
+    """Each works on the start of the file, and writes its patterns to a temporary store."""
+    with tempfile.TemporaryDirectory() as folder:
+        _ours(pgn, Store(Path(folder, "warm-up")), 1)
+        text = decode_text(next(split_games(pgn)).text)
+        began = time.process_time()
+        positions = _ours(pgn, Store(Path(folder, "ours")), _PIECES)
+        between = time.process_time()
+        peer_positions = _with_python_chess(text, Store(Path(folder, "peer")))
+        return positions / (between - began), peer_positions / (time.process_time() - between), "positions/s"
