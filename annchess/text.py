@@ -7,9 +7,8 @@ from pathlib import Path
 
 from annchess.errors import InputError
 
-SPACES = "\t\v\f\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+SPACES = "\t\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 DASHES = "‐‑‒–—―⁃−֊־᐀᠆⸗⸚⸺⸻⹀〜〰゠︱︲﹘﹣－"
-LINE_ENDS = "\n\r\x85\u2028\u2029"
 INVISIBLE = "\0\x1a\x7f\xad\u180e\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff"
 WINDOWS_CHARACTERS = bytes(range(256)).decode("cp1252", "replace")
 

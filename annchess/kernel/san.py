@@ -27,7 +27,7 @@ from annchess.kernel.position import (
 )
 
 lean = _compiler(_nrt=False)
-"""For compiled functions that allocate nothing. Not counting references to arrays halves the reader's time."""
+"""For functions that allocate nothing. Counting no references saves a third of the reader's time."""
 
 # Where each part starts. The target square is lowest; files and ranks count from 1, and 0 is "not given".
 FILE, RANK, LEAD, PROMOTION = 6, 10, 14, 21
@@ -140,11 +140,12 @@ def resolve(position: Position, shape: int, language: int, style: int, scratch: 
 
 
 @jit
-def may_be_cut(position: Position, shape: int) -> bool:
-    """Whether a shape's square holds one of our pieces, so that it may be the first half of `Ng1-f3`."""
+def may_be_cut(position: Position, shape: int, language: int) -> bool:
+    """Whether a shape names one of our pieces on its own square, as the first half of `Ng1-f3` does."""
     square = (shape & 63) ^ (56 if position.ply & 1 else 0)
-    plain = not shape & (SHORT_CASTLING | LONG_CASTLING | 255 << FILE)
-    return plain and piece_on(position, square) != 0 and position.us & bit(square) != 0
+    if shape & (SHORT_CASTLING | LONG_CASTLING | 255 << FILE) or not position.us & bit(square):
+        return False
+    return not lead_of(shape) or piece_named(lead_of(shape), language) == piece_on(position, square)
 
 
 @jit

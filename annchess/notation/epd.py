@@ -8,7 +8,7 @@ import chess
 from annchess.errors import PositionError
 from annchess.notation.fen import parse_fen
 from annchess.notation.moves import parse_move
-from annchess.notation.records import Path, numbered_lines, usable_records
+from annchess.notation.records import FilePath, Lines, numbered_lines, usable_records
 from annchess.text import plain
 
 _POSITION = re.compile(
@@ -81,7 +81,10 @@ def _record(number: int, line: str) -> EpdRecord | None:
     return EpdRecord(board, operations.get("id") or str(number), best, avoid, operations, number)
 
 
-def read_epd(path: Path, limit: int | None = None) -> list[EpdRecord]:
+def epd_records(path: FilePath, lines: Lines, limit: int | None) -> list[EpdRecord]:
+    return usable_records(path, lines, _record, "position", "Each line must start with a FEN.", limit)
+
+
+def read_epd(path: FilePath, limit: int | None = None) -> list[EpdRecord]:
     """The first `limit` positions. Warns of lines that it leaves out; raises InputError if none is usable."""
-    needs = "Each line must start with a FEN."
-    return usable_records(path, numbered_lines(path), _record, "position", needs, limit)
+    return epd_records(path, numbered_lines(path), limit)

@@ -1,19 +1,22 @@
 """Lichess's puzzle CSV, also after a spreadsheet has saved it."""
 
 import csv
+import itertools
 import re
 from dataclasses import dataclass
 
 import chess
 
 from annchess.errors import MoveError
+from annchess.notation.epd import EpdRecord, epd_records
 from annchess.notation.fen import parse_fen
 from annchess.notation.moves import parse_moves
-from annchess.notation.records import Path, numbered_lines, usable_records
+from annchess.notation.records import FilePath, Lines, numbered_lines, usable_records
 from annchess.text import plain
 
 _LICHESS_COLUMNS = ("id", "fen", "moves", "rating", "ratingdeviation", "popularity", "nbplays", "themes")
 _PIECES = re.compile(r"(\w+/){7}\w+(\s[^,;|]*)?")
+_PUZZLE_ROW = re.compile(r'(?i)/\w+ [wb] [\w -]*"?[,;\t|][ "]*([a-h][1-8]){2}\w? ([a-h][1-8]){2}')
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class _Table:
         self._separator = ""
         self._columns: dict[str, int] = {}
 
-    def _is_header(self, line: str) -> bool:
+    def is_header(self, line: str) -> bool:
         for separator in ",;\t|" if "fen" in line.lower() else "":
             headings = _headings(_cells(line, separator))
             if "fen" in headings and "moves" in headings:
@@ -64,7 +67,7 @@ class _Table:
                     return
 
     def puzzle(self, number: int, line: str) -> Puzzle | None:
-        if self._is_header(line) or not line.strip(' ,;\t|"') or line.startswith("#"):
+        if self.is_header(line) or not line.strip(' ,;\t|"') or line.startswith("#"):
             return None
         if not self._separator:
             self._guess_columns(line)
@@ -88,7 +91,19 @@ class _Table:
         )
 
 
-def read_puzzles(path: Path, limit: int | None = None) -> list[Puzzle]:
-    """The first `limit` puzzles. Warns of lines that it leaves out; raises InputError if none is usable."""
+def _puzzles(path: FilePath, lines: Lines, limit: int | None) -> list[Puzzle]:
     needs = "Each row needs the columns FEN and Moves."
-    return usable_records(path, numbered_lines(path), _Table().puzzle, "puzzle", needs, limit)
+    return usable_records(path, lines, _Table().puzzle, "puzzle", needs, limit)
+
+
+def read_puzzles(path: FilePath, limit: int | None = None) -> list[Puzzle]:
+    """The first `limit` puzzles. Warns of lines that it leaves out; raises InputError if none is usable."""
+    return _puzzles(path, numbered_lines(path), limit)
+
+
+def read_epd_or_puzzles(path: FilePath, limit: int | None = None) -> list[EpdRecord] | list[Puzzle]:
+    """Whichever of the two the content is. The file is read once, so it may be a pipe."""
+    lines = numbered_lines(path)
+    head = list(itertools.islice(lines, 50))
+    is_csv = any(_Table().is_header(line) or _PUZZLE_ROW.search(line) for _, line in head)
+    return (_puzzles if is_csv else epd_records)(path, itertools.chain(head, lines), limit)

@@ -12,7 +12,8 @@ from annchess.text import decode_text, wide_encoding
 log = logging.getLogger(__name__)
 
 Record = TypeVar("Record")
-Path = str | os.PathLike[str]
+FilePath = str | os.PathLike[str]
+Lines = Iterable[tuple[int, str]]
 _LONGEST_LINE = 1 << 20
 _EXAMPLES = 5
 
@@ -29,7 +30,7 @@ def _lines_in(chunks: Iterator[bytes]) -> Iterator[str]:
     yield from decode_text(ready).split("\n")
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
     # Imported here, so that reading a FEN or a move does not load the PGN reader.
     from annchess.pgn.archives import DAMAGE, documents
@@ -45,8 +46,8 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def usable_records(
-    path: Path,
-    lines: Iterable[tuple[int, str]],
+    path: FilePath,
+    lines: Lines,
     parse: Callable[[int, str], Record | None],
     noun: str,
     needs: str,

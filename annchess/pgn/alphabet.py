@@ -16,7 +16,7 @@ import numpy as np
 
 from annchess.kernel.bits import widen
 from annchess.kernel.jit import inline, jit
-from annchess.text import DASHES, INVISIBLE, LINE_ENDS, SPACES, WINDOWS_CHARACTERS, wide_encoding
+from annchess.text import DASHES, INVISIBLE, SPACES, WINDOWS_CHARACTERS, wide_encoding
 
 _FIGURINES = "♙♘♗♖♕♔♟♞♝♜♛♚"
 _CODES = dict(zip("–—½…×", range(1, 6), strict=True)) | dict(zip(_FIGURINES, range(16, 28), strict=True))
@@ -55,7 +55,7 @@ def _folds() -> np.ndarray:
     table = np.full(1 << 16, _KEEP, np.uint8)
     table[:32] = SPACE
     table[32:127] = range(32, 127)
-    for characters, code in ((SPACES, SPACE), (DASHES, ord("-")), (LINE_ENDS, NEWLINE), (INVISIBLE, _DROP)):
+    for characters, code in ((SPACES, SPACE), (DASHES, ord("-")), ("\r\n", NEWLINE), (INVISIBLE, _DROP)):
         table[list(map(ord, characters))] = code
     table[list(map(ord, _CODES))] = list(_CODES.values())
     return table

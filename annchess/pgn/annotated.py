@@ -10,7 +10,7 @@ import chess.pgn
 import numpy as np
 
 from annchess.games import Result
-from annchess.kernel.convert import START, board_of, decode, decode_all
+from annchess.kernel.convert import board_of, decode, decode_all
 from annchess.kernel.position import FIELDS
 from annchess.kernel.san import step
 from annchess.pgn import tokens
@@ -117,12 +117,15 @@ def _fill(game: chess.pgn.Game, text: bytes, trail: np.ndarray, moves: np.ndarra
 
 def _headers(game: chess.pgn.Game, tags: dict[str, str], start: np.ndarray, result: Result) -> None:
     usual = {name.lower(): name for name in (*chess.pgn.TAG_ROSTER, "WhiteElo", "BlackElo", "TimeControl")}
+    named = {name.lower(): value for name, value in tags.items()}
     for name, value in tags.items():
         if name.lower() not in ("fen", "setup", "variant") and _TAG_NAME.fullmatch(name):
             game.headers[usual.get(name.lower(), name)] = value
     game.headers["Result"] = _RESULTS[result]
-    if not np.array_equal(start, START):
-        game.setup(board_of(start))
+    if named.get("fen"):
+        game.headers.update(SetUp="1", FEN=board_of(start).fen())
+    if named.get("variant", "").lower() in map(str.lower, chess.Board.aliases):
+        game.headers["Variant"] = named["variant"]
 
 
 def read_annotated(

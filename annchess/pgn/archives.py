@@ -32,8 +32,8 @@ _ZIP_MEMBER, _ZIP_INDEX, _ZIP_END, _ZIP_SIZES = b"PK\3\4", b"PK\1\2", b"PK\5\6",
 _PGN_NAME = re.compile(r".*\.(pgn(\.txt)?|zst|zstd|gz|bz2|xz|zip)", re.IGNORECASE | re.DOTALL)
 
 _CHESSBASE = (
-    "a ChessBase database. Export it as PGN: open it in ChessBase, select the games and choose "
-    "File > New > Text File (or Output > Text File), with the format PGN"
+    "a ChessBase database. Export it as PGN: in ChessBase, make a new database with the file type PGN "
+    "and copy the games into it"
 )
 _SCID = "a SCID database. Export it as PGN: open it in SCID and choose Tools > Export All Filter Games > PGN"
 _BY_SUFFIX = {
@@ -180,6 +180,8 @@ def _indexed_members(name: str, archive: zipfile.ZipFile) -> Iterator[Document]:
             file = archive.open(member)
         except RuntimeError as error:
             raise _unsupported(name) from error
+        except (ValueError, OverflowError, OSError) as error:  # the index points outside the file
+            raise zipfile.BadZipFile(error) from error
         yield from _read_all(file)
 
     for member in archive.infolist():

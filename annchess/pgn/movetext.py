@@ -105,7 +105,8 @@ def _moves_are_over(text: np.ndarray, last_move: int, word: int, number: int, en
     """Whether the text from a word on is a closing remark, prose or a cut-off move, and hides no move."""
     _, _, at, sort = token(text, word)
     stop = _next_blank(text, word)
-    if ending == BY_END_OF_FILE and stop - word <= _LONGEST_MOVE and token(text, stop)[0] == END:
+    is_last = stop == len(text) or (sort != GARBLED and token(text, stop)[0] == END)
+    if ending == BY_END_OF_FILE and stop - word <= _LONGEST_MOVE and is_last:
         return True
     words, moves, run, goes_on, numbered = 1, 0, 0, False, False
     kind = WORD
@@ -247,7 +248,7 @@ def read_line(
     written: np.ndarray,
     out: np.ndarray,
 ) -> tuple[int, int, int]:
-    """Read one movetext into `out` (uint16[ROOM]). Returns its plies, its fault or 0, and the fault's place."""
+    """Read one movetext into `out` (uint16[ROOM]). Returns its plies, its fault or 0, and where that is."""
     plies, late_fault, where = _collect(text, ending, clocks, written)
     style, second_style, sound = _styles(written, plies, language)
     played, fault, position = _play(start, written, sound, language, style, out)
@@ -257,15 +258,18 @@ def read_line(
     if not fault and sound < plies:
         fault = Fault.UNREADABLE_MOVE.value
 
-    if ending == BY_END_OF_FILE and plies and played >= plies - 1 and not late_fault:
-        shape, stop = written[_SHAPE, plies - 1], _next_blank(text, written[_PLACE, plies - 1])
-        if shape == SHORT_CASTLING and stop == len(text) and class_at(text, stop - 1) & (WORDLIKE | DASH):
-            before = _play(start, written, plies - 1, language, style, out)[2]
-            if resolve(before, widen(LONG_CASTLING), language, style, out[plies:]) > 0:  # a cut O-O-O?
-                played, fault = plies - 1, 0
-        elif (
-            fault and token(text, stop)[0] == END and (fault == -NO_PROMOTION or may_be_cut(position, shape))
-        ):
+    last = plies - 1
+    at_cut = ending == BY_END_OF_FILE and played >= last >= 0 and not late_fault
+    if at_cut and _next_blank(text, written[_PLACE, last]) == len(text):
+        shape = written[_SHAPE, last]
+        if shape == SHORT_CASTLING and class_at(text, len(text) - 1) & (WORDLIKE | DASH):
+            spare = out[plies:]
+            before = load(start)
+            for ply in range(last):
+                before = play(before, widen(out[ply]) & (CAPTURE - 1))
+            if resolve(before, widen(LONG_CASTLING), language, style, spare) > 0:  # it may be a cut O-O-O
+                played, fault = last, 0
+        elif fault and (fault == -NO_PROMOTION or may_be_cut(position, shape, language)):
             fault = 0
     if fault:
         return played, fault, written[_PLACE, played]

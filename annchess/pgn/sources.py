@@ -53,7 +53,12 @@ def explained(file: str | bytes) -> Iterator[None]:
 def _filesystem(url: str) -> tuple[Any, str]:
     import fsspec  # slow to import, and most inputs are local
 
-    return fsspec.url_to_fs(url)
+    if not _WEB.match(url):
+        return fsspec.url_to_fs(url)
+    import aiohttp
+
+    patience = aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=120)  # a dump takes hours
+    return fsspec.url_to_fs(url, client_kwargs={"timeout": patience})
 
 
 def _games_among(folder: str, files: Sequence[str]) -> list[str]:
@@ -123,20 +128,14 @@ def opened(file: str | bytes) -> Iterator[tuple[IO[bytes], int | None]]:
         yield sys.stdin.buffer, None
     elif _URL.match(file):
         system, path = _filesystem(file)
-        # Web servers need not serve ranges, so their files are streamed, for as long as that takes.
-        options = {"block_size": 0, "timeout": _patience()} if _WEB.match(file) else {}
+        # Web servers need not serve ranges, so their files are streamed.
+        options = {"block_size": 0} if _WEB.match(file) else {}
         with system.open(path, "rb", **options) as stream:
             size = getattr(stream, "size", None)
             yield (_Pipe(stream) if options else stream), size if isinstance(size, int) else None
     else:
         with Path(file).open("rb") as stream:
             yield stream, Path(file).stat().st_size if Path(file).is_file() else None
-
-
-def _patience() -> Any:
-    import aiohttp
-
-    return aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=120)
 
 
 class _Pipe(io.BytesIO):

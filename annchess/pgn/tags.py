@@ -26,7 +26,7 @@ from annchess.text import plain
 
 NAME_LENGTH = 64
 _LONGEST_VALUE = 4 * NAME_LENGTH
-_ORDINARY_CHESS = {"", "standard", "fromposition", "normal", "chess", "standardchess"}
+_ORDINARY_CHESS = {"", "standard", "fromposition", "normal", "chess", "standardchess", "classical"}
 _SPEED_WORDS = {
     "bullet": Speed.BULLET,
     "blitz": Speed.BLITZ,
