@@ -47,6 +47,12 @@ def tightest(own: Limit, given: Limit, default: Limit) -> Limit:
     return replace(given, **bounds)
 
 
+def only_depth(limit: Limit) -> bool:
+    """Such a search starts with no memory of earlier ones, so that a position always gets the same move."""
+    others = limit.time, limit.nodes, limit.clock
+    return limit.depth is not None and not limit.infinite and all(bound is None for bound in others)
+
+
 def allot(limit: Limit) -> Allowance:
     target = most = math.inf
     if limit.infinite:

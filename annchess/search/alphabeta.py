@@ -1,6 +1,6 @@
 """The `alphabeta` player: iterative deepening over the compiled search."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import chess
@@ -13,9 +13,9 @@ from annchess.kernel.slots import SLOT_OF_MOVE
 from annchess.model.library import load_model
 from annchess.model.policy import Mover, Policy, policy_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
-from annchess.players.clock import Clock, limit_of, tightest
+from annchess.players.clock import Clock, limit_of, only_depth, tightest
 from annchess.players.spec import Spec
-from annchess.search.lines import extended, root_moves
+from annchess.search.lines import extended, root_moves, turn_of
 from annchess.search.plain import search_plainly
 from annchess.search.pvs import search
 from annchess.search.scores import DECIDED, INFINITE, MATE, variation_of
@@ -69,6 +69,8 @@ class AlphaBeta(Player):
         self._state = new_state()
         self._state.evaluation = evaluation
         self._table = attach_table(self._state, megabytes)
+        self._frames, self._root = self._state.frames, self._state.frames[0]  # views are slow to make
+        self._thread = ThreadPoolExecutor(1)
         self._used = False
         self._warm_up()
 
@@ -82,47 +84,52 @@ class AlphaBeta(Player):
             self._rank(self._ordering, line, 0)
 
     def new_game(self, seed: int | None = None) -> None:
+        state = self._state
         if self._used:
-            for memory in (self._table, self._state.history, self._state.replies):
+            for memory in (self._table[: state.table_mask + 1], state.history, state.replies):
                 memory.fill(0)
-        self._used, self._state.age = False, 0
+        self._used, state.age, state.table_mask = False, 0, len(self._table) - 1
+
+    def close(self) -> None:
+        self._thread.shutdown()
 
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         control = control or Control()
         limit = tightest(self._limit, limit, _PLAIN_DEFAULT if self._plain else _DEFAULT)
         clock, line, state = Clock(limit, control), line_of(board), self._state
+        depth = max(min(_MAX_DEPTH if limit.depth is None else limit.depth, _MAX_DEPTH), 1)
+        if only_depth(limit):
+            self.new_game()
+            # A shallow search needs little of the table, and leaves little to clear.
+            state.table_mask = min(len(self._table), 256 << depth) - 1
+        elif state.table_mask != len(self._table) - 1:
+            self.new_game()
         self._used = True
         self._prepare(line, limit)
         # Compiled code sees neither events nor Ctrl-C, so this thread watches and sets a flag in memory.
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                deepening = thread.submit(self._deepen, line, board.turn, limit, clock, control)
-                wait_for(
-                    [deepening], lambda: clock.expired() and (state.root_depth > 1 or state.nodes > _GRACE)
-                )
-            finally:
-                state.halted = True
+        deepening = self._thread.submit(self._deepen, line, depth, limit, clock, control)
+        try:
+            wait_for([deepening], lambda: clock.expired() and (state.root_depth > 1 or state.nodes > _GRACE))
+        finally:
+            state.halted = True
+            wait([deepening])
         return deepening.result()
 
     def _prepare(self, line: Line, limit: Limit) -> None:
         state = self._state
         state.halted, state.nodes, state.age = False, 0, (state.age + 1) % AGES
         state.root_depth, state.node_limit = 1, max(_node_limit(limit), _GRACE)
-        state.frames["killers"] = NO_MOVE
+        self._frames["killers"] = NO_MOVE
         state.prior_rows = -1
         set_root(state, line.trail)
 
-    def _deepen(
-        self, line: Line, turn: chess.Color, limit: Limit, clock: Clock, control: Control
-    ) -> Decision:
-        state, moves = self._state, root_moves(line, limit)
+    def _deepen(self, line: Line, deepest: int, limit: Limit, clock: Clock, control: Control) -> Decision:
+        state, moves, turn = self._state, root_moves(line, limit), turn_of(line)
         fallback = decode(moves[0], turn)
         decision = Decision(fallback, (variation_of([fallback], int(state.root_score)),))
         found: list[_Found] = []
         ordered = steady = 0
-        for depth in range(
-            1, max(min(_MAX_DEPTH if limit.depth is None else limit.depth, _MAX_DEPTH), 1) + 1
-        ):
+        for depth in range(1, deepest + 1):
             if self._ordering and ordered < self._ordering.plies and state.nodes >= _ORDERING_NODES[ordered]:
                 self._order(self._ordering, line, moves, ordered)
                 ordered += 1
@@ -163,7 +170,7 @@ class AlphaBeta(Player):
 
     def _aspire(self, depth: int, guess: _Found | None) -> _Found | None:
         """Search a narrow window around the guess, and widen it until the score falls inside."""
-        state, root = self._state, self._state.frames[0]
+        state, root = self._state, self._root
         state.root_first = guess.moves[0] if guess else NO_MOVE
         alpha, beta, margin, best = -INFINITE, INFINITE, _WINDOW, None
         if guess and depth >= 5 and abs(guess.score) < DECIDED and not self._plain:
@@ -184,7 +191,7 @@ class AlphaBeta(Player):
     def _order(self, ordering: Ordering, line: Line, moves: np.ndarray, ply: int) -> None:
         if ply == 0:
             self._rank(ordering, line, 0)
-            self._state.frames[0].prior_row = 0
+            self._root.prior_row = 0
             return
         for row, move in enumerate(moves, 1):
             if not self._state.halted:

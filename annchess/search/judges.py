@@ -15,6 +15,8 @@ _HALF_WON = 400
 """Centipawns for a value of 0.5. The curve flattens slowly, so that a side far ahead still sees gains."""
 _SOFTNESS = 1.5
 """The temperature of the priors. People overlook moves that a search should still try."""
+_EVEN_SHARE = 0.1
+"""Of the priors, spread evenly, so that a long search reaches even a move that nobody plays."""
 _POLICY_PLIES = 24
 """A policy rollout ends here and asks the evaluation, as a whole game would delay `stop`."""
 
@@ -59,8 +61,8 @@ class MixedJudge(Judge):
     def _priors(self, line: Line) -> np.ndarray | None:
         if self._prior is None:
             return None
-        weights = (self._prior.score(line, self._mover).probabilities + 1e-5) ** (1 / _SOFTNESS)
-        return weights / weights.sum()
+        weights = (self._prior.score(line, self._mover).probabilities + 1e-9) ** (1 / _SOFTNESS)
+        return weights * ((1 - _EVEN_SHARE) / weights.sum()) + _EVEN_SHARE / len(weights)
 
     def _roll_out(self, line: Line) -> float:
         if self._rollout is None:

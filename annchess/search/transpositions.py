@@ -20,7 +20,7 @@ _BUCKET_WORDS = 4
 def attach_table(state: State, megabytes: int) -> np.ndarray:
     """Give a state an empty table of at most this size. The caller must keep the array alive."""
     buckets = 1 << (((megabytes << 20) // (8 * _BUCKET_WORDS)).bit_length() - 1)
-    table = np.zeros(buckets * _BUCKET_WORDS, np.int64)
+    table = np.zeros((buckets, _BUCKET_WORDS), np.int64)
     state.table_address, state.table_mask = table.ctypes.data, buckets - 1
     return table
 

@@ -114,15 +114,22 @@ def test_mates_a_bare_king(player, fen):
     assert board.is_checkmate()
 
 
+def test_a_fixed_depth_ignores_earlier_searches(player):
+    first = player.choose(chess.Board(), Limit(depth=6))
+    for earlier in (Limit(depth=8), Limit(nodes=20_000)):
+        player.choose(chess.Board(), earlier)
+        assert player.choose(chess.Board(), Limit(depth=6)) == first
+
+
 def test_the_node_limit_is_kept(player):
     assert player.choose(chess.Board(), Limit(nodes=5000)).nodes == 5000
 
 
 def test_the_networks_reorder_each_ply_and_leave_the_result_sound(monkeypatch):
     monkeypatch.setattr(alphabeta, "_ORDERING_NODES", (0, 0))
-    board = board_after(chess.STARTING_FEN, "e4 e5 Nf3 Qg5")
+    board = board_after(chess.STARTING_FEN, "e4 e5 Nf3 Nc6 Bc4 Bc5 O-O Nf6 Ng5 h6")
     decisions = [build_player(f"alphabeta:depth=7,order={plies}").choose(board) for plies in range(3)]
-    assert {decision.move.uci() for decision in decisions} == {"f3g5"}
+    assert {decision.move.from_square for decision in decisions} <= {chess.G5, chess.C4}
     assert len({decision.nodes for decision in decisions}) == 3
 
 

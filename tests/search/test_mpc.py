@@ -31,6 +31,18 @@ def test_every_move_is_valued_after_the_opponents_reply():
     assert variations[0].centipawns == max(variation.centipawns for variation in variations)
 
 
+@pytest.mark.parametrize("base", ["alphabeta:depth=3,hash=1", "stockfish:depth=3,hash=1"])
+def test_a_base_of_fixed_depth_is_predicted_exactly_throughout_a_game(base):
+    board = MIDDLEGAME.copy()
+    with build_player(f"mpc:base=({base})") as player, build_player(base) as real:
+        for _ in range(6):
+            some = tuple(board.legal_moves)[:4]
+            move, predicted = player.choose(board, Limit(root_moves=some)).variations[0].moves[:2]
+            board.push(move)
+            assert real.choose(board).move == predicted
+            board.push(predicted)
+
+
 def test_the_half_step_adds_exactly_one_ply():
     with build_player(f"mpc:base=({PLAIN}),opponent=none") as player:
         found = player.choose(MIDDLEGAME).variations[0]
