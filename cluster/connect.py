@@ -31,7 +31,7 @@ Where = ClusterSettings | Client | Cluster | None
 
 _SCHEDULER_WAIT = 10.0
 _WORKER_WAIT = 30.0
-_LOCAL_RESTART_WAIT = 600.0
+_LOCAL_RESTART_WAIT = 300.0
 
 
 @contextlib.contextmanager

@@ -31,9 +31,11 @@ _CORE_VARIABLES = (
 _CONFIG = {
     # A local worker that dies closes its socket, so silence only ever means that it is busy.
     "distributed.scheduler.worker-ttl": None,
-    "distributed.comm.timeouts.connect": "10m",
+    "distributed.comm.timeouts.connect": "60s",
     "distributed.comm.timeouts.tcp": "1h",
     "distributed.admin.tick.limit": "1h",
+    # Dask would give a worker up for good if it took 15 s to start again, as it may on a loaded machine.
+    "distributed.deploy.lost-worker-timeout": "1h",
     # `Cluster.run` does the retrying, and so can report it.
     "distributed.scheduler.allowed-failures": 0,
     "distributed.scheduler.work-stealing-interval": "200ms",

@@ -9,7 +9,7 @@ _LINES = (
 
 @pytest.fixture
 def pgn(tmp_path):
-    """Writes a file of games, each known by its number: White's name. Padding makes many pieces of few games."""
+    """Writes games that have their number as White's name. Padding makes many pieces of few games."""
 
     def write(name, numbers, padding=0):
         games = (
