@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from annchess.games import Games, Source
-from annchess.model.book import CIRCLES, Book
+from annchess.model.book import Book
 from annchess.model.file import PlaySettings
 from annchess.model.networks import Networks
 from annchess.model.standard import standard_model
 from annchess.pipeline.dataset import Shard, read_shard
 from annchess.pipeline.patterns import Patterns, write_patterns
 from annchess.pipeline.standard.batches import Examples
-from annchess.pipeline.standard.book import best_trust, blended, circles_of, common_book, counts_in
+from annchess.pipeline.standard.book import Lookup, common_book
 from annchess.pipeline.standard.deal import held_out_examples
 from annchess.pipeline.standard.rounds import Rounds, section
 from annchess.pipeline.standard.scores import Scores
@@ -88,21 +88,15 @@ def _tuned(
     corrections = scores.corrections(networks)
     # All the slots move at once, each as if its rivals stood still, so together they overshoot.
     scale = min(_SCALES, key=lambda scale: scores.log_loss(scores.probabilities(scale * corrections)))
-    probabilities, played = scores.probabilities(scale * corrections), scores.played
-    circles = circles_of(examples.movers[:, 0].copy(), examples.movers[:, 1].copy())
-    counts = counts_in(book, examples.positions(), circles, scores.ends)
-    totals = scores.over_positions(np.add, counts)
-    in_circle = [played[circles == circle] for circle in range(CIRCLES)]
-    trust = np.array([best_trust(probabilities[own], counts[own], totals[own]) for own in in_circle])
+    probabilities, lookup = scores.probabilities(scale * corrections), Lookup.of(book, examples, scores)
+    trust = lookup.best_trust(probabilities, scores.played)
     stages = {
         "shared_layers": scores.probabilities(),
         "with_networks": probabilities,
-        "with_book": blended(
-            probabilities, counts, totals, trust[np.repeat(circles, np.diff(scores.ends, prepend=0))]
-        ),
+        "with_book": lookup.blended(probabilities, trust),
     }
     earned = {name: {"log_loss": scores.log_loss(p), "top1": scores.top1(p)} for name, p in stages.items()}
-    return scale, replace(book, trust=trust), {"positions": len(played), **earned}
+    return scale, replace(book, trust=trust), {"positions": len(examples), **earned}
 
 
 def assemble(rounds: Rounds, shards: tuple[Shard, ...], networks_name: str, model_name: str) -> None:

@@ -1,7 +1,8 @@
 """Counting the moves of games into a book, and choosing how far to trust it."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from annchess.kernel.bits import widen
 from annchess.kernel.jit import jit
 from annchess.kernel.moves import legal_moves
 from annchess.kernel.position import load, replay
-from annchess.model.book import PERSON, Book, circle_of, count_moves, entry_of
+from annchess.model.book import CIRCLES, PERSON, Book, circle_of, count_moves, entry_of
+from annchess.pipeline.standard.batches import Examples
+from annchess.pipeline.standard.scores import Scores
 
 _MOST_ENTRIES = 1_500_000
 _DOUBTS = (0.5, 1, 1.5, 2, 3, 5, 8, 15, 30)
@@ -79,12 +82,7 @@ def _counts(
     return found
 
 
-def counts_in(book: Book, rows: np.ndarray, circles: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """float64[m]: the count of every legal move of some positions, whose moves end at `ends`."""
-    return _counts(book.entries, book.counts, rows, circles, int(ends[-1]))
-
-
-def blended(
+def _blended(
     probabilities: np.ndarray, counts: np.ndarray, totals: np.ndarray, trust: np.ndarray
 ) -> np.ndarray:
     """`annchess.model.book.blend` for many moves at once; `totals` is the count of each one's position."""
@@ -92,8 +90,36 @@ def blended(
     return probabilities + most * (counts - totals * probabilities) / (totals + doubt)
 
 
-def best_trust(probabilities: np.ndarray, counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """The `doubt` and `most` that make some played moves likeliest. With no evidence, no trust."""
-    choices = np.array([(doubt, most) for most, doubt in itertools.product(_SHARES, _DOUBTS)])
-    scores = [np.log(blended(probabilities, counts, totals, trust) + 1e-12).sum() for trust in choices]
-    return choices[np.argmax(scores)]
+@dataclass(frozen=True)
+class Lookup:
+    """What a book holds for each of the m legal moves of some scored positions; all arrays are [m]."""
+
+    counts: np.ndarray
+    totals: np.ndarray
+    """The count of the move's whole position."""
+    circles: np.ndarray
+
+    @staticmethod
+    def of(book: Book, examples: Examples, scores: Scores, personal: bool = False) -> "Lookup":
+        """In the movers' own circles, or in the book of one person."""
+        circles = circles_of(examples.movers[:, 0].copy(), examples.movers[:, 1].copy())
+        if personal:
+            circles[:] = PERSON
+        counts = _counts(book.entries, book.counts, examples.positions(), circles, len(scores.logits))
+        of_move = np.repeat(circles, np.diff(scores.ends, prepend=0))
+        return Lookup(counts, scores.over_positions(np.add, counts), of_move)
+
+    def blended(self, probabilities: np.ndarray, trust: np.ndarray) -> np.ndarray:
+        return _blended(probabilities, self.counts, self.totals, trust[self.circles])
+
+    def best_trust(
+        self, probabilities: np.ndarray, played: np.ndarray, shares: Sequence[float] = _SHARES
+    ) -> np.ndarray:
+        """The `Book.trust` that makes the played moves likeliest. With no evidence it has the first share."""
+        choices = np.array([(doubt, most) for most, doubt in itertools.product(shares, _DOUBTS)], np.float64)
+        evidence = probabilities[played], self.counts[played], self.totals[played]
+        likelihoods = [
+            np.bincount(self.circles[played], np.log(_blended(*evidence, trust) + 1e-12), CIRCLES)
+            for trust in choices
+        ]
+        return choices[np.argmax(likelihoods, axis=0)]

@@ -82,7 +82,9 @@ def forward(weights: Weights, batch: Batch) -> Outputs:
     ]
     vectors = tf.cast(tf.nn.relu(dense(tf.nn.relu(tf.add_n(terms)), "move")), tf.float32)
     readers = tf.cast(weights["slots"], tf.float32) + tf.cast(weights["any_slot"], tf.float32)
-    logits = tf.reduce_sum(vectors * _rows(readers[:, :-1], batch.slots), 1) + _rows(readers[:, -1], batch.slots)
+    logits = tf.reduce_sum(vectors * _rows(readers[:, :-1], batch.slots), 1) + _rows(
+        readers[:, -1], batch.slots
+    )
     outcomes = tf.cast(dense(summaries, "outcome"), tf.float32)
     return Outputs(logits, vectors, tf.cast(summaries, tf.float32), outcomes)
 

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+TOOLS := $(abspath .tools)
+export PATH := $(BIN):$(PATH):/usr/games:$(TOOLS)/bin
+
+.PHONY: demo test lint
+
+demo: $(VENV)/installed
+	$(BIN)/annchess demo
+
+test: $(VENV)/installed-dev
+	.ci/install-tools $(TOOLS)
+	$(BIN)/pytest $(PYTEST_FLAGS)
+
+# mypy cannot follow the mapping of `pipeline` to `annchess.pipeline`, so it reads a copy laid out as installed.
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build/typed && mkdir -p build/typed
+	cp -R annchess pyproject.toml build/typed && cp -R pipeline cluster interface build/typed/annchess
+	cd build/typed && $(BIN)/mypy --cache-dir ../../.mypy_cache annchess
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
+	touch $@
+
+# sunfish, a peer in the benchmarks, pins an old python-chess that its engine does not use.
+$(VENV)/installed-dev: $(VENV)/installed
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m pip install --quiet -c constraints.txt --no-deps sunfish
+	touch $@

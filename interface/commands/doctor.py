@@ -1,0 +1,92 @@
+"""`annchess doctor`."""
+
+import logging
+import platform
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Callable
+
+import chess
+import click
+
+from annchess import __version__
+from annchess.engines.locate import find_engine
+from annchess.errors import AnnchessError
+from annchess.folders import cache_folder, people_folder
+from annchess.interface.options import emit, result_options
+from annchess.players.table import build_player
+
+log = logging.getLogger(__name__)
+
+
+def _plays(spec: str) -> str:
+    board = chess.Board()
+    with build_player(spec) as player:
+        return f"plays {board.san(player.choose(board).move)}"
+
+
+def _reads_games() -> str:
+    from annchess.pgn import load_games
+
+    return f"reads {len(load_games([b'1. e4 e5 *']).moves)} moves of a test game"
+
+
+def _loads(module: str) -> str:
+    # In another process, because a TensorFlow built for other processors ends the one that imports it.
+    script = f"import {module}; print({module}.__version__)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        cause = (done.stderr.strip().splitlines() or [f"it ended with status {done.returncode}"])[-1]
+        raise AnnchessError(f"does not load ({cause}). Play works without it.")
+    return done.stdout.split()[-1]
+
+
+def _engine(name: str) -> str:
+    path = find_engine(name)
+    return (
+        f"{path}, {_plays(f'{name}:depth=1')}"
+        if path
+        else f"not found (optional; set ANNCHESS_{name.upper()})"
+    )
+
+
+def _uci_program() -> str:
+    if path := shutil.which("annchess-uci", path=sysconfig.get_path("scripts")) or shutil.which(
+        "annchess-uci"
+    ):
+        return path
+    raise AnnchessError("not found. Install annchess with pip to get it.")
+
+
+_CHECKS: dict[str, Callable[[], str]] = {
+    "annchess": lambda: f"{__version__}, Python {platform.python_version()}, {platform.platform()}",
+    "advisor": lambda: _plays("advisor"),
+    "alphabeta": lambda: _plays("alphabeta:depth=2"),
+    "reader": _reads_games,
+    "tensorflow": lambda: _loads("tensorflow"),
+    "dask": lambda: _loads("distributed"),
+    "stockfish": lambda: _engine("stockfish"),
+    "gaviota": lambda: _engine("gaviota"),
+    "annchess-uci": _uci_program,
+    "cache": lambda: str(cache_folder()),
+    "people": lambda: str(people_folder()),
+}
+
+
+@click.command()
+@result_options
+def command(as_json: bool) -> int:
+    """Check the installation, compile what play needs, and show where things are."""
+    log.info("The first run compiles for a minute or so.")
+    found, failed = {}, []
+    for name, check in _CHECKS.items():
+        try:
+            found[name] = check()
+        except (AnnchessError, OSError) as error:
+            found[name] = str(error)
+            failed.append(name)
+    lines = [f"{'FAILED' if name in failed else 'ok':<7}{name:<13}{text}" for name, text in found.items()]
+    emit(as_json, {"checks": found, "failed": failed}, "\n".join(lines))
+    return 1 if failed else 0

@@ -1,0 +1,75 @@
+"""`annchess imitate`."""
+
+import contextlib
+from pathlib import Path
+
+import click
+
+from annchess.errors import ModelError, UsageError
+from annchess.interface.options import emit, result_options, seed_option
+from annchess.model.library import load_model, person_path
+from annchess.players.spec import Spec
+
+
+def _require_replaceable(out: Path) -> None:
+    """An earlier imitation may be overwritten, but never a trained model or somebody's games."""
+    if out.is_dir():
+        raise UsageError(f"{out} is a folder. Give --out the name of a file.")
+    if not out.exists() or not out.stat().st_size:
+        return
+    with contextlib.suppress(ModelError):
+        if "person" in load_model(str(out)).about:
+            return
+    raise UsageError(f"{out} exists and was not made by imitate. Choose another --out.")
+
+
+@click.command()
+@click.argument("sources", metavar="PGN...", nargs=-1, required=True)
+@click.option("--player", "players", multiple=True, metavar="NAME", help="Whom; repeat it for other names.")
+@click.option(
+    "--name", help="What to save the model as.  [default: the player's name, unless --out is given]"
+)
+@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Write the model to this file.")
+@click.option("--base", metavar="MODEL", help="The standard model to start from.  [default: the shipped one]")
+@click.option(
+    "--workers", type=click.IntRange(1), expose_value=False, help="Ignored: imitate needs one core."
+)
+@seed_option
+@result_options
+def command(
+    sources: tuple[str, ...],
+    players: tuple[str, ...],
+    name: str | None,
+    out: Path | None,
+    base: str | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Make a model that plays like one person, from their games."""
+    from annchess.pipeline.imitate import imitate
+
+    paths = [out.expanduser()] if out else []
+    for path in paths:
+        _require_replaceable(path)
+    paths += [person_path(name)] if name is not None else []
+    made = imitate(
+        sources, players, base, seed, lambda stage, share: click.echo(f"{share:4.0%} {stage}", err=True)
+    )
+    paths = paths or [person_path(made.name)]
+    for path in paths:
+        made.model.save(path)
+    person, play = made.model.about["person"], made.model.play
+    spec = Spec("advisor", {"model": str(paths[0]) if out and name is None else paths[-1].stem})
+    rating = f"rating {play.elo} ({play.scale})" if play.elo else "no rating"
+    lines = [
+        f"Learned from {made.games:,} games of {' / '.join(person['names'])} in {made.seconds:.0f} s.",
+        f"Moves predicted in {person['held_out_games']} held-out games: "
+        f"{made.before:.1%} before, {made.after:.1%} after.",
+        f"With {rating}, A={play.a:g} and temperature {play.temperature:g} it errs on "
+        f"{person['model_errors']:.1%} of moves; they err on {person['person_errors']:.1%}.",
+        f"Saved as {' and '.join(map(str, paths))}",
+        f"Next: annchess play {spec}",
+    ]
+    figures = {key: getattr(made, key) for key in ("name", "games", "before", "after", "seconds")}
+    stored = {"elo": play.elo, "a": play.a, "temperature": play.temperature}
+    emit(as_json, {"model": str(paths[0]), **figures, **stored}, "\n".join(lines))

@@ -1,0 +1,216 @@
+"""Adapting a standard model to one person's games."""
+
+import logging
+import math
+import os
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annchess.errors import InputError, ModelError
+from annchess.games import Games, Source, Speed
+from annchess.model.book import PERSON, Book
+from annchess.model.file import Model, PlaySettings
+from annchess.model.library import load_model
+from annchess.model.networks import Networks
+from annchess.model.standard import parts_of, standard_model
+from annchess.people import identify
+from annchess.pgn import load_games
+from annchess.pipeline.network_settings import NetworkSettings
+from annchess.pipeline.patterns import Patterns
+from annchess.pipeline.standard.batches import Examples
+from annchess.pipeline.standard.book import Lookup, personal_entries
+from annchess.pipeline.standard.scores import Scores
+from annchess.pipeline.temperament import fit_temperament
+from annchess.sampling import share_of
+
+log = logging.getLogger(__name__)
+
+Weights = dict[str, np.ndarray]
+Report = Callable[[str, float], None]
+
+FEWEST_GAMES = 5
+_HELD_OUT_SHARE, _FEW_GAMES_HELD_OUT, _MOST_HELD_OUT = 0.1, 20, 400
+_PASSES, _MOST_POSITIONS, _BATCH, _LEARNING_RATE = 2, 260_000, 512, 0.001
+_DISTANCES = (0.0, 0.25, 0.5, 0.75, 1.0)
+_BOOK_PLIES = 30
+_NETWORK_DECAY = 20.0
+
+
+@dataclass(frozen=True)
+class Imitation:
+    model: Model
+    name: str
+    """As most of the games spell it."""
+    games: int
+    before: float
+    """The base model's top-1 accuracy on the held-out games, from the first ply."""
+    after: float
+    seconds: float
+
+
+def _own_games(games: Games, names: Sequence[str]) -> Games:
+    """The person's distinct games, with only their moves chosen."""
+    distinct = np.zeros(len(games), bool)
+    distinct[np.unique(games.hashes, return_index=True)[1]] = True
+    own = np.isin(games.players, names)[games.game_of_move(), games.mover_of_move()] & games.chosen
+    has_moves = np.bincount(games.game_of_move(), own, len(games)) > 0
+    return replace(games, chosen=own).take(distinct & has_moves)
+
+
+def _usual_play(games: Games, names: Sequence[str], base: PlaySettings) -> PlaySettings:
+    """The person's commonest scale and speed, and their median rating on that scale."""
+    source = Source(np.bincount(games.sources).argmax())
+    there = games.sources == source
+    ratings = games.ratings[np.isin(games.players, names) & there[:, None] & (games.ratings > 0)]
+    speed = Speed(np.bincount(games.speeds[there]).argmax())
+    elo = int(np.median(ratings)) if len(ratings) else None
+    return replace(base, elo=elo, scale=source.name.lower(), speed=speed.name.lower())
+
+
+def _split(games: Games, seed: int) -> tuple[Games, Games]:
+    """The games to learn from, and those held out to decide how far to adapt."""
+    wanted = max(round(_HELD_OUT_SHARE * len(games)), min(_FEW_GAMES_HELD_OUT, len(games) // 4))
+    order = np.argsort(share_of(games.hashes, seed, "imitate"))
+    held_out = min(wanted, _MOST_HELD_OUT)
+    return games.take(order[held_out:]), games.take(order[:held_out])
+
+
+def _examples(games: Games) -> Examples:
+    return Examples.of(games, np.flatnonzero(games.chosen))
+
+
+def _scores(weights: Weights, examples: Examples) -> Scores:
+    from annchess.pipeline.standard.trainer import trainer_with
+
+    with trainer_with(weights) as trainer:
+        return Scores.join(list(trainer.score(examples)))
+
+
+def _fine_tuned(weights: Weights, examples: Examples, random: np.random.Generator, report: Report) -> Weights:
+    from annchess.pipeline.standard.trainer import trainer_with
+
+    shown = Examples.join([examples.for_training(random) for _ in range(_PASSES)]).take(slice(_MOST_POSITIONS))
+    parts = np.array_split(np.arange(len(shown)), math.ceil(len(shown) / (60 * _BATCH)))
+    with trainer_with(weights) as trainer:
+        trainer.optimiser.restore({})
+        for number, part in enumerate(parts):
+            report("Adapting the shared layers", 0.1 + 0.55 * number / len(parts))
+
+            def rate(share: float, number: int = number) -> float:
+                done = (number + share) / len(parts)
+                return _LEARNING_RATE * min(done / 0.1, (1 - done) / 0.9)
+
+            if number:
+                trainer.optimiser.refresh()
+            if not math.isfinite(trainer.train(shown.take(part), _BATCH, rate, 0.0, first=number == 0)):
+                log.warning("Adapting the shared layers diverged, so they stay as they were.")
+                return weights
+        return trainer.weights()
+
+
+def _best_between(base: Weights, tuned: Weights, networks: Networks, held_out: Examples) -> tuple[float, Weights, Scores]:
+    """The point on the line from the base's weights to the tuned ones that predicts held-out moves best."""
+    best = None
+    for distance in _DISTANCES:
+        weights = {name: (old + distance * (tuned[name] - old)).astype(np.float16) for name, old in base.items()}
+        scores = _scores(weights, held_out)
+        loss = scores.log_loss(scores.probabilities(scores.corrections(networks)))
+        if os.environ.get("DBG"): print(distance, loss, scores.top1(scores.probabilities(scores.corrections(networks))))
+        if best is not None and loss >= best[0]:
+            break
+        best = loss, distance, weights, scores
+    assert best is not None
+    return best[1:]
+
+
+def _adapted_networks(
+    base: Networks, weights: Weights, examples: Examples, held_out: Scores, seed: int
+) -> Networks:
+    """The networks trained on toward the person's moves, if that helps on the held-out ones."""
+    from annchess.pipeline.rprop import fit_networks
+    from annchess.pipeline.standard.trainer import trainer_with
+
+    random = np.random.default_rng(seed)
+    with trainer_with(weights) as trainer:
+        sample = examples.take(random.permutation(len(examples))[: _MOST_POSITIONS // _PASSES])
+        patterns = Patterns.join([scores.patterns(random) for scores in trainer.score(sample)])
+    settings = NetworkSettings(hidden=base.sizes[1:-1], epochs=20, decay=_NETWORK_DECAY)
+    trained = fit_networks(patterns, settings, seed, base)
+    choices = [base, trained.scaled(0.5), trained]
+    if os.environ.get("DBG"): print([held_out.log_loss(held_out.probabilities(held_out.corrections(n))) for n in choices])
+    return min(choices, key=lambda networks: held_out.log_loss(held_out.probabilities(held_out.corrections(networks))))
+
+
+def _with_person(book: Book, games: Games) -> Book:
+    entries = personal_entries(games, _BOOK_PLIES).ravel()
+    entries = entries[entries != 0]
+    counts = np.concatenate([book.counts, np.ones(len(entries))])
+    return Book.of(np.concatenate([book.entries, entries]), counts, book.trust)
+
+
+def _predictions(scores: Scores, networks: Networks, book: Book, examples: Examples) -> np.ndarray:
+    return Lookup.of(book, examples, scores).blended(scores.probabilities(scores.corrections(networks)), book.trust)
+
+
+def imitate(
+    sources: Sequence[str],
+    players: Sequence[str] = (),
+    base: str | None = None,
+    seed: int = 0,
+    progress: Report = lambda stage, share: None,
+) -> Imitation:
+    """A model that plays like the person who has any of the names in `players`, or like the obvious one."""
+    began, start = time.monotonic(), load_model(base)
+    if start.recipe != "standard" or "person" in start.about:
+        raise ModelError("imitate starts from a model made by `train --recipe standard`; this one is not.")
+    progress("Reading the games", 0.0)
+    everyone = load_games(sources)
+    names = identify(everyone, players)
+    games = _own_games(everyone, names)
+    if len(games) < FEWEST_GAMES:
+        raise InputError(f"imitate needs at least {FEWEST_GAMES} different games, and {names[0]} has {len(games)}.")
+    play = _usual_play(games, names, start.play)
+    # As in play, where a missing rating gives way to the model's own.
+    games = replace(games, ratings=np.where(games.ratings > 0, games.ratings, play.elo or 0))
+    learning, held_out = _split(games, seed)
+    examples, tests, random = _examples(learning), _examples(held_out), np.random.default_rng(seed)
+
+    progress("Measuring the base model", 0.05)
+    weights, networks, book = parts_of(start)
+    scores = _scores(weights, tests)
+    before = scores.top1(_predictions(scores, networks, book, tests))
+    distance, weights, scores = _best_between(weights, _fine_tuned(weights, examples, random, progress), networks, tests)
+    progress("Training the 1856 networks", 0.7)
+    networks = _adapted_networks(networks, weights, examples, scores, seed)
+
+    progress("Learning the openings", 0.9)
+    trust = book.trust.copy()
+    if os.environ.get("DBG"):
+        for k in (1,.5,0):
+            t=trust*[1,k];p=_predictions(scores, networks, replace(book,trust=t), tests);l=Lookup.of(_with_person(book, learning), tests, scores, personal=True);t[PERSON]=l.best_trust(p, scores.played, shares=(1,))[PERSON];p=l.blended(p,t);print(k,t[PERSON],scores.log_loss(p),scores.top1(p))
+    general = _predictions(scores, networks, book, tests)
+    own = Lookup.of(_with_person(book, learning), tests, scores, personal=True)
+    trust[PERSON] = own.best_trust(general, scores.played, shares=(1,))[PERSON]
+    after = scores.top1(own.blended(general, trust))
+
+    progress("Matching how often they err", 0.95)
+    book = replace(_with_person(book, games), trust=trust)
+    model = standard_model(weights, networks, book, play, {})
+    temperament = fit_temperament(model, games, random)
+    person = {
+        "names": names,
+        "games": len(games),
+        "held_out_games": len(held_out),
+        "before": before,
+        "after": after,
+        "distance": distance,
+        "person_errors": temperament.person_errors,
+        "model_errors": temperament.model_errors,
+        "seed": seed,
+    }
+    about = {"person": person, "opens_in_proportion": _BOOK_PLIES, "elo_range": start.about.get("elo_range", {})}
+    model = replace(model, play=temperament.play, about=about)
+    return Imitation(model, names[0], len(games), before, after, time.monotonic() - began)
