@@ -37,7 +37,7 @@ def read_move_list(start: np.ndarray, moves: str) -> tuple[np.ndarray, str | Non
         fault = Fault.UNCLOSED_COMMENT
     if not fault:
         fault, where = _early_end(as_array(text)) or (0, 0)
-    label = move_label(text, where, start[-1] + plies)
+    label = move_label(text[where:], start[-1] + plies)
     return out[:plies] & np.uint16(CAPTURE - 1), Problem.of(
         "", 0, Fault(fault), label
     ).cause if fault else None

@@ -69,9 +69,9 @@ class Batch:
     """All the tags of each game, if they were asked for."""
 
 
-def move_label(text: bytes, at: int, ply: int) -> str:
-    """The move written at a place in tidy text, with its number."""
-    word = restore(b"".join(text[at : at + 40].split()[:1]))
+def move_label(text: bytes, ply: int) -> str:
+    """The move that some tidy text starts with, with its number."""
+    word = restore(b"".join(text[:40].split()[:1]))
     return f"{ply // 2 + 1}{'...' if ply & 1 else '.'} {word}"
 
 

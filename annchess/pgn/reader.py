@@ -15,7 +15,7 @@ from annchess.pgn.limits import Fault
 from annchess.pgn.movetext import CAPTURE, read_lines
 from annchess.pgn.pieces import Piece, split_games
 from annchess.pgn.problems import DAMAGED_FILE, Batch, Problem, Report, move_label
-from annchess.pgn.scan import ENDING, FAULT, START, WHERE
+from annchess.pgn.scan import ENDING, FAULT, START, STOP, WHERE
 from annchess.pgn.selection import Selection, chosen_moves, passes_moves, passes_tags
 from annchess.pgn.sources import Sources
 from annchess.pgn.tags import Tags
@@ -52,7 +52,9 @@ def _problems(piece: Piece, spans: np.ndarray, plies: np.ndarray, details: dict[
     lines = piece.first_line + np.searchsorted(line_ends, spans[faulty, WHERE])
     problems = []
     for game, line in zip(faulty.tolist(), lines.tolist(), strict=True):
-        detail = details.get(game) or move_label(piece.text, spans[game, WHERE], plies[game])
+        detail = details.get(game) or move_label(
+            piece.text[spans[game, WHERE] : spans[game, STOP]], plies[game]
+        )
         problems.append(Problem.of(piece.file, line, Fault(spans[game, FAULT]), detail))
     if piece.damage:
         problems.append(Problem(piece.file, piece.first_line + len(line_ends), piece.damage, DAMAGED_FILE))
