@@ -18,7 +18,8 @@ def _variable(name: str) -> str:
     return f"ANNCHESS_{name.upper()}"
 
 
-def _program(word: str) -> str | None:
+def find_program(word: str) -> str | None:
+    """The absolute path of an executable, given by its path or its name."""
     # Debian installs engines in /usr/games, which is often not on PATH.
     folders = os.pathsep.join([*os.get_exec_path(), "/usr/games"])
     path = os.path.expanduser(word)  # noqa: PTH111 (a Path would drop the "./" that `which` goes by)
@@ -43,8 +44,8 @@ def split_command(cmd: str) -> list[str]:
 def find_engine(name: str) -> str | None:
     """A `cmd` that starts `stockfish` or `gaviota`: from its variable, else from PATH or /usr/games."""
     if cmd := os.environ.get(_variable(name), "").strip():
-        return cmd if _program(split_command(cmd)[0]) else None
-    return _program(name)
+        return cmd if find_program(split_command(cmd)[0]) else None
+    return find_program(name)
 
 
 def engine_command(name: str, cmd: str | None) -> list[str]:
@@ -55,14 +56,14 @@ def engine_command(name: str, cmd: str | None) -> list[str]:
             raise UsageError(f"{name} needs the program to run: {name}:cmd=PATH.")
         if cmd := os.environ.get(_variable(name), "").strip():
             origin = f" (from {_variable(name)})"
-        elif not (cmd := _program(name)):
+        elif not (cmd := find_program(name)):
             raise EngineError(
                 f"{name.title()} was not found. {_REMEDIES[name]}, and put it on PATH "
                 f"or name it with cmd=PATH or {_variable(name)}."
             )
     if not (words := split_command(cmd)):
         raise UsageError("cmd is empty. Give the path of the engine's program.")
-    if not (program := _program(words[0])):
+    if not (program := find_program(words[0])):
         fault = "is not an executable file" if os.path.exists(words[0]) else "was not found"  # noqa: PTH110
         raise EngineError(f"The engine {cmd}{origin} {fault}. Give the path of a program that can be run.")
     return [program, *words[1:]]

@@ -11,7 +11,7 @@ from annchess.engines.search import search
 from annchess.engines.uci import UciEngine
 from annchess.errors import EngineError, UsageError
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
-from annchess.players.clock import limit_of, tightest
+from annchess.players.clock import limit_of, only_depth, tightest
 from annchess.players.spec import Spec
 from annchess.players.table import build_player
 
@@ -56,6 +56,10 @@ class EnginePlayer(Player):
             limit = Limit(infinite=True, root_moves=limit.root_moves, lines=limit.lines)
         limit = tightest(self._limit, limit, DEFAULT_LIMIT)
         with self._running() as engine:
+            if self._has_searched and only_depth(limit) and self._spec.kind in KNOWN_ENGINES:
+                # An empty hash makes the move a function of the position, which MPC-MC relies on. Other
+                # engines are spared, since some take seconds over a new game.
+                engine.new_game()
             wanted = {}
             if (multipv := engine.options.get("multipv")) and multipv.kind == "spin":
                 lines = max(limit.lines, int(self._settings.get("multipv", 1)))

@@ -60,6 +60,10 @@ def test_the_tightest_limit_holds_and_depth_zero_ends(stockfish):
     assert [stockfish.choose(chess.Board(), Limit(depth=d)).depth for d in (0, 2, 30)] == [1, 2, 6]
 
 
+def test_at_a_fixed_depth_the_answer_does_not_depend_on_earlier_searches(stockfish):
+    assert stockfish.choose(chess.Board()) == stockfish.choose(chess.Board())
+
+
 def test_an_infinite_search_passes_the_specs_depth_and_stops(stockfish):
     control = Control(report=lambda decision: decision.depth > 7 and control.stop.set())
     assert stockfish.choose(chess.Board(), Limit(infinite=True), control).depth > 7

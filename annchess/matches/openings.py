@@ -1,0 +1,88 @@
+"""Where games start: the bundled openings, a user's PGN or EPD file, or one position."""
+
+import functools
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import chess
+import chess.pgn
+import zstandard
+
+from annchess.errors import InputError, PositionError
+from annchess.folders import PACKAGE_DATA
+from annchess.kernel.convert import board_of, decode_all
+from annchess.matches.game import Opening, ending_of
+from annchess.notation import parse_fen, read_epd
+from annchess.pgn import load_games
+from annchess.text import decode_text
+
+log = logging.getLogger(__name__)
+
+BUNDLED = PACKAGE_DATA / "openings.pgn.zst"
+_LONGEST_LINE = 40
+"""Anything longer is taken for a whole game, and not for a line of an opening book."""
+_PLIES_OF_A_GAME = 12
+_MOST_GAMES = 50_000
+_PLACEMENT = re.compile(r"^\s*(?:[1-8pnbrqk]+/){7}[1-8pnbrqk]+\s", re.IGNORECASE | re.MULTILINE)
+
+
+def _is_epd(path: Path) -> bool:
+    if path.suffix.lower() in (".epd", ".fen"):
+        return True
+    if ".pgn" in path.name.lower() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(_PLACEMENT.search(decode_text(file.read(1024))))
+
+
+def _lines(source: str, plies: int | None) -> Iterator[chess.Board]:
+    games = load_games(source, max_games=_MOST_GAMES)
+    for game in range(len(games)):
+        board, moves = (
+            board_of(games.starts[game]),
+            games.moves[games.offsets[game] : games.offsets[game + 1]],
+        )
+        usual = len(moves) if len(moves) <= _LONGEST_LINE else _PLIES_OF_A_GAME
+        for move in decode_all(moves[: usual if plies is None else plies], board.turn):
+            board.push(move)
+        yield board
+
+
+def read_openings(source: str | Path | None = None, plies: int | None = None) -> list[Opening]:
+    """The distinct positions of a PGN or EPD file that still have play in them; by default the bundled.
+
+    `plies` cuts a PGN's lines. Without it, they are whole, except that a full game gives only its start.
+    """
+    source = str(BUNDLED if source is None else source)
+    is_epd = _is_epd(Path(source).expanduser())
+    boards = (record.board for record in read_epd(source)) if is_epd else _lines(source, plies)
+    openings: dict[str, Opening] = {}
+    finished = 0
+    for board in boards:
+        if ending_of(board):
+            finished += 1
+        else:
+            openings.setdefault(board.epd(), Opening.of(board))
+    if not openings:
+        remedy = "Use another file" if is_epd else "Cut them shorter with --opening-plies"
+        raise InputError(f"Every opening in {source} ends in a finished game. {remedy}.")
+    if finished:
+        log.warning("Left out %d of the openings in %s, in which the game is already over.", finished, source)
+    return list(openings.values())
+
+
+@functools.cache
+def bundled_openings() -> tuple[Opening, ...]:
+    # The file is small and known to be sound, and a first match should not wait for our reader to compile.
+    with zstandard.open(BUNDLED, "rt", encoding="utf-8") as file:
+        games = iter(lambda: chess.pgn.read_game(file), None)
+        return tuple(Opening(moves=" ".join(move.uci() for move in game.mainline_moves())) for game in games)
+
+
+def opening_at(fen: str) -> Opening:
+    board = parse_fen(fen)
+    if ending := ending_of(board):
+        raise PositionError(f"The game is already over in {board.fen()} ({ending.reason}). Give another FEN.")
+    return Opening.of(board)

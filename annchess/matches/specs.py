@@ -1,0 +1,92 @@
+"""What specs need from the machine they are played on, at any depth of nesting: models and engines."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from annchess.engines.locate import KNOWN_ENGINES, find_engine, find_program, split_command
+from annchess.model.library import DEFAULT, DEFAULT_PATH, load_model, locate
+from annchess.players.spec import Spec
+from annchess.players.table import KINDS
+
+_ENGINE_KINDS = (*KNOWN_ENGINES, "uci")
+
+
+def _rewritten(spec: Spec, change: Callable[[Spec], Spec]) -> Spec:
+    """`change` applied to a spec and to every spec inside it."""
+    options = dict(spec.options)
+    for key, value in spec.options.items():
+        is_spec = key != "cmd" and ":" in value and value.partition(":")[0].strip().lower() in KINDS
+        if is_spec and spec.kind not in _ENGINE_KINDS:
+            options[key] = str(_rewritten(Spec.parse(value), change))
+    return change(Spec(spec.kind, options))
+
+
+def _parts(spec: Spec) -> list[Spec]:
+    found: list[Spec] = []
+
+    def note(part: Spec) -> Spec:
+        found.append(part)
+        return part
+
+    _rewritten(spec, note)
+    return found
+
+
+def _model_of(part: Spec) -> str | None:
+    reference = part.options.get("model")
+    return reference if reference and reference != DEFAULT and part.kind not in _ENGINE_KINDS else None
+
+
+def model_files(spec: Spec) -> dict[str, Path]:
+    """The files on this machine that the spec's `model` keys stand for. Workers read URLs themselves."""
+    references = filter(None, map(_model_of, _parts(spec)))
+    return {reference: Path(locate(reference)) for reference in references if "://" not in reference}
+
+
+def for_task(spec: Spec, models: Mapping[str, Path]) -> Spec:
+    """The spec as a worker plays it: with its own copies of the models, and on one core."""
+
+    def settle(part: Spec) -> Spec:
+        if (reference := _model_of(part)) and reference in models:
+            part = part.with_options(model=models[reference])
+        return part.with_options(workers=1) if part.kind == "mpc" else part
+
+    return _rewritten(spec, settle)
+
+
+def _commands(part: Spec) -> list[list[str]]:
+    """The engines that a spec starts by its kind or its evaluation, as far as this machine has them."""
+    if "cmd" in part.options:
+        return [split_command(part.options["cmd"])]
+    names = {word.lower() for word in (part.kind, *part.options.values())}
+    return [split_command(cmd) for name in KNOWN_ENGINES if name in names and (cmd := find_engine(name))]
+
+
+def _digest(file: str | Path) -> str:
+    with Path(file).open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def identity(spec: Spec) -> list[str]:
+    """Changes when the player may: with its text, its models, and its engines' programs on this machine."""
+    marks = [str(spec), *map(_digest, filter(os.path.isfile, [DEFAULT_PATH]))]
+    for part in _parts(spec):
+        if (reference := _model_of(part)) and "://" in reference:
+            marks.append(hashlib.sha256(load_model(reference).to_bytes()).hexdigest())
+        elif reference:
+            marks.append(_digest(locate(reference)))
+        programs = (find_program(words[0]) for words in _commands(part) if words)
+        marks += [_digest(program) for program in programs if program and os.access(program, os.R_OK)]
+    return marks
+
+
+def named_files(specs: Iterable[Spec]) -> dict[str, str]:
+    """The size and age of each file that an engine's arguments or options name, such as weights or a log."""
+    words = []
+    for part in (part for spec in specs for part in _parts(spec)):
+        words += [word.split("=")[-1] for command in _commands(part) for word in command[1:]]
+        words += part.options.values() if part.kind in _ENGINE_KINDS else []
+    found = {word: Path(word).stat() for word in words if os.path.isfile(word)}  # noqa: PTH113
+    return {word: f"{status.st_size} {status.st_mtime_ns}" for word, status in found.items()}

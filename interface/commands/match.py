@@ -1,0 +1,58 @@
+"""`annchess match`."""
+
+from collections.abc import Callable
+
+import click
+
+from annchess.cluster.matches import Conditions, match
+from annchess.errors import UsageError
+from annchess.interface.match_options import Venue, match_options, numbers_in
+from annchess.interface.match_report import match_json, match_text
+from annchess.interface.options import emit
+from annchess.matches.sprt import MODELS, Sprt
+
+_SPRT_GAMES = 2000
+"""Each bundled opening once."""
+
+
+def _sprt(text: str, model: str) -> Sprt:
+    numbers = numbers_in(text, "--sprt", "0,10")
+    if len(numbers) not in (2, 4):
+        raise UsageError("--sprt takes ELO0,ELO1 or ELO0,ELO1,ALPHA,BETA, such as 0,10.")
+    return Sprt(numbers[0], numbers[1], model, *numbers[2:])
+
+
+@click.command("match")
+@click.argument("first", metavar="SPEC")
+@click.argument("second", metavar="SPEC")
+@click.option(
+    "--games",
+    type=click.IntRange(1, 10**7),
+    metavar="N",
+    help=f"Games to play.  [default: {Conditions.games}; with --sprt, at most {_SPRT_GAMES}]",
+)
+@click.option("--sprt", metavar="ELO0,ELO1[,ALPHA,BETA]", help="Stop once a sequential test has decided.")
+@click.option("--sprt-model", type=click.Choice(MODELS), default=MODELS[0], help="The scale of its bounds.")
+@match_options
+def command(
+    first: str,
+    second: str,
+    games: int | None,
+    sprt: str | None,
+    sprt_model: str,
+    conditions: Callable[[int], Conditions],
+    venue: Venue,
+    as_json: bool,
+) -> None:
+    """Play two players against each other, each opening with both colours.
+
+    The result is from the first player's side. An interrupted match resumes when run again.
+
+    \b
+      annchess match advisor depth0 --games 200
+      annchess match alphabeta stockfish:skill=5 --tc 5+0.05 --pgn games.pgn
+    """
+    test = None if sprt is None else _sprt(sprt, sprt_model)
+    games = games or (_SPRT_GAMES if test else Conditions.games)
+    result = match(first, second, conditions(games), sprt=test, **venue)
+    emit(as_json, match_json(result, test), match_text(result, test))

@@ -1,0 +1,70 @@
+"""`annchess sweep`."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from annchess.cluster.matches import Conditions, save_tuned, sweep
+from annchess.errors import UsageError
+from annchess.interface.match_options import Venue, match_options, numbers_in, writable
+from annchess.interface.match_report import sweep_json, sweep_text
+from annchess.interface.options import emit
+from annchess.interface.sweep_files import PLOT_SUFFIXES, write_csv, write_plot
+from annchess.matches.sweep import DEFAULT_VALUES
+from annchess.model.library import DEFAULT_PATH, locate
+from annchess.players.spec import Spec
+
+_FILE = click.Path(path_type=Path)
+
+
+def _destination(spec: str, save: bool, save_as: str | None) -> str | None:
+    if save and save_as is None:
+        save_as = locate(Spec.parse(spec).options.get("model"))
+        if "://" not in save_as and Path(save_as).resolve() == DEFAULT_PATH.resolve():
+            raise UsageError("The shipped model is never changed. Use --save-as FILE for a tuned copy.")
+    return save_as if save_as is None or "://" in save_as else str(writable(Path(save_as)))
+
+
+@click.command("sweep")
+@click.argument("spec", default="advisor")
+@click.option("--against", metavar="SPEC", help="The opponent.  [default: depth0 with SPEC's evaluation]")
+@click.option("--values", default=",".join(f"{a:g}" for a in DEFAULT_VALUES), help="The values of A.")
+@click.option(
+    "--games", type=click.IntRange(1, 10**7), default=Conditions.games, metavar="N", help="For each value."
+)
+@click.option("--csv", type=_FILE, default="sweep.csv", metavar="FILE", help="Write the table here.")
+@click.option("--plot", type=_FILE, default="sweep.png", metavar="FILE", help="PNG, SVG or PDF.")
+@click.option("--save", is_flag=True, help="Store the best A, with its evaluation, in SPEC's model.")
+@click.option("--save-as", metavar="FILE", help="Store them in a copy of the model instead.")
+@match_options
+def command(
+    spec: str,
+    against: str | None,
+    values: str,
+    games: int,
+    csv: Path,
+    plot: Path,
+    save: bool,
+    save_as: str | None,
+    conditions: Callable[[int], Conditions],
+    venue: Venue,
+    as_json: bool,
+) -> None:
+    """Tune A: play an advisor at each value on the same openings.
+
+    \b
+      annchess sweep advisor:model=mine.annchess --games 200 --save
+      annchess sweep advisor:eval=stockfish --against stockfish:depth=1 --values 1,2,4,8
+    """
+    if plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise UsageError(f"The name of --plot must end in one of {', '.join(PLOT_SUFFIXES)}.")
+    csv, plot, destination = writable(csv), writable(plot), _destination(spec, save, save_as)
+    result = sweep(spec, against, numbers_in(values, "--values", "0,0.5,1,2,4"), conditions(games), **venue)
+    text = f"{sweep_text(result)}\nWrote {csv} and {plot}."
+    write_csv(result, csv)
+    write_plot(result, plot)
+    saved = destination and save_tuned(result, destination)
+    if saved:
+        text += f"\nSaved A = {result.best_a:g} in {saved}."
+    emit(as_json, {**sweep_json(result), "csv": str(csv), "plot": str(plot), "model": saved}, text)

@@ -1,0 +1,46 @@
+"""`annchess tournament`."""
+
+import contextlib
+from collections.abc import Callable
+
+import click
+
+from annchess.cluster.matches import Conditions, tournament
+from annchess.errors import UsageError
+from annchess.interface.match_options import Venue, match_options
+from annchess.interface.match_report import tournament_json, tournament_text
+from annchess.interface.options import emit
+
+
+def _anchor(text: str) -> tuple[str, float]:
+    player, _, rating = text.rpartition("=")
+    with contextlib.suppress(ValueError):
+        if player and abs(float(rating)) < 1e6:
+            return player, float(rating)
+    raise UsageError(f"--anchor takes a player and a rating, as in random=0 or 2=1500, not {text!r}.")
+
+
+@click.command("tournament")
+@click.argument("specs", nargs=-1, required=True, metavar="SPEC...")
+@click.option("--games", type=click.IntRange(2, 10**7), default=20, metavar="N", help="For each pairing.")
+@click.option(
+    "--anchor",
+    metavar="PLAYER=ELO",
+    help="Fix one rating. PLAYER is a spec or its place from 1.  [default: the ratings average 0]",
+)
+@match_options
+def command(
+    specs: tuple[str, ...],
+    games: int,
+    anchor: str | None,
+    conditions: Callable[[int], Conditions],
+    venue: Venue,
+    as_json: bool,
+) -> None:
+    """Play a round robin on the same openings, and fit Elo ratings to all its games.
+
+    \b
+      annchess tournament advisor depth0 stockfish:skill=0 --games 100 --anchor 3=1320
+    """
+    result = tournament(specs, conditions(games), None if anchor is None else _anchor(anchor), **venue)
+    emit(as_json, tournament_json(result), tournament_text(result))
