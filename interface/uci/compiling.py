@@ -1,12 +1,13 @@
-"""Noticing that numba has to compile, and taking turns at it with other engines."""
+"""Compiling beside a running game: noticing it, taking turns at it, and not pausing for it."""
 
 import contextlib
+import gc
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from annchess.folders import cache_folder
 
-_LONGEST_TURN = 180
+_LONGEST_TURN = 600
 """Seconds to wait for another engine before compiling anyway."""
 
 
@@ -43,3 +44,15 @@ def compiling_in_turn(on_start: Callable[[], None]) -> Iterator[None]:
 
     with contextlib.ExitStack() as turn, event.install_listener("numba:compile", FirstCompilation()):
         yield
+
+
+@contextlib.contextmanager
+def without_long_pauses() -> Iterator[None]:
+    """Keep full garbage collections, which stop every thread, away from the many objects that numba makes."""
+    usual = gc.get_threshold()
+    gc.set_threshold(*usual[:2], 2**30)
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(*usual)

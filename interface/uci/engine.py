@@ -25,7 +25,7 @@ class Engine:
     def __init__(self, spec: Spec, send: Callable[..., None], fail: Callable[[Exception], None]) -> None:
         self._spec, self._send = spec, send
         self._values = dict(DEFAULTS)
-        self._game = Game()
+        self._game, self._in_game = Game(), False
         self._unanswered: list[Thinking] = []
         self._counting: Future[Any] | None = None
         self._stop_counting = threading.Event()
@@ -79,7 +79,8 @@ class Engine:
 
     def _isready(self, _: str) -> None:
         if not self._searches():
-            self._worker.wait_until_loaded()
+            # Once a game has begun, some hosts count this wait against the clock.
+            self._worker.wait_until_loaded(unless=lambda: self._in_game and self._worker.cold)
         self._send("readyok")
 
     def _setoption(self, text: str) -> None:
@@ -88,7 +89,7 @@ class Engine:
         self._worker.set_option(option.name, value)
 
     def _new_game(self, _: str) -> None:
-        self._game = Game()
+        self._game, self._in_game = Game(), True
         self._worker.submit(lambda player: player.new_game())
 
     def _position(self, text: str) -> None:

@@ -46,7 +46,7 @@ class Option:
             if text.lower() not in ("true", "false"):
                 raise UsageError(f"{self.name} must be true or false, not {text!r}.")
             return text.lower()
-        return text
+        return text[1:-1] if re.fullmatch('"[^"]+"', text) else text  # as Windows copies a path
 
 
 _WITH_MODEL = ("advisor", "alphabeta", "mcts")

@@ -7,7 +7,7 @@ from typing import Any
 
 import chess
 
-from annchess.interface.uci.compiling import cache_is_empty, compiling_in_turn
+from annchess.interface.uci.compiling import cache_is_empty, compiling_in_turn, without_long_pauses
 from annchess.interface.uci.options import DEFAULTS, spec_of
 from annchess.interface.uci.replies import remark, scored
 from annchess.players.base import Limit, Player
@@ -81,7 +81,7 @@ class Worker:
         try:
             spec = spec_of(values, self._base)
             if previous is None or spec != self._spec:
-                with compiling_in_turn(self._note_compiling):
+                with without_long_pauses(), compiling_in_turn(self._note_compiling):
                     self._player = _warmed(spec)
                 if previous:
                     previous.close()

@@ -200,7 +200,9 @@ def test_a_slow_start_costs_no_game(start, monkeypatch):
     monkeypatch.setattr(worker, "cache_is_empty", lambda: True)
     host = start("depth0")
     try:
-        assert host.ask("uci", "isready", f"position fen {MATE_IN_ONE}", until="readyok")[-2] == "uciok"
+        assert host.ask("uci", "isready", until="readyok")[-2] == "uciok"
+        monkeypatch.setattr(worker, "PATIENCE", 600)
+        host.ask("ucinewgame", "isready", f"position fen {MATE_IN_ONE}", until="readyok")
         for commands in (
             ["go wtime 100"],
             ["go movetime 20"],
