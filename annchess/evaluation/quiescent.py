@@ -1,4 +1,4 @@
-"""The `quiescent` evaluation: captures played out, and a dislike of repeating when ahead."""
+"""The `quiescent` evaluation: captures played out, and a dislike of repeating unless behind."""
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from annchess.kernel.moves import generate
 from annchess.kernel.position import FIELDS, Position, load, play, store
 
 _EARLIEST_THIRD_TIME = 8
+_CONTEMPT = 70
+"""Centipawns that a first repetition costs, unless the mover is further behind than that."""
 
 
 @jit
@@ -58,8 +60,8 @@ def _after(
             seen, ahead = repetitions(child, trail), value > max(floor, 0)
             if seen >= 2 or child.quiet_plies >= 100 or (ahead and _can_draw(child, trail, work.scratch)):
                 value = 0
-            elif seen and ahead:
-                value = min(value // 4, LARGEST_LEAD)
+            elif seen and value > -_CONTEMPT:
+                value = min(value, value // 4, LARGEST_LEAD) - _CONTEMPT
         values[index] = value / CENTIPAWNS
         best_score = max(best_score, outputs[index] + a * values[index])
     return values

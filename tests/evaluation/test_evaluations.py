@@ -101,14 +101,16 @@ def test_quiescent_sees_a_mating_reply_and_a_forking_check(quiescent):
     assert worth["h3"] < -0.1 < 0 < worth["Kd2"]
 
 
-def test_quiescent_shuns_repetition_only_when_ahead(quiescent):
+def test_quiescent_shuns_repetition_unless_behind(quiescent):
     fen = "6k1/p7/8/8/8/8/8/1Q4K1 w - - 0 1"
     worth = worth_by_san(quiescent, board_after(fen, "Qb2 Kf8 Qb1 Kg8"))
     assert 0 < worth["Qb2"] < worth["Qc2"] / 2
     worth = worth_by_san(quiescent, board_after(fen, "Qb2 Kf8 Qb1 Kg8 Qc2 Kf8"))
     assert worth["Qb1"] == 0 < worth["Qd2"], "after Qb1, Kg8 repeats for the third time"
     worth = worth_by_san(quiescent, board_after(fen, "Qb2 Kf8 Qb1"))
-    assert worth["Kg8"] < -0.6
+    assert worth["Kg8"] == worth_by_san(quiescent, chess.Board(board_after(fen, "Qb2 Kf8 Qb1").fen()))["Kg8"]
+    worth = worth_by_san(quiescent, board_after(chess.STARTING_FEN, "Nf3 Nf6 Ng1 Ng8"))
+    assert worth["Nf3"] < worth["Nc3"] - 0.04
 
 
 def test_the_shortcut_finds_the_same_best_move(quiescent):
