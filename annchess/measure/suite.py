@@ -1,7 +1,6 @@
 """Test suites: EPD positions with `bm`, `am` or STS points, and Lichess puzzles."""
 
 import contextlib
-import itertools
 import logging
 import re
 from collections.abc import Mapping, Sequence
@@ -11,8 +10,7 @@ from pathlib import Path
 import chess
 
 from annchess.errors import InputError, MoveError
-from annchess.notation import EpdRecord, Puzzle, parse_move, read_epd, read_puzzles
-from annchess.notation.records import numbered_lines
+from annchess.notation import EpdRecord, Puzzle, parse_move, read_epd_or_puzzles
 from annchess.players.base import Player
 
 log = logging.getLogger(__name__)
@@ -20,9 +18,6 @@ log = logging.getLogger(__name__)
 BAND = 200
 """The width of a band of puzzle ratings."""
 
-_BOARD = r"(?:[1-8pnbrqk]+/){7}"
-_PUZZLE_HEADER = re.compile(r"^(?=[^/\n]*\bfen\b)[^/\n#]*[,;\t|]\W*moves\b", re.IGNORECASE | re.MULTILINE)
-_PUZZLE_ROW = re.compile(rf"^\W*\w+\W*[,;\t|]\W*{_BOARD}", re.IGNORECASE | re.MULTILINE)
 _POINTS = re.compile(r"([^\s,]+?)\s*=\s*([0-9]{1,6})\b")
 
 
@@ -64,10 +59,10 @@ def _points_of(record: EpdRecord) -> dict[chess.Move, int]:
 
 def read_suite(path: str | Path, limit: int | None = None) -> Sequence[Question | Puzzle]:
     """The first `limit` problems. The file's content, not its name, says which of the two kinds it is."""
-    beginning = "\n".join(line[:300] for _, line in itertools.islice(numbered_lines(path), 20))
-    if _PUZZLE_HEADER.search(beginning) or _PUZZLE_ROW.search(beginning):
-        return read_puzzles(path, limit)
-    questions = [Question(record, _points_of(record)) for record in read_epd(path, limit)]
+    records = read_epd_or_puzzles(path, limit)
+    if puzzles := [record for record in records if isinstance(record, Puzzle)]:
+        return puzzles
+    questions = [Question(record, _points_of(record)) for record in records if isinstance(record, EpdRecord)]
     answerable = [
         question
         for question in questions
