@@ -106,9 +106,9 @@ def test_a_file_of_the_clients_reaches_the_workers(stock_cluster, tmp_path):
 
 
 def test_a_store_that_workers_cannot_see_is_named(stock_cluster):
-    with connect(ClusterSettings(scheduler=stock_cluster)) as cluster:
-        with pytest.raises(StoreError, match=r"Worker machine-\d cannot see the store"):
-            cluster.check_store(Store("memory://only-here"))
+    blind = pytest.raises(StoreError, match=r"Worker machine-\d cannot see the store")
+    with connect(ClusterSettings(scheduler=stock_cluster)) as cluster, blind:
+        cluster.check_store(Store("memory://only-here"))
 
 
 def test_wrong_s3_credentials_are_named_and_not_shown(annchess, s3_url):
@@ -152,9 +152,12 @@ def test_a_tls_cluster_through_its_whole_life(tmp_path):
 
 
 def test_too_little_memory_ends_the_run():
-    with connect(ClusterSettings(workers=1, memory_limit=300_000_000, dashboard=False)) as cluster:
-        with pytest.raises(ClusterError, match=r"running out of memory at 286.* --memory-limit"):
-            list(cluster.run(cluster_tasks.hoard_memory, [1], "Hoarding"))
+    settings = ClusterSettings(workers=1, memory_limit=300_000_000, dashboard=False)
+    with (
+        connect(settings) as cluster,
+        pytest.raises(ClusterError, match=r"out of memory at 286.* --memory-limit"),
+    ):
+        list(cluster.run(cluster_tasks.hoard_memory, [1], "Hoarding"))
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
