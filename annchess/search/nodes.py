@@ -27,6 +27,8 @@ NODE = np.dtype(
 )
 MAX_DEPTH = 250
 _ROLLOUT_PLIES = 600
+_ROOT_SHARE = 1 / 24
+"""Each root move gets this times the square root of all visits, so that a sacrifice is looked at again."""
 _UNTRIED_PENALTY = 0.3
 """An unvisited move is taken to be this much worse than its parent, once the likely moves are visited."""
 
@@ -109,6 +111,8 @@ def _pick(nodes: np.ndarray, index: int, selection: Selection, breadth: int, tur
             bound = mean + reach / math.sqrt(child.visits) if child.visits else 1e6
         if valued < breadth and not (child.visits or child.proven):
             bound += 1e9
+        elif breadth and _ROOT_SHARE * math.sqrt(visits) >= child.visits + 1:
+            bound += 1e3
         if bound > highest:
             best, highest = at, bound
     return best

@@ -175,8 +175,11 @@ def search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
         quiet, rank = is_quiet(position, move), frame.ranks[frame.taken - 1]
         prunable = ply and best > -DECIDED and depth <= _SHALLOW and rank < SOUND and not frame.in_check
         if prunable and pieces and frame.prior_row < 0 and not checks_directly(frame, position, move):
-            late = tried >= (5 + depth * depth) >> (not improving)
-            if quiet and (late or static + 70 + 90 * depth <= alpha):
+            # While every move so far loses material, one of the late ones may be the parry.
+            late = tried >= (5 + depth * depth) >> (not improving) and best > static - 120
+            hope = static + 70 + 90 * depth
+            if quiet and (late or hope <= alpha):
+                best = max(best, hope) if hope <= alpha else best
                 frame.taken -= 1
                 drop_quiet_moves(frame, position)
                 continue

@@ -75,11 +75,11 @@ def test_a_full_tree_is_thinned_and_keeps_its_counts():
 )
 def test_proves_mates_and_then_stops(spec, fen, mate):
     board, player = chess.Board(fen), build_player(f"{spec},seed=1".replace("mcts,", "mcts:"))
-    decision = player.choose(board, Limit(nodes=50_000))
-    assert decision.nodes < 50_000 and decision.variations[0].mate * mate >= mate * mate
+    decision = player.choose(board, Limit(nodes=10_000))
+    assert decision.nodes < 10_000 and decision.variations[0].mate * mate >= mate * mate
     for _ in range(2 * abs(decision.variations[0].mate)):
         if not board.is_checkmate():
-            board.push(player.choose(board, Limit(nodes=50_000)).move)
+            board.push(player.choose(board, Limit(nodes=10_000)).move)
     assert board.is_checkmate()
 
 
