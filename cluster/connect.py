@@ -58,11 +58,10 @@ def connect(where: Where = None, wait: float | None = None) -> Iterator[Cluster]
             exits.callback(_close, client)
             yield _joined(client, settings)
             return
-        local = exits.enter_context(start_local(settings))
-        client = Client(local.dask_cluster, set_as_default=False)
+        client = Client(exits.enter_context(start_local(settings)), set_as_default=False)
         exits.callback(_close, client)
         dashboard = client.dashboard_link if settings.dashboard else None
-        cluster = Cluster(client, _LOCAL_RESTART_WAIT, local, dashboard)
+        cluster = Cluster(client, _LOCAL_RESTART_WAIT, is_local=True, dashboard=dashboard)
         _announce(cluster, "this machine")
         yield cluster
 

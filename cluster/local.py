@@ -79,21 +79,8 @@ def default_workers(memory_each: int | None = None) -> int:
     return max(1, min(available_cores(), available_memory() // (memory_each or 3 * _GIB // 2)))
 
 
-class LocalWorkers(logging.Handler):
-    """A running local cluster. It reads Dask's log, the only place that says why a worker was killed."""
-
-    def __init__(self, dask_cluster: LocalCluster, memory_each: int) -> None:
-        super().__init__(logging.WARNING)
-        self.dask_cluster = dask_cluster
-        self.memory_each = memory_each
-        self.memory_kills = 0
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.memory_kills += "memory budget" in record.getMessage()
-
-
 @contextlib.contextmanager
-def start_local(settings: ClusterSettings) -> Iterator[LocalWorkers]:
+def start_local(settings: ClusterSettings) -> Iterator[LocalCluster]:
     workers = settings.workers or default_workers(settings.memory_limit)
     memory = available_memory()
     # Workers share their libraries and seldom peak together, so an even share would be too strict.
@@ -119,11 +106,7 @@ def start_local(settings: ClusterSettings) -> Iterator[LocalWorkers]:
                     'A script that starts them needs the guard `if __name__ == "__main__":`.'
                 ) from error
             exits.callback(_stop, dask_cluster)
-        local = LocalWorkers(dask_cluster, memory_each)
-        nanny_log = logging.getLogger("distributed.nanny.memory")
-        nanny_log.addHandler(local)
-        exits.callback(nanny_log.removeHandler, local)
-        yield local
+        yield dask_cluster
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from annchess.cluster.reading import File, input_name, read_again, read_files
 from annchess.errors import InputError, StoreError
 from annchess.pgn import Problem, Sources, find_files, fingerprint
 from annchess.pgn.problems import counted
-from annchess.pipeline.dataset import MANIFESTS, Dataset, Input, Shard
+from annchess.pipeline.dataset import Dataset, Input, Shard
 from annchess.pipeline.lock import exclusive
 from annchess.pipeline.pieces import names_of, selection_of
 from annchess.pipeline.preprocess_settings import PreprocessSettings
@@ -151,8 +151,7 @@ def _add(
         with exclusive(store):
             latest = _current(store)
             if latest in (base, dataset):
-                if latest != dataset or not all(map(store.intact, MANIFESTS)):
-                    dataset.save(store)
+                dataset.save(store)
                 return dataset
         # Another run has changed the store meanwhile: add to what it left.
         base, inherited = latest, _inherited(store, latest, empty, files, replacing)

@@ -37,7 +37,10 @@ def local_size(file: File) -> int | None:
 def input_name(file: File) -> str:
     """How a store knows a file, from whichever folder it is named."""
     is_path = isinstance(file, str) and local_size(file) is not None and not file.startswith("/dev/std")
-    return str(Path(str(file)).resolve()) if is_path else name_of(file)
+    if is_path:
+        return str(Path(str(file)).resolve())
+    has_query = isinstance(file, str) and "?" in file and "?" not in name_of(file)
+    return name_of(file) + "?" * has_query
 
 
 @contextlib.contextmanager

@@ -8,7 +8,6 @@ from typing import Any
 from dask.utils import format_bytes
 from distributed import Client
 
-from annchess.cluster.local import LocalWorkers
 from annchess.credentials import redact
 from annchess.errors import ClusterError
 
@@ -22,18 +21,23 @@ _MEMORY_KILLS = 3
 class Roster:
     """The workers as last seen. `wait` is how many seconds there may be too few."""
 
-    def __init__(self, client: Client, wait: float, local: LocalWorkers | None) -> None:
+    def __init__(self, client: Client, wait: float, is_local: bool) -> None:
         self.address = redact(client.scheduler.address)
         self.workers: dict[str, dict[str, Any]] = {}
         """What the scheduler says of each worker, by address."""
         self.departures: list[str] = []
         self._client = client
         self._wait = wait
-        self._local = local
+        self._local = is_local
         self._scheduler_id: str | None = None
         self._looked = -math.inf
         self._short_since: float | None = None
         self._paused_since: float | None = None
+        self._memory_kills: list[int] = []
+        """The bytes that each worker had when its nanny killed it, since a task last finished."""
+        client.subscribe_topic(
+            "worker-restart-memory", lambda event: self._memory_kills.append(event[1]["rss"])
+        )
 
     @property
     def threads(self) -> int:
@@ -62,6 +66,9 @@ class Roster:
             log.warning("%s Its unfinished tasks will run again.", self.departures[-1])
         self._scheduler_id, self.workers, self._looked = info["id"], info["workers"], time.monotonic()
 
+    def task_finished(self) -> None:
+        self._memory_kills.clear()
+
     def await_workers(self, wanted: int = 1) -> None:
         self.look(fresh=True)
         while not self._enough(wanted):
@@ -72,12 +79,6 @@ class Roster:
         """Raise if tasks that are waiting have no prospect of running."""
         self.look()
         self._enough(1)
-        if self._local and self._local.memory_kills >= _MEMORY_KILLS:
-            self._local.memory_kills = 0
-            raise ClusterError(
-                f"Workers keep running out of memory at {format_bytes(self._local.memory_each)} each. "
-                "Use fewer --workers or a higher --memory-limit; finished work is kept."
-            )
         paused = [worker for worker in self.workers.values() if worker["status"] == "paused"]
         busy = any(
             worker["metrics"].get("task_counts", {}).get("executing") for worker in self.workers.values()
@@ -93,6 +94,13 @@ class Roster:
             )
 
     def _enough(self, wanted: int) -> bool:
+        # Workers that grow alike may all be restarted once, and then go on.
+        if len(self._memory_kills) >= len(self.workers) + _MEMORY_KILLS:
+            used, self._memory_kills = max(self._memory_kills), []
+            raise ClusterError(
+                f"Workers keep running out of memory, at up to {format_bytes(used)} each. "
+                "Use fewer workers or a higher --memory-limit; finished work is kept."
+            )
         if len(self.workers) >= wanted:
             self._short_since = None
             return True

@@ -15,7 +15,6 @@ from typing import Any, TypeVar
 import cloudpickle
 from distributed import Client, Future, KilledWorker
 
-from annchess.cluster.local import LocalWorkers
 from annchess.cluster.progress import Progress
 from annchess.cluster.roster import LOOK_INTERVAL, Roster
 from annchess.cluster.shared import SharedFile, upload
@@ -69,15 +68,15 @@ class Cluster:
     """A connection to workers. `connect` makes one."""
 
     def __init__(
-        self, client: Client, wait: float, local: LocalWorkers | None = None, dashboard: str | None = None
+        self, client: Client, wait: float, is_local: bool = False, dashboard: str | None = None
     ) -> None:
         self.client = client
         self.dashboard = dashboard
-        self.is_local = local is not None
+        self.is_local = is_local
         """Whether annchess started the workers on this machine, so that they see the client's files."""
         self.seconds_by_worker: dict[str, dict[str, float]] = {}
         """Time spent in tasks, by worker and then by label."""
-        self._roster = Roster(client, wait, local)
+        self._roster = Roster(client, wait, is_local)
         self.failures = self._roster.departures
         """What went wrong and was retried."""
         self._shared: dict[tuple[Path, int, int], tuple[SharedFile, Future]] = {}
@@ -129,6 +128,7 @@ class Cluster:
                 for handle in [handle for handle in running if handle in ended]:
                     task = running.pop(handle)
                     if outcome := self._settle(handle, task, label):
+                        self._roster.task_finished()
                         progress.advance(weight(task.item) if weight else 1)
                         yield task.item, outcome.result
                     else:

@@ -49,7 +49,7 @@ class Input:
     """A PGN source as it was read."""
 
     name: str
-    """Its absolute path or its URL, without credentials."""
+    """Its absolute path, or its URL without credentials and with a bare ? for any query."""
     sha256: str
     """The start of a local file's SHA-256. For a stream or under a cap, a hash of the pieces' keys."""
     pieces: tuple[str, ...]
@@ -59,8 +59,8 @@ class Input:
 
     @property
     def is_named(self) -> bool:
-        """False for standard input and pipes, whose name says nothing of their content."""
-        return not self.name.startswith(("<", "/dev/", "/proc/"))
+        """False where one name may stand for many files: standard input, pipes, and URLs with a query."""
+        return not (self.name.startswith(("<", "/dev/", "/proc/")) or self.name.endswith("?"))
 
 
 @dataclass(frozen=True)
@@ -127,8 +127,11 @@ class Dataset:
         }
 
     def save(self, store: Store) -> None:
+        """Write each copy of the manifest, unless it is right already."""
+        record = {"version": VERSION, **asdict(self)}
         for name in MANIFESTS:
-            store.put_json(name, {"version": VERSION, **asdict(self)})
+            if not store.intact(name) or digest(store.get_json(name)) != digest(record):
+                store.put_json(name, record)
 
     @staticmethod
     def find(store: Store) -> "Dataset | None":

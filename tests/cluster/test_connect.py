@@ -155,7 +155,7 @@ def test_too_little_memory_ends_the_run():
     settings = ClusterSettings(workers=1, memory_limit=300_000_000, dashboard=False)
     with (
         connect(settings) as cluster,
-        pytest.raises(ClusterError, match=r"out of memory at 286.* --memory-limit"),
+        pytest.raises(ClusterError, match=r"running out of memory.* --memory-limit"),
     ):
         list(cluster.run(cluster_tasks.hoard_memory, [1], "Hoarding"))
 

@@ -1,7 +1,9 @@
+import io
 import itertools
 import logging
 import operator
 import os
+import sys
 
 import cluster_tasks
 import pytest
@@ -79,3 +81,15 @@ def test_progress_in_a_log_is_plain_lines_with_the_time_left(caplog, monkeypatch
         "Training: 420/1,100 networks in 00:10, 00:21 left, held-out 45.1%",
     ]
     assert len(caplog.messages) == 5
+
+
+def test_progress_on_a_terminal_is_one_bar(caplog, monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    with caplog.at_level(logging.INFO, "annchess"), Progress("Training", 4, "networks") as progress:
+        for _ in range(4):
+            progress.advance()
+    assert terminal.getvalue().count("\n") == 1
+    assert terminal.getvalue().rpartition("\r")[2].startswith("100%|")
+    assert not caplog.messages

@@ -3,7 +3,10 @@ import io
 import json
 import shutil
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
@@ -211,3 +214,16 @@ def test_the_dry_run_writes_nothing_and_comes_close(cluster, store, pgn, tmp_pat
     assert expected["disk_bytes"] == pytest.approx(
         10 * sum(one.size for one in store.list().values()), rel=0.25
     )
+
+
+def test_downloads_that_differ_in_their_query_are_all_kept_and_the_query_is_not(add, store, pgn, tmp_path):
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    ) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        for month in (1, 2):
+            pgn("export", range(10 * month, 11 * month))
+            add(f"http://127.0.0.1:{server.server_port}/export?month={month}&token=hunter2")
+        server.shutdown()
+    assert numbers(store) == [10, 20, 21]
+    assert not any(b"hunter2" in store.get_plain(name) for name in store.list())
