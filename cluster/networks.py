@@ -71,10 +71,10 @@ def train_sampled_networks(
                 run.failed(f"{name} is damaged, so its networks are being trained again.")
         missing.append(group)
 
-    done, total = SLOTS - sum(len(group.slots) for group in missing), sum(group.cost for group in groups)
+    done, percent = SLOTS - sum(len(group.slots) for group in missing), sum(one.cost for one in groups) / 100
     task = functools.partial(publish_group, store, folder, tuple(files), index.width, settings, run.seed)
-    with Progress(_LABEL, total, "patterns", total - sum(group.cost for group in missing)) as progress:
-        for group, _ in run.cluster.run(task, missing, _LABEL, progress, lambda group: group.cost):
+    with Progress(_LABEL, 100, "%", 100 - sum(group.cost for group in missing) / percent) as progress:
+        for group, _ in run.cluster.run(task, missing, _LABEL, progress, lambda group: group.cost / percent):
             assembly.add(trained := read_group(store, folder, group))
             _report_divergence(run, trained)
             done += len(group.slots)

@@ -1,6 +1,7 @@
 """The stages of the poster recipe."""
 
 import functools
+import logging
 
 from annchess.cluster.connect import Cluster
 from annchess.cluster.networks import train_sampled_networks
@@ -12,6 +13,8 @@ from annchess.pipeline.poster.assemble import poster_model
 from annchess.pipeline.poster.expand import expand_shard, pattern_file, pattern_folder
 from annchess.pipeline.poster.settings import PosterSettings
 from annchess.pipeline.store import Store
+
+log = logging.getLogger(__name__)
 
 
 def ensure_patterns(cluster: Cluster, store: Store, dataset: Dataset) -> int:
@@ -32,4 +35,6 @@ def train_poster(run: Run, settings: PosterSettings) -> Model:
     files = [pattern_file(run.dataset, shard) for shard in run.dataset.shards]
     index = read_index(run.store, files)
     networks, used = train_sampled_networks(run, files, settings.networks, settings.rates(index.counts))
+    if not used.any():
+        log.warning("No move has enough examples to train on, so the model ignores the board. Add games.")
     return poster_model(networks, used, index.seen)

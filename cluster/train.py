@@ -140,8 +140,8 @@ def _difference(model: Model, record: RunRecord) -> str:
 
 
 def _require_free(out: Path, record: RunRecord, replace: bool) -> None:
-    if out.is_dir():
-        raise UsageError(f"{out} is a folder. Give --out the name of a file.")
+    if out.exists() and not out.is_file():
+        raise UsageError(f"{out} is a folder or a device. Give --out the name of a file.")
     if replace or not out.exists() or not out.stat().st_size:
         return
     with contextlib.suppress(ModelError):

@@ -116,7 +116,7 @@ class Networks:
 
 
 @vectorised
-def _tanh(value: float) -> float:
+def _tanh(value: float) -> np.float32:
     # Lambert's continued fraction, right to 1e-4. Unlike the C library's tanh it can be vectorised.
     real = np.float32
     x = min(max(real(value), real(-4.97)), real(4.97))

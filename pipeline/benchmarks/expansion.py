@@ -1,6 +1,5 @@
 """Preprocessing from PGN text to stored patterns, beside the same expansion in python-chess."""
 
-import contextlib
 import io
 import itertools
 import random
@@ -32,10 +31,9 @@ _PEER_GAMES = 300
 def _ours(pgn: str, store: Store, pieces: int) -> int:
     """Every step that `preprocess` takes, in this process. Returns the positions."""
     keys, games, split = [], 0, Split(0, 0.02)
-    with contextlib.closing(split_games(pgn)) as all_pieces:
-        for piece in itertools.islice(all_pieces, pieces):
-            keys.append(key_of(piece, "", Selection()))
-            games += parse_parcel(store, Selection(), send(store, "incoming", piece, "", keys[-1]))
+    for piece in itertools.islice(split_games(pgn), pieces):
+        keys.append(key_of(piece, "", Selection()))
+        games += parse_parcel(store, Selection(), send(store, "incoming", piece, "", keys[-1]))
     if not games:
         raise InputError(f"{pgn} has no usable games.")
     plans = survey(store, [Input(name=pgn, sha256="", pieces=tuple(keys), games=games)], split, None).plans

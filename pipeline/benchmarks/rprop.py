@@ -18,6 +18,7 @@ from annchess.pipeline.tensorflow_setup import tf
 _SETTINGS = PosterSettings().networks
 _SIZES = (SQUARES, *_SETTINGS.hidden, 1)
 _PATTERNS = 16_384
+_BATCHES = (512, 2048, 8192)
 _KERAS_SLOTS = 20
 
 
@@ -66,7 +67,7 @@ def rprop_against_products(pgn: str) -> tuple[float, float, str]:
     patterns = _patterns(pgn, 200)
     patterns = patterns.take(np.arange(_PATTERNS) % len(patterns))
     ours = _PATTERNS * _SETTINGS.epochs / _fastest(lambda: fit_network(0, patterns, _SETTINGS, 0))
-    peer = max(itertools.starmap(_products_rate, itertools.product((512, 2048, 8192), (False, True))))
+    peer = max(itertools.starmap(_products_rate, itertools.product(_BATCHES, (False, True))))
     return ours, peer, "pattern-epochs/s"
 
 

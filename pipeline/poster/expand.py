@@ -55,7 +55,7 @@ def expand(games: Games, seed: int, held: np.ndarray) -> tuple[Patterns, np.ndar
     room, found = -1, int(games.chosen.sum() * (1 + 40 * NO_RATE))
     while found > room:
         room, seen = found, np.zeros((SLOTS, 2), np.int64)
-        arrays = tuple(np.empty(room, kind) for kind in (np.int64, np.int16, np.bool_, np.float64))
+        arrays = tuple(np.empty(room, kind) for kind in ("int64", "int16", "bool", "float64"))
         found = _expand(given, squares, arrays, seen)
     origins, slots, played, draws = (array[:found] for array in arrays)
     held_out = held[games.game_of_move()][origins]
