@@ -43,6 +43,14 @@ def _headings(cells: list[str]) -> list[str]:
     return [re.sub(r"[\W_]|^puzzle", "", cell.lower()) for cell in cells]
 
 
+def _rating(cell: str) -> int | None:
+    try:
+        rating = float(re.sub(r"^(\d)[ ,.'](?=\d{3}\b)", r"\1", cell).replace(",", "."))
+    except ValueError:
+        return None
+    return round(rating) if 0 < rating < 10_000 else None
+
+
 class _Table:
     """Reads rows by the latest header, or in Lichess's order of columns if there is none."""
 
@@ -79,8 +87,7 @@ class _Table:
         moves = parse_moves(board, row.get("moves", ""))
         if len(moves) < 2:
             raise MoveError("A puzzle needs the opponent's move and at least one move of its solution.")
-        rating = re.fullmatch(r"(\d?)[ ,.']?(\d{3})([.,]\d\d?)?", row.get("rating", ""))
-        elo = int(rating[1] + rating[2]) if rating else None
+        elo = _rating(row.get("rating", ""))
         return Puzzle(
             row.get("id") or str(number),
             board,

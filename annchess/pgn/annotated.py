@@ -144,7 +144,7 @@ def read_annotated(
             _headers(game, tags, line.trail[0], Result(batch.games.results[index]))
             cut += _fill(game, piece.text[span[BODY] : span[STOP]], *line, piece.language)
             yield game
-    totals.require_games()
+    totals.require_games(selection.players)
     if report is None:
         totals.warn()
     if cut:

@@ -20,7 +20,7 @@ def _words(name: str) -> tuple[str, ...]:
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter) and letter not in "'’`")
     bare = re.sub(r"(?<=\w)\s*\(.*\)", "", bare).strip()
     words = re.findall(r"[^\W_]+" if re.search(r"[\s,]", bare) else r"[\w-]+", bare)
-    return tuple(words[1:] if len(words) > 1 and words[0] in _TITLES else words)
+    return tuple(words[1:] if len(words) > 1 and bare.split()[0].rstrip(".") in _TITLES else words)
 
 
 def _parts(name: str) -> tuple[tuple[str, ...], tuple[str, ...]] | None:

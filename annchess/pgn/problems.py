@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from annchess.errors import InputError
@@ -119,15 +119,19 @@ class Report:
         if self.kinds:
             log.warning("%s", self.summary(examples=3))
 
-    def why_no_games(self) -> str:
+    def why_no_games(self, players: Sequence[str] = ()) -> str:
         reasons = []
         if self.filtered:
             reasons.append(f"The filters left out {counted(self.filtered, 'game')}; check or loosen them.")
+            if players:
+                reasons.append(
+                    f"Is {' or '.join(map(repr, players))} spelled as in the White and Black tags?"
+                )
         if self.kinds:
             reasons.append(self.summary(examples=3))
         return "\n".join(reasons) or "The input is empty or is not PGN: it has no tags and no move 1."
 
-    def require_games(self) -> None:
-        """Raise InputError, with the reason, if no game was usable."""
+    def require_games(self, players: Sequence[str] = ()) -> None:
+        """Raise InputError, with the reason, if no game was usable. `players` are those asked for."""
         if not self.games:
-            raise InputError(f"No usable games. {self.why_no_games()}")
+            raise InputError(f"No usable games. {self.why_no_games(players)}")

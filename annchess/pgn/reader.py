@@ -122,6 +122,6 @@ def load_games(sources: Sources, selection: Selection = EVERYTHING, max_games: i
         report.add(batch)
         if max_games is not None and report.games >= max_games:
             break
-    report.require_games()
+    report.require_games(selection.players)
     report.warn()
     return Games.join(parts)

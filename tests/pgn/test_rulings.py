@@ -7,6 +7,7 @@ import pytest
 from pgn import forms, fuzz
 
 from annchess.interface.cli import run
+from annchess.text import decode_text
 
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_bytes())
@@ -34,6 +35,16 @@ def test_case(name, capsys):
         chess.Board(fen or chess.STARTING_FEN).fen() for fen in expected["fens"]
     ]
     assert forms.read(CASES / name, size=1) == (lines, problems)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_cases_joined_in_any_order_and_quoted(seed):
+    names = [name for name in EXPECTED if "piece-letters" not in name and "truncated" not in name]
+    Random(seed).shuffle(names)
+    text = "\n".join(decode_text((CASES / name).read_bytes()) for name in names)
+    lines, problems = forms.read(text.replace("\n", "\r\n> ").replace(" ", "\u2009").encode("utf-16"))
+    assert [moves for _, moves in lines] == [game for name in names for game in EXPECTED[name]["games"]]
+    assert len(problems) == sum(EXPECTED[name]["skipped"] for name in names)
 
 
 @pytest.mark.parametrize("seed", range(60))

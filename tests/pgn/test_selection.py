@@ -87,7 +87,7 @@ def test_wrong_filters_are_wrong_calls(flags, capsys):
 
 
 def test_tag_filters_come_before_the_moves():
-    with pytest.raises(InputError, match="The filters left out 1 game"):
+    with pytest.raises(InputError, match=r"(?s)The filters left out 1 game.*'b' spelled"):
         load_games(b'[White "a"] 1. e5 *', Selection(players=("b",)))
 
 
@@ -128,6 +128,7 @@ def test_samples_follow_the_game_and_the_seed():
         ("vachier-lagrave", "Vachier Lagrave, Maxime", True),
         ("Loek van Wely", "Van Wely,L", True),
         ("AMATEUR", "amateur", True),
+        ("Im", "Im, Sung", True),
         ("Magnus Carlsen", "MagnusCarlsen", True),
         ("Tal", "Talbot, J", False),
         ("Tal", "Shaked, Tal", False),
