@@ -62,10 +62,10 @@ def _own_games(games: Games, names: Sequence[str]) -> Games:
 
 def _usual_play(games: Games, names: Sequence[str], base: PlaySettings) -> PlaySettings:
     """The person's commonest scale and speed, and their median rating on that scale."""
-    source = Source(np.bincount(games.sources).argmax())
+    source = Source(int(np.bincount(games.sources).argmax()))
     there = games.sources == source
     ratings = games.ratings[np.isin(games.players, names) & there[:, None] & (games.ratings > 0)]
-    speed = Speed(np.bincount(games.speeds[there]).argmax())
+    speed = Speed(int(np.bincount(games.speeds[there]).argmax()))
     elo = int(np.median(ratings)) if len(ratings) else None
     return replace(base, elo=elo, scale=source.name.lower(), speed=speed.name.lower())
 

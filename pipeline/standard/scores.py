@@ -37,10 +37,9 @@ class Scores:
     def join(parts: Sequence["Scores"]) -> "Scores":
         firsts = np.cumsum([0, *(len(part.logits) for part in parts[:-1])])
         return Scores(
-            *(
-                np.concatenate([getattr(part, name) for part in parts])
-                for name in ("logits", "slots", "inputs")
-            ),
+            np.concatenate([part.logits for part in parts]),
+            np.concatenate([part.slots for part in parts]),
+            np.concatenate([part.inputs for part in parts]),
             np.concatenate([part.played + first for part, first in zip(parts, firsts, strict=True)]),
             np.concatenate([part.ends + first for part, first in zip(parts, firsts, strict=True)]),
         )

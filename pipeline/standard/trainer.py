@@ -22,13 +22,11 @@ Arrays = Mapping[str, np.ndarray]
 
 _OUTCOME_WEIGHT = 0.2
 _SCORING_BATCH = 1024
-_BATCH_SIGNATURE = Batch(
-    tf.TensorSpec([None, 64, PLANES], tf.uint8),
-    tf.TensorSpec([None, NUMBERS], tf.int8),
-    *[tf.TensorSpec([None], tf.int32)] * 3,
-    tf.TensorSpec([None, FACTS], tf.int8),
-    *[tf.TensorSpec([None], tf.int32)] * 5,
-    tf.TensorSpec([None], tf.float32),
+_BATCH_SIGNATURE = Batch(**dict.fromkeys(Batch._fields, tf.TensorSpec([None], tf.int32)))._replace(
+    planes=tf.TensorSpec([None, 64, PLANES], tf.uint8),
+    numbers=tf.TensorSpec([None, NUMBERS], tf.int8),
+    facts=tf.TensorSpec([None, FACTS], tf.int8),
+    boosts=tf.TensorSpec([None], tf.float32),
 )
 
 

@@ -1,0 +1,75 @@
+"""What holds for the project as a whole: its layers, its public names and its examples."""
+
+import ast
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import annchess
+from annchess.interface.cli import COMMANDS, run
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize(
+    ("folder", "forbidden"),
+    [
+        ("annchess", r"annchess\.(pipeline|cluster|interface)|tensorflow|keras|dask|distributed"),
+        ("pipeline", r"annchess\.(cluster|interface)|dask|distributed"),
+        ("cluster", r"annchess\.interface|tensorflow|keras"),
+    ],
+)
+def test_imports_run_one_way(folder, forbidden):
+    imported = set()
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                imported |= {getattr(node, "module", None) or name.name for name in node.names}
+    assert "annchess.errors" in imported
+    assert not [name for name in imported if re.match(forbidden, name)]
+
+
+def test_the_documented_example_runs_without_tensorflow_or_dask():
+    example = (
+        (ROOT / "docs/architecture.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0]
+    )
+    check = "import sys; assert not {'tensorflow', 'dask', 'distributed'} & set(sys.modules)"
+    done = subprocess.run([sys.executable, "-c", example + check], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert re.fullmatch(r"(\w+ \d+%\n){3}", done.stdout)
+
+
+def test_every_public_name_exists_and_is_documented():
+    manual = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    for name in annchess.__all__:
+        assert getattr(annchess, name).__name__ == name
+        assert f"`{name}`" in manual
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(command, capsys):
+    assert run([command, "--help"]) == 0
+    assert f"annchess {command}" in capsys.readouterr().out
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_bench_measures_beside_a_peer(capsys):
+    assert run(["bench", "advisor", "--json"]) == 0
+    (row,) = json.loads(capsys.readouterr().out)["rows"]
+    assert row["ratio"] == pytest.approx(row["annchess"] / row["peers"])
+
+
+def test_doctor_finds_the_parts(capsys):
+    assert run(["doctor", "--json"]) == 0
+    checks = json.loads(capsys.readouterr().out)["checks"]
+    assert Path(checks["annchess-uci"]).is_file()
+    assert "plays" in checks["stockfish"]
