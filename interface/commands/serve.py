@@ -8,6 +8,7 @@ import threading
 import webbrowser
 
 import click
+from click.core import ParameterSource
 
 from annchess.interface.options import common_options
 
@@ -43,9 +44,12 @@ def command(specs: tuple[str, ...], port: int | None, host: str, opens: bool | N
     annchess serve advisor:model=mine.annchess stockfish:depth=4
     """
     log.info("Starting. The first start compiles the engine, which takes a minute.")
+    from annchess.interface.web.failures import drop_traceback
     from annchess.interface.web.server import BoardServer
 
     server = BoardServer(specs, host, port)
+    if click.get_current_context().get_parameter_source("debug") is ParameterSource.DEFAULT:
+        logging.getLogger("uvicorn.error").addFilter(drop_traceback)
     if not _is_loopback(host):
         log.warning("Anyone who can reach %s can use the board, and add or replace partners.", host)
     click.echo(f"The board is at {server.address} (Ctrl-C stops it)")

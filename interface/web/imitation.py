@@ -9,7 +9,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from annchess.errors import AnnchessError, UsageError
+from annchess.errors import UsageError
+from annchess.interface.web.failures import reason_of
 
 
 def _imitate(sources: Sequence[str], players: Sequence[str], out: Path, news: Connection) -> None:
@@ -26,10 +27,7 @@ def _imitate(sources: Sequence[str], players: Sequence[str], out: Path, news: Co
     except BrokenPipeError:
         pass  # The server is gone.
     except Exception as error:
-        reason = (
-            str(error) if isinstance(error, AnnchessError) else f"Unexpected {type(error).__name__}: {error}"
-        )
-        news.send({"state": "failed", "error": reason})
+        news.send({"state": "failed", "error": reason_of(error)})
 
 
 class Imitation:

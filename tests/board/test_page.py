@@ -345,8 +345,11 @@ def test_dropped_exports_become_a_partner(open_tab):
     tab.page.get_by_label("Partner’s name").fill("../Eve Two")
     tab.button("Make partner").click()
     expect(tab.page.locator("progress")).to_be_visible()
+    tab.page.route("**/api/imitations/*", lambda route: route.abort(), times=1)
     tab.page.reload()
-    tab.button("Play ../Eve Two").click(timeout=600_000)
+    expect(tab.page.locator("progress")).to_be_visible()
+    expect(tab.page.locator("progress")).to_have_count(0, timeout=600_000)
+    tab.button("Play ../Eve Two").click()
     assert load_model(str(person_path("Eve Two"))).recipe == "standard"
     tab.page.get_by_role("radio", name="Black").check()
     tab.button("Start game").click()

@@ -91,6 +91,10 @@ def test_pgn_text_is_never_taken_for_a_path(api, tmp_path):
     assert "No usable games" in api.post("review", json={"pgn": str(file)}).json()["error"]
 
 
+def test_a_broken_game_is_named_by_its_line(api):
+    assert "line 2: illegal move" in refusal(api.post("games", content="1. e4 e5\n2. Ke3 *"))
+
+
 @pytest.mark.parametrize(
     ("path", "body", "reason"),
     [
@@ -128,7 +132,7 @@ def test_bodies_have_limits_even_when_their_length_is_not_declared(api):
         ({"forfeit": {"loser": "black", "reason": "resignation"}}, "1-0", "resignation"),
         ({"forfeit": {"loser": "white", "reason": "time"}}, "0-1", "time"),
         (
-            {"fen": "7k/8/8/8/8/8/8/QK6 w - - 0 1", "forfeit": {"loser": "white", "reason": "time"}},
+            {"fen": "7k/8/8/8/8/8/8/KQ6 w - - 0 1", "forfeit": {"loser": "white", "reason": "time"}},
             "1/2-1/2",
             "time",
         ),

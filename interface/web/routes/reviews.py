@@ -16,6 +16,7 @@ from starlette.responses import StreamingResponse
 from annchess.annotation import annotate_game
 from annchess.errors import AnnchessError, InputError
 from annchess.interface.web import limits
+from annchess.interface.web.failures import reason_of
 from annchess.interface.web.positions import Body, Json, describe_move, describe_position
 from annchess.interface.web.services import Services, Shared
 from annchess.model.library import load_model
@@ -95,7 +96,7 @@ def _messages(review: Review, services: Services) -> Iterator[Json]:
             board.push(moves[index])
         yield {"annotated": annotate_game(game, verdicts)}
     except AnnchessError as error:
-        yield {"error": str(error)}
+        yield {"error": reason_of(error)}
 
 
 @router.post("/games")

@@ -157,7 +157,7 @@ export class AdvicePanel {
     this.rating.element.hidden = this.byRating.hidden = !range;
     if (range) {
       Object.assign(this.rating.input, { min: range[0], max: range[1], value: this.#settings.elo ?? elo });
-      fill(this.rating.value, elo);
+      fill(this.rating.value, elo ?? "unknown");
       const offered = [...this.scale.options].map((option) => option.value);
       if (`${offered}` !== `${scales}`)
         fill(

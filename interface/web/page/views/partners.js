@@ -1,6 +1,6 @@
 // Making a sparring partner from someone's games, and the partners made so far.
 
-import { get, post, remove } from "../api.js";
+import { get, post, Refusal, remove } from "../api.js";
 import { fill, h } from "../dom.js";
 import { roster } from "../roster.js";
 import { tab } from "../storage.js";
@@ -149,10 +149,10 @@ export class PartnersView {
 
   async #poll() {
     clearTimeout(this.#polling);
+    const again = () => (this.#polling = setTimeout(() => this.element.isConnected && this.#poll(), POLL_MS));
     try {
       const job = await get(`imitations/${this.#job}`);
-      if (job.state === "running")
-        this.#polling = setTimeout(() => this.element.isConnected && this.#poll(), POLL_MS);
+      if (job.state === "running") again();
       else tab.save("imitation", (this.#job = null));
       if (job.state === "done") {
         this.#uploads = [];
@@ -161,6 +161,8 @@ export class PartnersView {
       }
       this.#showJob(job);
     } catch (error) {
+      // A reload or a lost connection cuts a request short, and the run goes on regardless.
+      if (this.#job && !(error instanceof Refusal)) return again();
       tab.save("imitation", (this.#job = null));
       this.#showJob({ state: "failed", error: error.message });
     }
