@@ -57,7 +57,7 @@ def _making(
 
     player = Spec.parse(spec)
     with connect(where) as cluster:
-        task = functools.partial(_make, make, *share_specs(cluster, [player]))
+        task = functools.partial(_make, make, share_specs(cluster, [player])[0])
         with (
             progress,
             contextlib.closing(cluster.run(task, batches, "Self-play", progress, lambda _: 0)) as results,

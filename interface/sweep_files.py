@@ -41,7 +41,7 @@ def write_plot(sweep: Sweep, path: Path) -> None:
     )
     against = sweep.against if len(sweep.against) <= 40 else f"{sweep.against[:39]}…"
     axes.set_title(
-        f"{len(matches[0].games):,} games a value against {against}", parse_math=False, fontsize=10
+        f"{len(matches[0].games):,} games a value against {against}", parse_math=False, fontsize=10, pad=12
     )
     axes.grid(axis="y", alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)

@@ -31,7 +31,7 @@ class KeptGames:
 
     def read(self, files: Mapping[str, str]) -> dict[int, PlayedGame]:
         """The games that are whole, and whose files are as they were."""
-        games = {}
+        games: dict[int, PlayedGame] = {}
         for name in self.store.list(self._folder):
             try:
                 batch = self.store.get_json(name)

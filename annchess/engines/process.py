@@ -23,11 +23,9 @@ from annchess.errors import EngineError
 # engine has a warden, which waits for the end of a pipe that only we hold and then kills the engine.
 _WARDEN = "import os, sys; os.read(0, 1); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
 # A group of its own keeps Ctrl-C away from a process, and lets us end whatever a wrapper script starts.
-_OWN_GROUP: dict[str, Any] = (
-    {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
-    if sys.platform == "win32"
-    else {"process_group": 0}
-)
+_OWN_GROUP: dict[str, Any] = {"process_group": 0}
+if sys.platform == "win32":
+    _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 _CHUNK = 1 << 16
 _SECONDS_TO_QUIT = 1.0
 

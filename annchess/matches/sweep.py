@@ -11,6 +11,7 @@ from annchess.players.levels import LEVELS
 from annchess.players.spec import Spec
 
 DEFAULT_VALUES = (0.0, 0.5, 1.0, 2.0, 4.0)
+_ONE_SIDED = 0.9
 
 
 def evaluation_of(advisor: Spec) -> str:
@@ -57,7 +58,9 @@ class Sweep:
             text = f"The best A is {best:g}, but at 95% it is not distinguishable from {names}."
         else:
             text = f"The best A is {best:g}, and it beats every other value at 95%."
-        if best == values[-1] or best == values[0] > 0:
+        if rivals and self.matches[best].score >= _ONE_SIDED:
+            text += " A stronger opponent (--against) would tell them apart better."
+        elif best == values[-1] or best == values[0] > 0:
             beyond = "larger" if best == values[-1] else "smaller"
             text += f" It lies at the end of the range, so try {beyond} values."
         return text
