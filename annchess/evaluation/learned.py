@@ -1,5 +1,7 @@
 """The `learned` evaluation: the shared layers' prediction of win, draw and loss."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from annchess.errors import UsageError
@@ -7,6 +9,11 @@ from annchess.evaluation.base import CENTIPAWNS, Evaluation
 from annchess.evaluation.chances import centipawns_of
 from annchess.kernel.convert import START
 from annchess.model.policy import Mover, Policy
+
+
+def even_outcomes(policy: Policy, rows: np.ndarray, mover: Mover) -> np.ndarray | None:
+    """`Policy.outcomes` between equals. Told the rating, it would count on a weak side to move losing."""
+    return policy.outcomes(rows, replace(mover, elo=0))
 
 
 class Learned(Evaluation):
@@ -19,5 +26,5 @@ class Learned(Evaluation):
         self._policy, self._mover = policy, mover
 
     def values(self, rows: np.ndarray) -> np.ndarray:
-        win, draw, _ = np.asarray(self._policy.outcomes(rows, self._mover), np.float64).T
+        win, draw, _ = np.asarray(even_outcomes(self._policy, rows, self._mover), np.float64).T
         return centipawns_of(win + draw / 2) / CENTIPAWNS

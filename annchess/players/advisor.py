@@ -9,6 +9,7 @@ import numpy as np
 
 from annchess.errors import PositionError
 from annchess.evaluation.base import Evaluation
+from annchess.evaluation.learned import even_outcomes
 from annchess.evaluation.table import EVALUATIONS, build_evaluation
 from annchess.games import Source, Speed
 from annchess.kernel.convert import Line, decode, encode, line_of, position_of
@@ -67,11 +68,11 @@ class Advisor(Player):
         moves = [decode(move, board.turn) for move in scored.moves]
         order = ranking(scores, scored.probabilities)
         ranked = tuple(MoveAdvice(moves[index], board.san(moves[index]), *columns[index]) for index in order)
-        return Advice(ranked, a, self.outcomes(board, mover))
+        return Advice(ranked, a, self.outcomes(board))
 
-    def outcomes(self, board: chess.Board, mover: Mover | None = None) -> tuple[float, float, float] | None:
+    def outcomes(self, board: chess.Board) -> tuple[float, float, float] | None:
         """Win, draw and loss for the side to move, or None if the model has not learned them."""
-        predicted = self.policy.outcomes(position_of(board)[None], mover or self.mover)
+        predicted = even_outcomes(self.policy, position_of(board)[None], self.mover)
         return None if predicted is None else tuple(predicted[0].tolist())
 
     def rank(self, line: Line, mover: Mover) -> np.ndarray:

@@ -174,3 +174,25 @@ def test_depth0_is_greedy_unless_quiescent():
     assert board.is_capture(build_player("depth0").choose(board).move)
     assert not board.is_capture(build_player("depth0:eval=quiescent").choose(board).move)
     assert len(set(first_moves(build_player("depth0:eval=material")))) == 1
+
+
+def test_the_learned_evaluation_of_the_shipped_model():
+    board = board_after(chess.STARTING_FEN, "e4 e5 Nf3 Qg5")
+    weak, strong = (build_player(f"advisor:eval=learned,elo={elo}").advise(board) for elo in (1500, 2700))
+    worth = {move.san: move.evaluation for move in strong.moves}
+    assert worth["Nxg5"] > worth["a3"] + 0.05
+    assert sum(strong.wdl) == pytest.approx(1, abs=1e-5)
+    assert {move.san: move.evaluation for move in weak.moves} == worth and weak.wdl == strong.wdl
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_level_does_not_repeat_one_game(level):
+    advisor, games = build_player(f"advisor:level={level}"), set()
+    for seed in range(5):
+        advisor.new_game(seed)
+        board = chess.Board()
+        for _ in range(40):
+            if not board.is_game_over():
+                board.push(advisor.choose(board).move)
+        games.add(board.fen())
+    assert len(games) == 5
