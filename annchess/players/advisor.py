@@ -92,7 +92,7 @@ class Advisor(Player):
         if not len(scored.moves):
             raise PositionError(f"There is no move to choose from in {board.fen()}.")
 
-        from_book = scored.known and board.ply() < self._book_plies and scored.probabilities.any()
+        from_book = scored.known and board.ply() < self._book_plies and bool(scored.probabilities.any())
         by_chance = from_book or temperature > 0
         worth = self._worth(line, scored, exact=by_chance or limit.lines > 1)
         order = ranking(scored.outputs + a * worth, scored.probabilities)[: max(limit.lines, 1)].tolist()
