@@ -9,6 +9,7 @@ import time
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import dask
 from distributed import Client, Security
@@ -26,7 +27,7 @@ __all__ = ["Cluster", "ClusterSettings", "Where", "connect"]
 
 log = logging.getLogger(__name__)
 
-Where = ClusterSettings | Client | Cluster | None
+Where: TypeAlias = ClusterSettings | Client | Cluster | None
 """What `connect` takes, and so every function with a `cluster` argument."""
 
 _SCHEDULER_WAIT = 10.0
