@@ -3,9 +3,12 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from annchess.players.base import Control, Limit
 from annchess.players.spec import Spec
+
+Bound = TypeVar("Bound", int, float)
 
 _MOVES_AHEAD = 25
 """Under sudden death, every move plans as if this many were left."""
@@ -32,19 +35,22 @@ def limit_of(spec: Spec) -> Limit:
     )
 
 
+def _least(*bounds: Bound | None) -> Bound | None:
+    return min((bound for bound in bounds if bound is not None), default=None)
+
+
 def tightest(own: Limit, given: Limit, default: Limit) -> Limit:
     """The caller's limit within the player's own; `default` bounds a search that neither of them does."""
     if given.infinite:
         own = Limit()
     elif all(bound is None for limit in (own, given) for bound in (limit.time, limit.depth, limit.nodes)):
         own = default if given.clock is None else own
-    bounds = {
-        name: min(
-            (bound for limit in (own, given) if (bound := getattr(limit, name)) is not None), default=None
-        )
-        for name in ("time", "depth", "nodes")
-    }
-    return replace(given, **bounds)
+    return replace(
+        given,
+        time=_least(own.time, given.time),
+        depth=_least(own.depth, given.depth),
+        nodes=_least(own.nodes, given.nodes),
+    )
 
 
 def only_depth(limit: Limit) -> bool:
