@@ -123,7 +123,7 @@ def _repetition(store: Store, record: RunRecord) -> str:
     command += ["--seed", str(record.seed), *arguments_of(record.settings)]
     return (
         "<p>Preprocess these files with the seed, held-out share and filters below.</p>"
-        f"{_table(inputs, ('File', 'Games', 'SHA-256 of its PGN text'))}{_facts(data)}"
+        f"{_table(inputs, ('File', 'Games', 'Hash of its content'))}{_facts(data)}"
         f"<p>Then train with these settings.</p><pre>{escape(shlex.join(command))}</pre>"
         f"<h3>Versions</h3>{_facts(record.versions)}"
     )

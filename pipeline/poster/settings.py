@@ -17,7 +17,7 @@ _MOST_WEIGHTS = 250_000
 @dataclass(frozen=True)
 class PosterSettings:
     hidden: tuple[int, ...] = setting((128, 128), "The widths of the tanh layers.", 1, 1024)
-    epochs: int = setting(30, "Rprop's passes over a slot's patterns.", 1, 100_000)
+    epochs: int = setting(25, "Rprop's passes over a slot's patterns.", 1, 100_000)
     decay: float = setting(3.0, "Weight decay, on the summed loss.", 0, 1e9)
     first_step: float = setting(0.01, "Rprop's first step.", 1e-6, 1)
     first_weights: float = setting(1.0, "The spread of the random first weights.", 1e-3, 100)
