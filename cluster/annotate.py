@@ -96,7 +96,7 @@ def annotate(
     _require_separate(out, sources)
     judging, people = Spec.parse(judge or default_judge()), Spec("advisor", {"model": model or "default"})
     report, written, errors = Report(), 0, Counter[Error]()
-    games = map(str, itertools.islice(read_annotated(sources, report=report), most_games))
+    games: Iterator[str] = map(str, itertools.islice(read_annotated(sources, report=report), most_games))
     games = itertools.chain([next(games)], games)  # Unusable input fails before any worker starts.
     with contextlib.closing(_in_order(games, judging, people, elo, seed, cluster)) as annotated:
         first = next(annotated)  # An earlier output outlives a judge or a model that cannot be loaded.

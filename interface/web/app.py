@@ -35,7 +35,7 @@ def create_app(services: Services, host: str) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     # FastAPI's own documentation pages load scripts from the internet.
-    app = FastAPI(openapi_url=None, exception_handlers={**HANDLERS})
+    app = FastAPI(openapi_url=None, exception_handlers=HANDLERS)
     app.state.services = services
     app.add_middleware(Guard, host=host)
     for routes in (games, advice, reviews, partners):

@@ -1,6 +1,7 @@
 """One form for every failure: a status, and `{"error": reason}` in words for the user."""
 
 import logging
+from typing import Any
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
@@ -32,7 +33,7 @@ async def _answer(_request: Request, error: Exception) -> Response:
 
 
 # Only what falls through to `Exception` is also logged.
-HANDLERS = dict.fromkeys(
+HANDLERS: dict[int | type[Exception], Any] = dict.fromkeys(
     (HTTPException, RequestValidationError, ClientDisconnect, AnnchessError, OSError, Exception), _answer
 )
 

@@ -22,7 +22,7 @@ class Body(BaseModel):
 
 class Position(Body):
     fen: Word = chess.STARTING_FEN
-    moves: list[Annotated[str, Field(max_length=5)]] = Field([], max_length=limits.GAME_PLIES)
+    moves: list[Annotated[str, Field(max_length=5)]] = Field(default=[], max_length=limits.GAME_PLIES)
     """In UCI, from `fen`."""
 
     def board(self) -> chess.Board:

@@ -1,12 +1,15 @@
 """The server, through HTTP: its guards, its limits and its life as a process."""
 
 import concurrent.futures
+import contextlib
+import http.client
 import json
 import os
 import re
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import chess
@@ -24,6 +27,7 @@ from annchess.interface.web import limits
 from annchess.interface.web.imitation import Imitations
 from annchess.interface.web.pool import PlayerPool
 from annchess.interface.web.roster import Entry, Roster
+from annchess.interface.web.server import BoardServer
 from annchess.model.library import load_model, person_path
 
 
@@ -192,6 +196,25 @@ def test_thinking_stops_at_the_limit_and_blocks_nobody_meanwhile(monkeypatch):
         assert not endless.done()
         pool.close()
         assert endless.result().move in chess.Board().legal_moves
+
+
+def test_a_long_search_blocks_no_other_tab_and_ends_when_its_own_leaves(monkeypatch):
+    monkeypatch.setattr(limits, "THINKING_SECONDS", 3600)
+    server = BoardServer(["alphabeta:time=3600"], "127.0.0.1", 0)
+    searches, turn = server.services.pool._searches, {"player": server.services.roster.opponent.id}
+    (serving_thread := threading.Thread(target=server.run)).start()
+    try:
+        with httpx.Client(base_url=f"{server.address}api/", timeout=300, trust_env=False) as api:
+            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", api.base_url.port)) as tab:
+                tab.request("POST", "/api/reply", json.dumps(turn), {"Content-Type": "application/json"})
+                until(lambda: searches, "the search to start")
+                assert len(api.post("advice", json={}).json()["moves"]) == 20
+                assert api.post("reply", json={"player": "level-club"}).is_success
+                assert len(searches) == 1
+            until(lambda: not searches, "the search to stop")
+    finally:
+        server.should_exit = True
+        serving_thread.join()
 
 
 def test_one_imitation_runs_at_a_time_and_can_be_cancelled(tmp_path):

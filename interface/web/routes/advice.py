@@ -27,8 +27,8 @@ class Question(Position):
     """What is left unset is the adviser's own."""
 
     adviser: Word = "advisor"
-    a: float | None = Field(None, ge=0, le=10**6)
-    elo: int | None = Field(None, ge=1, le=9999)
+    a: float | None = Field(default=None, ge=0, le=10**6)
+    elo: int | None = Field(default=None, ge=1, le=9999)
     scale: Word | None = None
 
 

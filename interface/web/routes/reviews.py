@@ -30,7 +30,7 @@ _PROBLEMS_SHOWN = 5
 
 class Review(Body):
     pgn: str
-    elo: int | None = Field(None, ge=1, le=9999)
+    elo: int | None = Field(default=None, ge=1, le=9999)
 
 
 def _tag(game: chess.pgn.Game, name: str) -> str:
