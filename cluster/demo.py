@@ -1,0 +1,73 @@
+"""The main job in small: preprocess the bundled games, train, sweep A and play a match."""
+
+import logging
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from annchess.cluster.connect import Where, connect
+from annchess.cluster.matches import Conditions, match, save_tuned, sweep
+from annchess.cluster.preprocess import Preprocessing, preprocess
+from annchess.cluster.train import Training, train
+from annchess.folders import PACKAGE_DATA
+from annchess.matches.game import derived_seed
+from annchess.matches.results import Match
+from annchess.matches.sweep import Sweep
+from annchess.model.library import SUFFIX
+from annchess.pipeline.standard.settings import StandardSettings
+from annchess.pipeline.store import Store
+from annchess.players.spec import Spec
+
+log = logging.getLogger(__name__)
+
+GAMES = PACKAGE_DATA / "demo.pgn.zst"
+SETTINGS = StandardSettings(
+    width=64,
+    square_width=8,
+    channels=8,
+    move_width=32,
+    batch=256,
+    passes=3,
+    replicas=1,
+    hidden=(8,),
+    epochs=10,
+)
+SWEEP_GAMES = 20
+MATCH_GAMES = 100
+
+
+@dataclass(frozen=True)
+class Demo:
+    store: Store
+    preprocessing: Preprocessing
+    training: Training
+    sweep: Sweep
+    match: Match
+    model: Path
+    """The trained model with the best A stored in it."""
+    pgn: Path
+    """The games of the match."""
+    seconds: float
+
+
+def demo(folder: Path, seed: int = 0, cluster: Where = None, store: Store | None = None) -> Demo:
+    """Run every stage on one cluster. Results go into `folder`, and so does the store unless one is given."""
+    started = time.monotonic()
+    # A store of its own, so that the bundled games never mix with the user's.
+    store = Store(f"{store.url}/demo" if store else folder / "store")
+    model, pgn = folder / f"demo{SUFFIX}", folder / "match.pgn"
+    with connect(cluster) as workers:
+        log.info("\n1/4 Expanding the bundled Stockfish games into patterns")
+        preprocessing = preprocess(GAMES, store, cluster=workers, replace=True)
+        log.info("\n2/4 Training the shared layers and the 1856 networks")
+        training = train(store, "demo", SETTINGS, seed, workers, replace=True)
+        log.info("\n3/4 Tuning A, the weight of the evaluation")
+        trained = str(Spec("advisor", {"model": training.model}))
+        tuning = sweep(trained, conditions=Conditions(SWEEP_GAMES, seed=seed), cluster=workers)
+        save_tuned(tuning, str(model))
+        log.info("\n4/4 Playing the tuned advisor against its evaluation alone")
+        # Another draw of openings, since the sweep's own would flatter the value that they chose.
+        conditions = Conditions(MATCH_GAMES, seed=derived_seed(seed, "match"))
+        tuned = str(Spec("advisor", {"model": str(model)}))
+        result = match(tuned, tuning.against, conditions, cluster=workers, pgn=pgn)
+    return Demo(store, preprocessing, training, tuning, result, model, pgn, time.monotonic() - started)

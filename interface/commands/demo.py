@@ -1,0 +1,86 @@
+"""`annchess demo`."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import click
+
+from annchess.cluster.demo import Demo, demo
+from annchess.cluster.settings import ClusterSettings
+from annchess.interface.cluster_options import cluster_options
+from annchess.interface.match_options import writable
+from annchess.interface.match_report import match_json, match_text, sweep_json, sweep_text
+from annchess.interface.options import emit, result_options, seed_option
+from annchess.interface.report import write_report
+from annchess.interface.sweep_files import write_csv, write_plot
+from annchess.pipeline.store import Store
+
+
+def _next_steps(spec: str) -> str:
+    quoted = subprocess.list2cmdline([spec]) if os.name == "nt" else shlex.quote(spec)
+    return f"""Try next:
+  See how it ranks the moves of a position:
+    annchess advise {quoted} --moves "e4 e5"
+  Play the shipped model, which learned from people, in your browser:
+    annchess serve
+  Play Stockfish, if you have it:
+    annchess match advisor stockfish:skill=0 --games 20
+  Train on your own games:
+    annchess preprocess games.pgn --store my-store
+    annchess train --store my-store --name mine"""
+
+
+def _text(result: Demo, files: dict[str, str]) -> str:
+    data, training = result.preprocessing, result.training
+    lines = [
+        f"\nExpanded {data.games:,} games ({data.positions:,} positions) into {data.patterns:,} patterns.",
+        f"Trained {training.networks} networks, which predict {training.held_out_top1:.1%} of unseen moves.",
+        f"\n{sweep_text(result.sweep)}",
+        f"\n{match_text(result.match)}",
+        f"\nDone in {result.seconds:.0f} s:",
+        *(f"  {name:7}{file}" for name, file in files.items()),
+        f"\n{_next_steps(result.match.first)}",
+    ]
+    return "\n".join(lines)
+
+
+@click.command("demo")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default="annchess-demo",
+    metavar="FOLDER",
+    help="For all results.",
+)
+@click.option("--store", metavar="FOLDER|URL", help="One that remote workers can see.  [default: OUT/store]")
+@seed_option
+@cluster_options
+@result_options
+def command(
+    out: Path, store: str | None, seed: int, cluster_settings: ClusterSettings, as_json: bool
+) -> None:
+    """Run the main job on bundled games: preprocess, train, sweep A and play a match."""
+    table, plot = writable(out / "sweep.csv"), writable(out / "sweep.png")
+    result = demo(table.parent, seed, cluster_settings, None if store is None else Store(store))
+    write_csv(result.sweep, table)
+    write_plot(result.sweep, plot)
+    files = {
+        "model": str(result.model),
+        "report": write_report(result.store, result.training.record),
+        "csv": str(table),
+        "plot": str(plot),
+        "pgn": str(result.pgn),
+    }
+    figures = {
+        "games": result.preprocessing.games,
+        "positions": result.preprocessing.positions,
+        "patterns": result.preprocessing.patterns,
+        "networks": result.training.networks,
+        "held_out_top1": result.training.held_out_top1,
+        "sweep": sweep_json(result.sweep),
+        "match": match_json(result.match),
+        "seconds": result.seconds,
+    }
+    emit(as_json, figures | files, _text(result, files))
