@@ -54,8 +54,7 @@ def require_possible(board: chess.Board) -> None:
 
 def position_of(board: chess.Board) -> np.ndarray:
     """A board's position as a kernel row, int64[FIELDS]."""
-    if board.chess960 or board != _STANDARD:  # most games start there, and the check is slow
-        require_possible(board)
+    require_possible(board)
     black = board.turn == chess.BLACK
     sides = board.occupied_co[board.turn], board.occupied_co[not board.turn]
     pieces = board.pawns, board.knights, board.bishops, board.rooks, board.queens, board.kings
@@ -128,7 +127,8 @@ def line_of(board: chess.Board) -> Line:
     stack = board.move_stack
     moves = np.array([m.from_square | m.to_square << 6 | (m.promotion or 0) << 12 for m in stack], np.uint16)
     trail = np.empty((len(stack) + 1, FIELDS), np.int64)
-    trail[0] = position_of(board.root() if stack else board)
+    root = board.root() if stack else board
+    trail[0] = START if root == _STANDARD and not root.chess960 else position_of(root)
     legal = _follow(trail, moves)
     if legal == len(moves):
         return Line(trail, moves)

@@ -14,7 +14,7 @@ from annchess.kernel.bits import RANK_3, bit, count, flip, lowest, shr, widen, w
 from annchess.kernel.board_inputs import ONE, amount, flag, move_before
 from annchess.kernel.endings import repetitions
 from annchess.kernel.exchange import EXCHANGE_VALUES, exchange
-from annchess.kernel.jit import inline, jit
+from annchess.kernel.jit import inline, jit, lean
 from annchess.kernel.moves import MAX_MOVES, attacks_from, generate, shields
 from annchess.kernel.position import (
     KING,
@@ -67,7 +67,7 @@ class Scene(NamedTuple):
     their_checks: Checks
 
 
-@jit
+@lean
 def _scene(position: Position, opposite: Position, scratch: np.ndarray) -> Scene:
     ours, their_view = reach_of(position), reach_of(opposite)
     theirs = flipped(their_view)
@@ -110,7 +110,7 @@ def _nearness(first: int, second: int) -> int:
     return max(0, 20 - 4 * _distance(first, second))
 
 
-@jit
+@lean
 def _approach(origin: int, target: int, squares: int) -> int:
     """How much nearer a move comes to the nearest of some squares."""
     before = after = 8
@@ -126,11 +126,12 @@ def _steps(pawns: int) -> tuple[int, int, int, int]:
     return flag(pawns >= 1), flag(pawns >= 2), flag(pawns >= 3), flag(pawns >= 5)
 
 
-@jit
+@lean
 def _kind(position: Position, move: int, facts: np.ndarray, start: int) -> int:
     origin, target = origin_of(move), target_of(move)
     piece, victim, gain = piece_on(position, origin), victim_of(position, move), exchange(position, move)
-    facts[start : start + 11] = 0
+    for unset in range(start, start + 11):
+        facts[unset] = 0
     facts[start + piece - 1] = ONE
     if victim:
         facts[start + 5 + victim] = ONE
@@ -156,7 +157,7 @@ def _kind(position: Position, move: int, facts: np.ndarray, start: int) -> int:
     return _write(facts, start + 11, values + _steps(gain) + _steps(-gain))
 
 
-@jit
+@lean
 def _tactics(
     before: Scene, after: Scene, move: int, scratch: np.ndarray, facts: np.ndarray, start: int
 ) -> int:
@@ -219,7 +220,7 @@ def _tactics(
     return _write(facts, start, _steps(before.their_threats.best)[:3] + _steps(before.our_threats.best)[:3])
 
 
-@jit
+@lean
 def _pinned(position: Position, side: int, precious: int) -> int:
     """How many of a side's pieces shield its king, or its queen from a lesser piece."""
     if not side & precious:
@@ -228,7 +229,7 @@ def _pinned(position: Position, side: int, precious: int) -> int:
     return count(shields(position, lowest(side & precious), snipers) & side)
 
 
-@jit
+@lean
 def _activity(before: Scene, after: Scene, move: int, facts: np.ndarray, start: int) -> int:
     """Who guards the two squares, and what the piece and both armies reach."""
     origin, target = origin_of(move), target_of(move)
@@ -304,7 +305,7 @@ def _weak_pawns(pawns: int) -> int:
     return count(pawns & ahead(pawns)) + count(pawns & ~beside(files_of(pawns)))
 
 
-@jit
+@lean
 def _structure(old: Position, after: Scene, move: int, facts: np.ndarray, start: int) -> int:
     """Passed and weak pawns, open files and outposts."""
     new, origin, target = after.position, origin_of(move), target_of(move)
@@ -346,12 +347,13 @@ def _structure(old: Position, after: Scene, move: int, facts: np.ndarray, start:
     return _write(facts, start, values)
 
 
-@jit
+@lean
 def _history(
     trail: np.ndarray, played: np.ndarray, move: int, after: Position, facts: np.ndarray, start: int
 ) -> int:
     """How the move follows from the last ones."""
-    facts[start:] = 0
+    for unset in range(start, FACTS):
+        facts[unset] = 0
     last, previous = move_before(played, widen(1)), move_before(played, widen(2))
     if not last:
         return FACTS

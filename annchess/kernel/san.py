@@ -7,7 +7,7 @@ or the position. Its two letters are ASCII codes, or piece types where a figurin
 import numpy as np
 
 from annchess.kernel.bits import FILE_A, RANK_1, bit, widen
-from annchess.kernel.jit import _compiler, inline, jit
+from annchess.kernel.jit import inline, jit, lean
 from annchess.kernel.moves import MAX_MOVES, generate_between
 from annchess.kernel.position import (
     BISHOP,
@@ -25,9 +25,6 @@ from annchess.kernel.position import (
     store,
     turned,
 )
-
-lean = _compiler(_nrt=False)
-"""For functions that allocate nothing. Counting no references saves a third of the reader's time."""
 
 # Where each part starts. The target square is lowest; files and ranks count from 1, and 0 is "not given".
 FILE, RANK, LEAD, PROMOTION = 6, 10, 14, 21

@@ -6,8 +6,8 @@
 import numpy as np
 
 from annchess.kernel.bits import widen
-from annchess.kernel.jit import inline
-from annchess.kernel.san import is_coordinates, lean
+from annchess.kernel.jit import inline, lean
+from annchess.kernel.san import is_coordinates
 from annchess.pgn.alphabet import DIGIT, LETTER, NEWLINE, SPACE, class_at, peek
 from annchess.pgn.limits import MAX_COMMENT_BYTES, MAX_DEPTH, MAX_GAME_BYTES, MAX_PLIES, Fault
 from annchess.pgn.tokens import (

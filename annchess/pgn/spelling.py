@@ -6,8 +6,8 @@
 import numpy as np
 
 from annchess.kernel.bits import widen
-from annchess.kernel.jit import inline
-from annchess.kernel.san import FILE, LEAD, LONG_CASTLING, PROMOTION, RANK, SHORT_CASTLING, SHOUTED, lean
+from annchess.kernel.jit import inline, lean
+from annchess.kernel.san import FILE, LEAD, LONG_CASTLING, PROMOTION, RANK, SHORT_CASTLING, SHOUTED
 from annchess.pgn.alphabet import (
     DASH,
     DIGIT,

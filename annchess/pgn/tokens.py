@@ -8,8 +8,7 @@ import functools
 import numpy as np
 
 from annchess.kernel.bits import widen
-from annchess.kernel.jit import inline
-from annchess.kernel.san import lean
+from annchess.kernel.jit import inline, lean
 from annchess.pgn.alphabet import (
     BLANK,
     DASH,

@@ -23,7 +23,7 @@ def with_players(games, *pairs):
 
 def test_the_obvious_person_is_found_under_each_spelling(games):
     own = with_players(
-        games, ("Tal, Mihail", "a", 4), ("b", "Tal,M", 3), ("c", "TAL, Mihail", 2), ("d", "e", 1)
+        games, ("Tal, Mihail", "a", 3), ("b", "Tal,M", 3), ("c", "TAL, Mihail", 3), ("d", "e", 1)
     )
     assert identify(own, []) == identify(own, ["mihail tal"]) == ["Tal, Mihail", "Tal,M", "TAL, Mihail"]
     assert identify(own, ["d", "e"]) == ["d", "e"]
