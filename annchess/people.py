@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,6 +14,8 @@ log = logging.getLogger(__name__)
 
 _OBVIOUS_SHARE = 0.6
 _OBVIOUS_LEAD = 3
+_RIVAL_SHARE = 0.8
+"""Someone who is in every game is obvious, unless one opponent is in more than this share of them."""
 _LISTED = 8
 
 
@@ -26,6 +29,10 @@ def _listing(players: Sequence[tuple[str, int]]) -> str:
     return "".join(f"\n  {name} ({count} game{'s' * (count != 1)})" for name, count in players[:_LISTED])
 
 
+def _words(name: str) -> list[str]:
+    return re.findall(r"\w+", name.casefold())
+
+
 def _commonest_person(players: Sequence[tuple[str, int]]) -> tuple[dict[str, int], int]:
     """The spellings of the commonest name with their games, and the games of the next person."""
     first = players[0][0]
@@ -33,7 +40,7 @@ def _commonest_person(players: Sequence[tuple[str, int]]) -> tuple[dict[str, int
     # "Polgar" alone can be either sister, and so does not make them one person.
     clashing = any(not (matches(a, b) or matches(b, a)) for a in spellings for b in spellings)
     if clashing:
-        spellings = dict(players[:1])
+        spellings = {name: count for name, count in spellings.items() if _words(name) == _words(first)}
     return spellings, max((count for name, count in players if name not in spellings), default=0)
 
 
@@ -67,6 +74,8 @@ def identify(games: Games, wanted: Sequence[str]) -> list[str]:
         names = {name for one in wanted for name in _meant_by(one, players)}
         return [name for name, _ in players if name in names]
     spellings, others = _commonest_person(players)
-    if sum(spellings.values()) < max(_OBVIOUS_SHARE * len(games), _OBVIOUS_LEAD * others):
+    own = sum(spellings.values())
+    in_every_game = own >= len(games) and others <= _RIVAL_SHARE * len(games)
+    if not in_every_game and own < max(_OBVIOUS_SHARE * len(games), _OBVIOUS_LEAD * others):
         raise InputError(f"It is not clear whom to imitate. Name one with --player:{_listing(players)}")
     return list(spellings)

@@ -4,10 +4,12 @@ Importing this loads no compiled code, so that a UCI engine can list its models 
 """
 
 import functools
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from annchess.credentials import redact
 from annchess.errors import ModelError, UsageError
 from annchess.folders import PACKAGE_DATA, people_folder
 
@@ -24,11 +26,15 @@ def people() -> list[str]:
     return sorted(path.stem for path in people_folder().glob(f"*{SUFFIX}"))
 
 
+def _stem(name: str) -> str:
+    return "-".join(re.findall(r"\w+", name.casefold()))[:60].rstrip("-")
+
+
 def person_path(name: str) -> Path:
     """Where a person's model is saved. Its stem is the name that specs use: `Tal, Mihail` is `tal-mihail`."""
-    stem = "-".join(re.findall(r"\w+", name.casefold()))[:60]
+    stem = _stem(name)
     if not stem or stem == DEFAULT:
-        raise UsageError(f"{name!r} cannot name a model. Choose a name with letters or digits in it.")
+        raise UsageError(f"{name!r} cannot name a model. Choose another, with letters or digits in it.")
     return people_folder() / f"{stem}{SUFFIX}"
 
 
@@ -38,12 +44,16 @@ def locate(reference: str | None) -> str:
         return str(DEFAULT_PATH)
     if "://" in reference:
         return reference
-    path = Path(reference).expanduser()
+    path = Path(os.path.expanduser(reference))  # noqa: PTH111 (pathlib's raises for an unknown user)
     if path.is_file():
         return str(path.resolve())
-    if re.fullmatch(r"[^/\\]*\w[^/\\]*", reference) and person_path(reference).is_file():
-        return str(person_path(reference))
-    known = ", ".join([DEFAULT, *people()])
+    saved = people()
+    if re.fullmatch(r"[^/\\]*\w[^/\\]*", reference):
+        # A file that was copied into the folder can have any name.
+        for name in sorted(saved, key=lambda name: name != reference):
+            if _stem(name) == _stem(reference):
+                return str(people_folder() / f"{name}{SUFFIX}")
+    known = ", ".join([DEFAULT, *saved])
     raise ModelError(
         f"There is no model {reference}. Give a file made by train or imitate, or one of: {known}."
     )
@@ -57,11 +67,11 @@ def load_model(reference: str | None = None) -> "Model":
             import fsspec
 
             with fsspec.open(location) as file:
-                return _parse(file.read(), location)
+                return _parse(file.read(), redact(location))
         status = Path(location).stat()
         return _read(location, status.st_mtime_ns, status.st_size)
     except (OSError, ImportError, ValueError) as error:
-        raise ModelError(f"Cannot read the model {location}: {error}") from error
+        raise ModelError(redact(f"Cannot read the model {location}: {error}")) from error
 
 
 @functools.lru_cache(maxsize=4)

@@ -67,9 +67,12 @@ class Spec:
                     raise ValueError(f"{key.split(',')[0]!r} is not key=value")
                 if key in options:
                     raise ValueError(f"{key} is given twice")
-                options[key], rest = _split_value(rest.lstrip())
-                between, _, rest = rest.partition(",")
-                if between.strip():
+                written = rest.lstrip()
+                options[key], after = _split_value(written)
+                between, _, rest = after.partition(",")
+                if key == "cmd" and between.strip():  # a quoted program, and then its arguments
+                    options[key] = written.removesuffix(after) + between.rstrip()
+                elif between.strip():
                     raise ValueError(f"{between.strip()!r} follows the value of {key}")
         except ValueError as error:
             raise UsageError(

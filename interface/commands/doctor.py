@@ -84,8 +84,9 @@ def command(as_json: bool) -> int:
     for name, check in _CHECKS.items():
         try:
             found[name] = check()
-        except (AnnchessError, OSError) as error:
-            found[name] = str(error)
+        except Exception as error:  # a broken library can raise anything, and the other checks still matter
+            expected = isinstance(error, AnnchessError | OSError)
+            found[name] = str(error) if expected else f"{type(error).__name__}: {error}"
             failed.append(name)
     lines = [f"{'FAILED' if name in failed else 'ok':<7}{name:<13}{text}" for name, text in found.items()]
     emit(as_json, {"checks": found, "failed": failed}, "\n".join(lines))

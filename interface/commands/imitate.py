@@ -1,6 +1,8 @@
 """`annchess imitate`."""
 
 import contextlib
+import os
+import shlex
 from pathlib import Path
 
 import click
@@ -11,16 +13,19 @@ from annchess.model.library import load_model, person_path
 from annchess.players.spec import Spec
 
 
-def _require_replaceable(out: Path) -> None:
+def _require_replaceable(out: Path, flag: str) -> None:
     """An earlier imitation may be overwritten, but never a trained model or somebody's games."""
     if out.is_dir():
-        raise UsageError(f"{out} is a folder. Give --out the name of a file.")
+        raise UsageError(f"{out} is a folder. Give {flag} the name of a file.")
+    folder = next(folder for folder in out.absolute().parents if folder.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise ModelError(f"Cannot write the model to {out}: {folder} is not a writable folder.")
     if not out.exists() or not out.stat().st_size:
         return
     with contextlib.suppress(ModelError):
         if "person" in load_model(str(out)).about:
             return
-    raise UsageError(f"{out} exists and was not made by imitate. Choose another --out.")
+    raise UsageError(f"{out} exists and was not made by imitate. Choose another {flag}.")
 
 
 @click.command()
@@ -34,6 +39,7 @@ def _require_replaceable(out: Path) -> None:
 @click.option(
     "--workers", type=click.IntRange(1), expose_value=False, help="Ignored: imitate needs one core."
 )
+@click.option("--scheduler", metavar="ADDRESS", expose_value=False, help="Ignored: it runs on this machine.")
 @seed_option
 @result_options
 def command(
@@ -50,12 +56,16 @@ def command(
 
     paths = [out.expanduser()] if out else []
     for path in paths:
-        _require_replaceable(path)
-    paths += [person_path(name)] if name is not None else []
+        _require_replaceable(path, "--out")
+    if name is not None:
+        paths.append(person_path(name))
+        _require_replaceable(paths[-1], "--name")
     made = imitate(
         sources, players, base, seed, lambda stage, share: click.echo(f"{share:4.0%} {stage}", err=True)
     )
-    paths = paths or [person_path(made.name)]
+    if not paths:
+        paths.append(person_path(made.name))
+        _require_replaceable(paths[-1], "--name")
     for path in paths:
         made.model.save(path)
     person, play = made.model.about["person"], made.model.play
@@ -68,7 +78,7 @@ def command(
         f"With {rating}, A={play.a:g} and temperature {play.temperature:g} it errs on "
         f"{person['model_errors']:.1%} of moves; they err on {person['person_errors']:.1%}.",
         f"Saved as {' and '.join(map(str, paths))}",
-        f"Next: annchess play {spec}",
+        f"Next: annchess play {shlex.quote(str(spec))}",
     ]
     figures = {key: getattr(made, key) for key in ("name", "games", "before", "after", "seconds")}
     stored = {"elo": play.elo, "a": play.a, "temperature": play.temperature}
