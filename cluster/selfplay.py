@@ -3,31 +3,31 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from annchess.cluster.connect import Where, connect
 from annchess.cluster.players import SharedSpec, share_specs
 from annchess.cluster.progress import Progress
 from annchess.cluster.worker import cancelled
 from annchess.errors import UsageError
-from annchess.matches.game import PlayedGame
+from annchess.matches.game import Opening, PlayedGame
 from annchess.matches.record import open_pgn, pgn_of
 from annchess.matches.selfplay import OPENING_PLIES, balanced_openings, self_play
 from annchess.players.spec import Spec
 
 __all__ = ["generate_games", "generate_openings"]
 
-Made = TypeVar("Made")
-
 GAMES_PLAYER = "stockfish:nodes=1000,hash=1"
 OPENINGS_JUDGE = "stockfish:nodes=12000,hash=1"
 _BATCH = 50
 _MOST_FRUITLESS_TRIES = 500
 
+_Tries = Sequence[PlayedGame | None]
+_Maker = Callable[[Spec, Iterable[int]], _Tries]
 
-def _make(make: Callable[[Spec, Iterable[int]], list[Made]], spec: SharedSpec, numbers: range) -> list[Made]:
+
+def _make(make: _Maker, spec: SharedSpec, numbers: range) -> _Tries:
     def while_wanted() -> Iterator[int]:
         for number in numbers:
             if cancelled():
@@ -37,32 +37,52 @@ def _make(make: Callable[[Spec, Iterable[int]], list[Made]], spec: SharedSpec, n
     return make(spec.on_worker(), while_wanted())
 
 
-@contextlib.contextmanager
-def _making(
-    make: Callable[[Spec, Iterable[int]], list[Made]],
-    spec: str,
-    batches: Iterable[range],
-    where: Where,
+def _in_order(results: Iterable[tuple[range, _Tries]]) -> Iterator[PlayedGame | None]:
+    """So that the file does not depend on the workers."""
+    waiting, due = {}, 0
+    for numbers, tries in results:
+        waiting[numbers.start] = tries
+        while due in waiting:
+            yield from waiting[due]
+            due += len(waiting.pop(due))
+
+
+def _write_distinct(
+    make: _Maker,
+    key: Callable[[PlayedGame], Hashable],
+    tags: Mapping[str, str],
     progress: Progress,
-) -> Iterator[Iterator[Made]]:
-    """Gives what the batches make in their order, so that the file does not depend on the workers."""
-
-    def in_order(results: Iterator[tuple[range, list[Made]]]) -> Iterator[Made]:
-        waiting, due = {}, 0
-        for numbers, made in results:
-            waiting[numbers.start] = made
-            while due in waiting:
-                yield from waiting[due]
-                due += len(waiting.pop(due))
-
-    player = Spec.parse(spec)
+    count: int,
+    out: Path,
+    spec: Spec,
+    where: Where,
+) -> int:
+    """Try until `count` results differ in their key. Returns their number of moves."""
+    size = min(_BATCH, count)
+    batches = (range(start, start + size) for start in itertools.count(0, size))
+    seen: set[Hashable] = set()
+    fruitless = moves = 0
     with connect(where) as cluster:
-        task = functools.partial(_make, make, share_specs(cluster, [player])[0])
-        with (
-            progress,
-            contextlib.closing(cluster.run(task, batches, "Self-play", progress, lambda _: 0)) as results,
-        ):
-            yield in_order(results)
+        task = functools.partial(_make, make, share_specs(cluster, [spec])[0])
+        results = cluster.run(task, batches, progress.label, progress, lambda _: 0)
+        with progress, contextlib.closing(results), open_pgn(out) as file:
+            tries = _in_order(results)
+            while len(seen) < count:
+                if (fruitless := fruitless + 1) > _MOST_FRUITLESS_TRIES:
+                    raise UsageError(
+                        f"Only {len(seen)} distinct {progress.unit} were found, and are in {out}. "
+                        "Ask for fewer, or for more --plies."
+                    )
+                if (game := next(tries)) and key(game) not in seen:
+                    seen.add(key(game))
+                    fruitless, moves = 0, moves + len(game.moves.split())
+                    file.write(pgn_of(game, {**tags, "Round": str(len(seen))}))
+                    progress.advance()
+    return moves
+
+
+def _last_position(line: PlayedGame) -> str:
+    return Opening(line.fen, line.moves).board().epd()
 
 
 def generate_games(
@@ -73,17 +93,11 @@ def generate_games(
     seed: int = 0,
     cluster: Where = None,
 ) -> int:
-    """Write games of a player against itself, each from its own opening. Returns their number of moves."""
-    positions, progress = 0, Progress("Self-play", count, "games")
+    """Write distinct games of a player against itself. Returns their number of moves."""
     make = functools.partial(self_play, plies=plies, seed=seed)
-    batches = (range(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH))
-    with _making(make, spec, batches, cluster, progress) as games, open_pgn(out) as file:
-        for number, game in enumerate(games, 1):
-            tags = {"Event": "annchess selfplay", "Round": str(number), "White": spec, "Black": spec}
-            file.write(pgn_of(game, tags))
-            positions += len(game.moves.split())
-            progress.advance()
-    return positions
+    tags = {"Event": "annchess selfplay", "White": spec, "Black": spec}
+    progress = Progress("Self-play", count, "games")
+    return _write_distinct(make, hash, tags, progress, count, out, Spec.parse(spec), cluster)
 
 
 def generate_openings(
@@ -94,22 +108,7 @@ def generate_openings(
     seed: int = 0,
     cluster: Where = None,
 ) -> int:
-    """Write lines that end in different positions, which the player finds level. Returns their moves."""
+    """Write lines that end in distinct positions, which the player finds level. Returns their moves."""
     make = functools.partial(balanced_openings, plies=plies, seed=seed)
-    size = min(_BATCH, count)
-    batches = (range(start, start + size) for start in itertools.count(0, size))
-    seen: set[str] = set()
-    fruitless, progress = 0, Progress("Self-play", count, "openings")
-    with _making(make, spec, batches, cluster, progress) as openings, open_pgn(out) as file:
-        while len(seen) < count:
-            if (fruitless := fruitless + 1) > _MOST_FRUITLESS_TRIES:
-                raise UsageError(
-                    f"Only {len(seen)} level openings were found. Ask for fewer, or for more plies."
-                )
-            if (opening := next(openings)) and (position := opening.board().epd()) not in seen:
-                seen.add(position)
-                fruitless = 0
-                line = PlayedGame(opening.fen, opening.moves, 0, "*", "", "unterminated")
-                file.write(pgn_of(line, {"Event": "annchess opening", "Round": str(len(seen))}))
-                progress.advance()
-    return count * plies
+    tags, progress = {"Event": "annchess opening"}, Progress("Self-play", count, "openings")
+    return _write_distinct(make, _last_position, tags, progress, count, out, Spec.parse(spec), cluster)

@@ -39,7 +39,7 @@ def write_plot(sweep: Sweep, path: Path) -> None:
     axes.set(
         xlabel=f"A, the weight of the {evaluation_of(sweep.advisor)} evaluation", ylabel="Score", ylim=(0, 1)
     )
-    against = sweep.against if len(sweep.against) <= 40 else f"{sweep.against[:39]}…"
+    against = sweep.against if len(sweep.against) <= 40 else f"{sweep.against[:14]}…{sweep.against[-25:]}"
     axes.set_title(
         f"{len(matches[0].games):,} games a value against {against}", parse_math=False, fontsize=10, pad=12
     )

@@ -57,11 +57,16 @@ def _is_level(judge: Player, board: chess.Board, seed: int) -> bool:
     return bool(lines) and lines[0].centipawns is not None and abs(lines[0].centipawns) <= LEVEL
 
 
-def balanced_openings(spec: Spec, numbers: Iterable[int], plies: int, seed: int) -> list[Opening | None]:
+def _unfinished(board: chess.Board) -> PlayedGame:
+    line = Opening.of(board)
+    return PlayedGame(line.fen, line.moves, 0, "*", "", "unterminated")
+
+
+def balanced_openings(spec: Spec, numbers: Iterable[int], plies: int, seed: int) -> list[PlayedGame | None]:
     """One try for each number: None where the player's search at its own limits finds a side ahead."""
     with build_player(spec) as player:
         boards = map(_Openings(player, plies, seed).walk, numbers)
-        return [Opening.of(board) if _is_level(player, board, seed) else None for board in boards]
+        return [_unfinished(board) if _is_level(player, board, seed) else None for board in boards]
 
 
 def self_play(spec: Spec, numbers: Iterable[int], plies: int, seed: int) -> list[PlayedGame]:

@@ -13,7 +13,8 @@ def test_the_demo_trains_a_model_that_beats_its_evaluation(scheduler_address, tm
     assert run(["demo", "--scheduler", scheduler_address, "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert GAMES.stat().st_size < 500_000
-    assert result["networks"] == 1856
+    assert (result["games"], result["networks"]) == (690, 1856)
+    assert result["sweep"]["rows"][0]["score"] == 0.5  # at A = 0 it plays itself
     assert result["held_out_top1"] > 0.25
     assert result["match"]["score_low"] > 0.5
     assert load_model(result["model"]).play.a == result["sweep"]["best_a"]
