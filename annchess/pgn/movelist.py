@@ -1,5 +1,7 @@
 """A bare list of moves, read as a game's movetext is."""
 
+import re
+
 import numpy as np
 
 from annchess.games import Result
@@ -8,7 +10,19 @@ from annchess.pgn.alphabet import as_array, tidy
 from annchess.pgn.limits import Fault
 from annchess.pgn.movetext import CAPTURE, ROOM, read_line, written_table
 from annchess.pgn.problems import Problem, move_label
-from annchess.pgn.tokens import CLOSE, END, MOVE, OPEN, RESULT, token
+from annchess.pgn.tokens import CLOSE, END, MARK, MOVE, NOVELTY, OPEN, RESULT, token
+
+_BEFORE_A_SQUARE = re.compile(rb"N +[a-h][1-8]", re.IGNORECASE)
+
+
+def _detached_knight(text: bytes) -> int | None:
+    """Where `N f3` stands. Taking its letter for the sign of a novelty would move the pawn."""
+    kind, at, array = MOVE, 0, as_array(text)
+    while kind != END:
+        kind, start, at, value = token(array, at)
+        if kind == MARK and value == NOVELTY and _BEFORE_A_SQUARE.match(text, start):
+            return start
+    return None
 
 
 def _early_end(text: np.ndarray) -> tuple[Fault, int] | None:
@@ -29,10 +43,12 @@ def _early_end(text: np.ndarray) -> tuple[Fault, int] | None:
 def read_move_list(start: np.ndarray, moves: str) -> tuple[np.ndarray, str | None]:
     """The kernel moves up to the first fault, and that fault's cause if there is one."""
     text = b"".join(tidy(iter([" ".join(moves.split()).encode(errors="replace")])))
-    out = np.empty(ROOM, np.uint16)
+    out, knight = np.empty(ROOM, np.uint16), _detached_knight(text)
     plies, fault, where = read_line(
-        as_array(text), int(Result.UNKNOWN), start, ENGLISH, False, written_table(), out
+        as_array(text)[:knight], int(Result.UNKNOWN), start, ENGLISH, False, written_table(), out
     )
+    if not fault and knight is not None:
+        fault, where = Fault.UNREADABLE_MOVE, knight
     if not fault and text.rfind(b"{") > text.rfind(b"}"):
         fault = Fault.UNCLOSED_COMMENT
     if not fault:

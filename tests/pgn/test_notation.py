@@ -68,6 +68,8 @@ def test_move_lists(text):
         ("d4 d5 Nf3 Nf6 Nd2", "Ambiguous"),
         ("e4 0000", "Null"),
         ("e4 Nd", "Unreadable"),
+        ("N f3", r"Unreadable move 1\. N"),
+        ("e4 N f6 d4", r"Unreadable move 1\.\.\. N"),
         ("e4 * e5", "Unreadable"),
         ("e4 (e5", "Unclosed"),
         ("e4 {e5", "Unclosed"),
