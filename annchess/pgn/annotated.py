@@ -47,6 +47,8 @@ class _Branch:
     """The position before the last move, where a variation on that move starts."""
     fresh: bool = True
     broken: bool = False
+    unplayed: int | None = None
+    """Where in the text it broke. None for a variation inside a broken one."""
     opening_comment: str = ""
 
 
@@ -56,6 +58,26 @@ def _add_comment(branch: _Branch, comment: str) -> None:
         branch.opening_comment = f"{branch.opening_comment} {words}".strip()
     elif words:
         branch.node.comments.append(words)
+
+
+def _add_text(branch: _Branch, text: bytes) -> None:
+    """Keep as a comment what cannot be kept as moves."""
+    _add_comment(branch, "{" + re.sub("[{}]", " ", restore(text)) + "}")
+
+
+def _close(branch: _Branch, outer: _Branch, text: bytes, stop: int) -> None:
+    if branch.unplayed is not None:
+        _add_text(branch, text[branch.unplayed : stop])
+    if branch.fresh and branch.opening_comment:  # it has no move to hang its words on
+        _add_comment(outer, "{" + branch.opening_comment + "}")
+
+
+def _closing_remark(text: bytes, start: int) -> bytes:
+    """From `start` to the result or the end of the paragraph."""
+    kind, stop, at, array = tokens.WORD, start, start, as_array(text)
+    while kind not in (tokens.RESULT, tokens.END):
+        kind, stop, at, _ = tokens.token(array, at)
+    return text[start:stop].partition(b"\n\n")[0]
 
 
 def _add_glyphs(node: chess.pgn.GameNode, signs: str) -> None:
@@ -84,7 +106,8 @@ def _fill(game: chess.pgn.Game, text: bytes, trail: np.ndarray, moves: np.ndarra
             position = branch.position if branch.fresh else branch.before
             branches.append(_Branch(parent, position, position, broken=branch.broken))
         elif kind == tokens.CLOSE:
-            del branches[max(len(branches) - 1, 1) :]
+            if not main:
+                _close(branches.pop(), branches[-1], text, start)
         elif branch.broken or text[start : start + 1] == b"%":
             continue
         elif kind == tokens.COMMENT:
@@ -92,6 +115,8 @@ def _fill(game: chess.pgn.Game, text: bytes, trail: np.ndarray, moves: np.ndarra
         elif kind == tokens.MARK and not branch.fresh:
             _add_glyphs(branch.node, restore(text[start:at]))
         elif main and kind in (tokens.WORD, tokens.MOVE) and ply == len(main_line):
+            if kind == tokens.WORD and value == tokens.REMARK:
+                _add_text(branch, _closing_remark(text, start))
             return cut
         elif main and kind == tokens.WORD and not ply:
             at = first_move_after(array, at) or at
@@ -107,7 +132,7 @@ def _fill(game: chess.pgn.Game, text: bytes, trail: np.ndarray, moves: np.ndarra
                     else step(branch.position, value, kind == tokens.NULL, language, after)
                 )
                 if move < 0:
-                    branch.broken, cut = True, cut + 1
+                    branch.broken, branch.unplayed, cut = True, start, cut + 1
                     continue
                 turn = not branch.position[-1] & 1
                 _advance(branch, decode(move, turn) if move else chess.Move.null(), after, main)
@@ -131,7 +156,7 @@ def _headers(game: chess.pgn.Game, tags: dict[str, str], start: np.ndarray, resu
 def read_annotated(
     sources: Sources, selection: Selection = EVERYTHING, report: Report | None = None
 ) -> Iterator[chess.pgn.Game]:
-    """The usable games one by one. A variation ends before its first move that cannot be played.
+    """The usable games one by one. From its first move that cannot be played, a variation is a comment.
 
     Raises InputError if there is no usable game. What was left out is added to `report`, or else warned of.
     """
