@@ -1,6 +1,7 @@
 """A game in the terminal."""
 
 import datetime
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -44,7 +45,7 @@ class TerminalGame:
         )
         self._below = colour
         self._resigned = False
-        self._saved: set[Path] = set()
+        self._saved: dict[Path, bytes] = {}
         self._commands: dict[str, Callable[[], None]] = {
             "hint": self._hint,
             "undo": self._undo,
@@ -154,12 +155,16 @@ class TerminalGame:
         name = name or datetime.datetime.now().strftime("annchess-%Y%m%d-%H%M%S.pgn")
         try:
             path = Path(name).expanduser().absolute()
-            # A file that this game did not write may hold other games, so it is added to.
-            adding = path not in self._saved and path.exists() and path.stat().st_size > 0
-            with path.open("a" if adding else "w", encoding="utf-8", newline="\n") as file:
-                file.write("\n" * adding + pgn)
+            with path.open("a+b") as file:
+                # The file may hold other games. Only this game's last save, if it ends the file, is replaced.
+                earlier, size = self._saved.get(path, b""), file.seek(0, os.SEEK_END)
+                start = file.seek(max(size - len(earlier), 0))
+                kept = start if file.read(len(earlier)) == earlier else size
+                written = b"\n" * (kept > 0) + pgn.encode(errors="replace")
+                if kept < size:
+                    file.truncate(kept)
+                file.write(written)
         except (OSError, ValueError, RuntimeError) as error:
             raise UsageError(f"Cannot write {name}: {getattr(error, 'strerror', error)}.") from error
-        if not adding:
-            self._saved.add(path)
-        click.echo(f"{'Added' if adding else 'Saved'} to {path}")
+        self._saved[path] = written
+        click.echo(f"{'Added' if kept else 'Saved'} to {path}")

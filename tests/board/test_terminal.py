@@ -78,3 +78,10 @@ def test_the_diagram_faces_its_player():
     ]
     painted = diagram(board, chess.WHITE, plain=False).splitlines()
     assert click.unstyle(painted[7]).split() == ["1", "♜\ufe0e"]
+
+
+def test_saving_again_replaces_only_this_game(play, tmp_path):
+    (tmp_path / "all.pgn").write_text('[White "Earlier"]\n\n1. d4 *\n')
+    play(["Nf3", "save all.pgn", "Nc3", "save all.pgn"], "random", "--seed", "1")
+    games = games_in(tmp_path / "all.pgn")
+    assert [(game.headers["White"], game.end().ply()) for game in games] == [("Earlier", 1), ("You", 4)]
