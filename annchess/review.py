@@ -19,6 +19,7 @@ from annchess.pgn import load_games
 from annchess.players.base import Decision
 
 _BEST_LINE_PLIES = 8
+_CLUB_RATING = 1500
 
 
 class Error(Enum):
@@ -101,14 +102,25 @@ def _share_playing(move: chess.Move, board: chess.Board, model: Model, mover: Mo
     return float(scored.probabilities[scored.moves == encode(move, board.turn)].sum())
 
 
+def _unrated_mover(model: Model) -> Mover:
+    """A club player, or the person whom the model imitates. A model's own default may be a grandmaster."""
+    stored, trained = Mover.stored_in(model.play), model.about.get("elo_range") or {}
+    if not trained or "person" in model.about:
+        return stored
+    if "lichess" in trained:
+        stored = replace(stored, source=Source.LICHESS, speed=Speed.BLITZ)
+    low, high = trained.get(stored.source.name.lower(), (_CLUB_RATING, _CLUB_RATING))
+    return replace(stored, elo=min(max(_CLUB_RATING, low), high))
+
+
 def _movers(game: chess.pgn.Game, model: Model, elo: int | None) -> dict[chess.Color, Mover]:
-    """Who the tags say is playing. An unrated side is taken to match its opponent, or else the model."""
+    """Who the tags say is playing. An unrated side is taken to match its opponent."""
     tagged = load_games(game.accept(chess.pgn.StringExporter(comments=False, variations=False)).encode())
     white, black = tagged.ratings[0].tolist()
     if white or black:
         usual = Mover(white or black, Source(tagged.sources[0]), Speed(tagged.speeds[0]))
     else:
-        usual = Mover.stored_in(model.play)
+        usual = _unrated_mover(model)
     ratings = {chess.WHITE: white, chess.BLACK: black}
     return {colour: replace(usual, elo=elo or rating or usual.elo) for colour, rating in ratings.items()}
 

@@ -6,9 +6,12 @@ import chess
 import chess.pgn
 import pytest
 from chess.engine import Cp, Mate, MateGiven
+from small_model import opinionated_model
 
+from annchess.games import Source, Speed
 from annchess.interface.cli import run
-from annchess.review import Error, classify, winning_chance
+from annchess.model.policy import Mover
+from annchess.review import Error, _movers, classify, winning_chance
 
 QUICK = "stockfish:depth=6"
 GAME = """[Event "Club \\"night\\""]
@@ -158,3 +161,19 @@ def test_a_failure_loses_nothing(tmp_path, monkeypatch, capsys, text, flags, sta
     assert run(["annotate", "in.pgn", *flags]) == status
     assert reason in capsys.readouterr().err
     assert {path: path.read_text(encoding="utf-8") for path in tmp_path.iterdir()} == files
+
+
+@pytest.mark.parametrize(
+    ("about", "mover"),
+    [
+        (
+            {"elo_range": {"fide": [1900, 2800], "lichess": [800, 2400]}},
+            Mover(1500, Source.LICHESS, Speed.BLITZ),
+        ),
+        ({"elo_range": {"fide": [1900, 2800]}}, Mover(1900)),
+        ({"elo_range": {"lichess": [800, 2400]}, "person": "Tal"}, Mover(2450)),
+    ],
+)
+def test_a_game_without_ratings_is_compared_with_club_players(about, mover):
+    model = opinionated_model(about=about, elo=2450)
+    assert list(_movers(mainline(SHORT)[0], model, None).values()) == [mover, mover]
