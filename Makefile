@@ -1,8 +1,7 @@
 PYTHON ?= python3
-VENV ?= .venv
-BIN := $(abspath $(VENV))/bin
-TOOLS := $(abspath .tools)
-export PATH := $(BIN):$(PATH):/usr/games:$(TOOLS)/bin
+VENV := .venv
+BIN := $(VENV)/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH):/usr/games:$(CURDIR)/.tools/bin
 
 .PHONY: demo test lint
 
@@ -10,8 +9,8 @@ demo: $(VENV)/installed
 	$(BIN)/annchess demo
 
 test: $(VENV)/installed-dev
-	.ci/install-tools $(TOOLS)
-	$(BIN)/pytest $(PYTEST_FLAGS)
+	.ci/install-tools "$(CURDIR)/.tools"
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
 
 # mypy cannot follow the mapping of `pipeline` to `annchess.pipeline`, so it reads a copy laid out as installed.
 lint: $(VENV)/installed-dev
@@ -19,7 +18,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	rm -rf build/typed && mkdir -p build/typed
 	cp -R annchess pyproject.toml build/typed && cp -R pipeline cluster interface build/typed/annchess
-	cd build/typed && $(BIN)/mypy --cache-dir ../../.mypy_cache annchess
+	cd build/typed && ../../$(BIN)/mypy --cache-dir ../../.mypy_cache annchess
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

@@ -70,6 +70,8 @@ def _one_round(run: Run, rounds: Rounds, number: int, hands: list[list[Cut]], pr
     if number > 1:  # the one before stays, in case the newest is damaged
         run.store.delete(rounds.checkpoint(number - 1))
     positions = sum(seen for seen, _, _ in results)
+    if not positions:
+        run.failed(f"Round {number + 1} of the shared layers had no position to learn from. Add more games.")
     point = {"loss": sum(seen * loss for seen, loss, _ in results) / max(positions, 1)}
     every = max(5, rounds.count // _MEASUREMENTS)
     if run.dataset.held_out_positions and (rounds.count - number - 1) % every == 0:

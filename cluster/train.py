@@ -18,7 +18,9 @@ from annchess.cluster.run import Run
 from annchess.errors import ModelError, StoreError, UsageError
 from annchess.kernel.slots import SLOTS
 from annchess.model.file import Model
+from annchess.model.inputs import ENCODING
 from annchess.model.library import SUFFIX
+from annchess.model.poster import INPUTS
 from annchess.pipeline.dataset import Dataset
 from annchess.pipeline.held_out import held_out_hits
 from annchess.pipeline.patterns import DamagedPatterns
@@ -91,7 +93,9 @@ def train(
 def _open_record(store: Store, name: str, settings: RecipeSettings, seed: int, dataset: Dataset) -> RunRecord:
     """The record that an earlier sitting left, or a new one."""
     recipe = "poster" if isinstance(settings, PosterSettings) else "standard"
-    key = digest(recipe, asdict(settings), seed, dataset.fingerprint)
+    key = digest(
+        recipe, asdict(settings), seed, dataset.fingerprint, ENCODING if recipe == "standard" else INPUTS
+    )
     versions = {"annchess": __version__, "python": platform.python_version()}
     for library in _LIBRARIES:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):

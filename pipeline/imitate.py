@@ -33,8 +33,10 @@ Report = Callable[[str, float], None]
 
 FEWEST_GAMES = 5
 _HELD_OUT_SHARE, _FEW_GAMES_HELD_OUT, _MOST_HELD_OUT = 0.1, 20, 400
-_PASSES, _MOST_POSITIONS, _BATCH, _LEARNING_RATE = 2, 260_000, 512, 0.001
+_PASSES, _MOST_POSITIONS, _LEARNING_RATE = 2, 260_000, 0.001
+_SMALLEST_BATCH, _LARGEST_BATCH, _FEWEST_STEPS, _STEPS_PER_BASIS = 64, 512, 60, 60
 _DISTANCES = (0.0, 0.25, 0.5, 0.75, 1.0)
+_TELLING_PLIES = 40
 _BOOK_PLIES = 30
 _NETWORK_DECAY = 20.0
 
@@ -53,8 +55,11 @@ class Imitation:
 
 def _own_games(games: Games, names: Sequence[str]) -> Games:
     """The person's distinct games, with only their moves chosen."""
+    # Two exports may spell a game's names and date differently, but two long games never have the same moves.
+    lines = np.split(games.moves, games.offsets[1:-1])
+    keys = [line.tobytes() if len(line) >= _TELLING_PLIES else own for line, own in zip(lines, games.hashes, strict=True)]
     distinct = np.zeros(len(games), bool)
-    distinct[np.unique(games.hashes, return_index=True)[1]] = True
+    distinct[list({key: game for game, key in enumerate(keys)}.values())] = True
     own = np.isin(games.players, names)[games.game_of_move(), games.mover_of_move()] & games.chosen
     has_moves = np.bincount(games.game_of_move(), own, len(games)) > 0
     return replace(games, chosen=own).take(distinct & has_moves)
@@ -93,7 +98,8 @@ def _fine_tuned(weights: Weights, examples: Examples, random: np.random.Generato
     from annchess.pipeline.standard.trainer import trainer_with
 
     shown = Examples.join([examples.for_training(random) for _ in range(_PASSES)]).take(slice(_MOST_POSITIONS))
-    parts = np.array_split(np.arange(len(shown)), math.ceil(len(shown) / (60 * _BATCH)))
+    batch = min(max(len(shown) // _FEWEST_STEPS, _SMALLEST_BATCH), _LARGEST_BATCH)
+    parts = np.array_split(np.arange(len(shown)), math.ceil(len(shown) / (_STEPS_PER_BASIS * batch)))
     with trainer_with(weights) as trainer:
         trainer.optimiser.restore({})
         for number, part in enumerate(parts):
@@ -105,7 +111,7 @@ def _fine_tuned(weights: Weights, examples: Examples, random: np.random.Generato
 
             if number:
                 trainer.optimiser.refresh()
-            if not math.isfinite(trainer.train(shown.take(part), _BATCH, rate, 0.0, first=number == 0)):
+            if not math.isfinite(trainer.train(shown.take(part), batch, rate, 0.0, first=number == 0)):
                 log.warning("Adapting the shared layers diverged, so they stay as they were.")
                 return weights
         return trainer.weights()
@@ -139,7 +145,9 @@ def _adapted_networks(
         patterns = Patterns.join([scores.patterns(random) for scores in trainer.score(sample)])
     settings = NetworkSettings(hidden=base.sizes[1:-1], epochs=20, decay=_NETWORK_DECAY)
     trained = fit_networks(patterns, settings, seed, base)
-    choices = [base, trained.scaled(0.5), trained]
+    halfway = Networks.zeros(base.sizes)
+    halfway.assign(np.arange(len(base.weights)), (base.parameters() + trained.parameters()) / 2)
+    choices = [base, halfway, trained]
     if os.environ.get("DBG"): print([held_out.log_loss(held_out.probabilities(held_out.corrections(n))) for n in choices])
     return min(choices, key=lambda networks: held_out.log_loss(held_out.probabilities(held_out.corrections(networks))))
 

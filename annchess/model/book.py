@@ -16,6 +16,7 @@ from annchess.kernel.position import Position, key, load, mix
 MASTERS, CLUB, ONLINE, PERSON = range(4)
 CIRCLES = 4
 _MASTER_RATING = 2100
+USUAL_TRUST = (3.0, 0.6)
 _PREFIX = "book."
 
 
@@ -51,13 +52,17 @@ def count_moves(
 
 @jit
 def blend(probabilities: np.ndarray, counts: np.ndarray, doubt: float, most: float) -> bool:
-    """Mix a position's counts into its probabilities, in place. Returns whether it had any."""
+    """Mix a position's counts into its probabilities, and leave in `counts` the part that they gave.
+
+    Returns whether there were any.
+    """
     total = counts.sum()
     if total == 0:
         return False
     share = most * total / (total + doubt)
     for index in range(len(counts)):
-        probabilities[index] = (1 - share) * probabilities[index] + share * counts[index] / total
+        counts[index] *= share / total
+        probabilities[index] = (1 - share) * probabilities[index] + counts[index]
     return True
 
 
@@ -75,7 +80,7 @@ class Book:
         """From entries in any order, adding up those that repeat."""
         distinct, which = np.unique(entries.astype(np.int64), return_inverse=True)
         totals = np.bincount(which, counts, len(distinct)).astype(np.uint32)
-        return Book(distinct, totals, np.tile([1.0, 0.0], (CIRCLES, 1)) if trust is None else trust)
+        return Book(distinct, totals, np.tile(USUAL_TRUST, (CIRCLES, 1)) if trust is None else trust)
 
     def arrays(self) -> dict[str, np.ndarray]:
         # The gaps between sorted hashes compress, and the hashes do not.

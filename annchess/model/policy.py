@@ -38,8 +38,8 @@ class MoveScores:
     """float32[k]: each move's network, from -1 ("no") to 1 ("yes")."""
     probabilities: np.ndarray
     """float32[k]: they sum to 1."""
-    known: bool = False
-    """Whether the position is in the model's book."""
+    habits: np.ndarray | None = None
+    """float64[k]: the part of each probability that comes from an imitated person's own games, if any."""
 
 
 class Policy(Protocol):

@@ -71,7 +71,7 @@ def _score(
     trail: np.ndarray,
     played: np.ndarray,
     who: tuple[int, int, int],
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None]:
     moves, mover = legal_moves(trail[-1]), np.array(who)
     logits, seen = run_layers(Layers(*layers), inputs_of(trail, played, mover, moves), moves)
     slots = np.empty(len(moves), np.int16)
@@ -80,15 +80,14 @@ def _score(
     sizes, weights, scales, biases = networks
     shares = _probabilities(logits, run_networks(sizes, weights, scales, biases, slots, seen))
     entries, counts, trust = book
-    known = False
-    for circle in (circle_of(mover[0], mover[1]), widen(PERSON)):
-        known = blend(
-            shares, count_moves(entries, counts, trail[-1], circle, moves), trust[circle, 0], trust[circle, 1]
-        )
+    circle = circle_of(mover[0], mover[1])
+    blend(shares, count_moves(entries, counts, trail[-1], circle, moves), trust[circle, 0], trust[circle, 1])
+    habits = count_moves(entries, counts, trail[-1], widen(PERSON), moves)
+    known = blend(shares, habits, trust[PERSON, 0], trust[PERSON, 1])
     outputs, probabilities = np.empty(len(moves), np.float32), np.empty(len(moves), np.float32)
     for index in range(len(moves)):
         outputs[index], probabilities[index] = 2 * shares[index] - 1, shares[index]
-    return moves, outputs, probabilities, known
+    return moves, outputs, probabilities, habits if known else None
 
 
 @jit

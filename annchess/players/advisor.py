@@ -86,20 +86,20 @@ class Advisor(Player):
         scored = self.policy.score(line, self.mover)
         if limit.root_moves:
             kept = np.isin(scored.moves, [encode(move, board.turn) for move in limit.root_moves])
-            scored = MoveScores(
-                scored.moves[kept], scored.outputs[kept], scored.probabilities[kept], scored.known
+            scored = replace(
+                scored, **{name: part[kept] for name, part in vars(scored).items() if part is not None}
             )
         if not len(scored.moves):
             raise PositionError(f"There is no move to choose from in {board.fen()}.")
 
-        from_book = scored.known and board.ply() < self._book_plies and bool(scored.probabilities.any())
-        by_chance = from_book or temperature > 0
+        habits = scored.habits if board.ply() < self._book_plies else None
+        by_chance = habits is not None or temperature > 0
         worth = self._worth(line, scored, exact=by_chance or limit.lines > 1)
         order = ranking(scored.outputs + a * worth, scored.probabilities)[: max(limit.lines, 1)].tolist()
         if by_chance:
-            chances = scored.probabilities
-            if not from_book:
-                chances = move_distribution(scored.outputs, chances, worth, a, temperature)
+            chances = move_distribution(scored.outputs, scored.probabilities, worth, a, temperature)
+            if habits is not None:
+                chances = habits + (1 - habits.sum()) * chances
             (drawn,) = self._random.choices(range(len(chances)), chances.tolist())
             order = [drawn, *(index for index in order if index != drawn)][: len(order)]
 

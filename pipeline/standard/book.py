@@ -11,7 +11,7 @@ from annchess.kernel.bits import widen
 from annchess.kernel.jit import jit
 from annchess.kernel.moves import legal_moves
 from annchess.kernel.position import load, replay
-from annchess.model.book import CIRCLES, PERSON, Book, circle_of, count_moves, entry_of
+from annchess.model.book import CIRCLES, PERSON, USUAL_TRUST, Book, circle_of, count_moves, entry_of
 from annchess.pipeline.standard.batches import Examples
 from annchess.pipeline.standard.scores import Scores
 
@@ -115,11 +115,13 @@ class Lookup:
     def best_trust(
         self, probabilities: np.ndarray, played: np.ndarray, shares: Sequence[float] = _SHARES
     ) -> np.ndarray:
-        """The `Book.trust` that makes the played moves likeliest. With no evidence it has the first share."""
+        """The `Book.trust` that makes the played moves likeliest. With no hit, the usual one."""
         choices = np.array([(doubt, most) for most, doubt in itertools.product(shares, _DOUBTS)], np.float64)
         evidence = probabilities[played], self.counts[played], self.totals[played]
         likelihoods = [
             np.bincount(self.circles[played], np.log(_blended(*evidence, trust) + 1e-12), CIRCLES)
             for trust in choices
         ]
-        return choices[np.argmax(likelihoods, axis=0)]
+        hits = np.bincount(self.circles[played], self.totals[played], CIRCLES)
+        usual = USUAL_TRUST[0], max(USUAL_TRUST[1], min(shares))
+        return np.where(hits[:, None] > 0, choices[np.argmax(likelihoods, axis=0)], usual)

@@ -110,7 +110,7 @@ def test_a_book_position_is_played_in_proportion(advisor_with, monkeypatch):
         scored = score(self, line, mover)
         shares = np.zeros_like(scored.probabilities)
         shares[:2] = 0.75, 0.25
-        return replace(scored, probabilities=shares, known=True)
+        return replace(scored, probabilities=shares, habits=shares)
 
     monkeypatch.setattr(PosterPolicy, "score", with_book)
     advisor = advisor_with("seed=1")

@@ -1,3 +1,4 @@
+import io
 import json
 import random
 from collections import Counter
@@ -46,7 +47,7 @@ def pawn_pusher_game(number):
     """White opens 1.b4 three times in four and else 1.g4, then moves pawns whenever it can."""
     dice, board = random.Random(number), chess.Board()
     board.push_san("b4" if number % 4 else "g4")
-    while board.ply() < 30 and (moves := list(board.legal_moves)):
+    while board.ply() < 44 and (moves := list(board.legal_moves)):
         pawns = [move for move in moves if board.turn and board.piece_type_at(move.from_square) == chess.PAWN]
         board.push(max(pawns, key=lambda move: move.to_square) if pawns else dice.choice(moves))
     game = chess.pgn.Game.from_board(board)
@@ -61,9 +62,15 @@ def test_the_model_plays_like_the_person_and_is_saved_by_name(tmp_path, capsys, 
     files = [tmp_path / "first.pgn", tmp_path / "second.pgn"]
     for path, numbers in zip(files, (range(50), range(40, 80)), strict=True):
         path.write_text("\n\n".join(map(pawn_pusher_game, numbers)))
+    # The second site spells the opponents differently, and ten games are in both files.
+    files[1].write_text(files[1].read_text().replace("player", "Guest"))
     assert run(["imitate", *map(str, files), "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
-    assert result["games"] == 80
+    short = sum(
+        len(chess.pgn.read_game(io.StringIO(pawn_pusher_game(n))).end().board().move_stack) < 40
+        for n in range(40, 50)
+    )
+    assert result["games"] == 80 + short < 85
     assert result["after"] > result["before"] + 0.1
     assert people() == ["pawn_pusher"]
     play = load_model("Pawn_Pusher").play
