@@ -45,6 +45,12 @@ def _operations(text: str) -> dict[str, str]:
         lacks_semicolon = code in ("bm", "am") and (
             word.lower() in ("bm", "am", "id") or following[:1] == '"'
         )
+        lacks_semicolon |= (
+            code == "id"
+            and word.lower() in ("bm", "am")
+            and bool(operands[code])
+            and (bool(re.search(r"[a-h][1-8]|[Oo0]-[Oo0]", following)))
+        )
         if word == ";":
             code = None
         elif code is None or (lacks_semicolon and word[0] != '"'):

@@ -46,6 +46,8 @@ def parse_fen(text: str) -> chess.Board:
         raise PositionError(f"Cannot read the FEN {shown}: {str(error).split(':')[0]}. {_EXAMPLE}") from error
     board.turn = (fields["turn"] or "w")[0] in "wW"
     rights = (fields["castling"] or "").strip("-").translate(_ROOK_FILES)
+    if rights.lower() == "kqkq":  # in any letter case, all four
+        rights = "KQkq"
     if set(rights) - set("KQkq"):
         raise PositionError(
             f"The FEN {shown} has Chess960 castling rights; only standard chess is supported."

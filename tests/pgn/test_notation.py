@@ -20,6 +20,7 @@ SAVINGS = [
     ("text", "fields"),
     [
         (PIECES, "w - - 0 1"),
+        (f"{PIECES} w kqkq", "w KQkq - 0 1"),
         (f"\ufeff {PIECES}\tB\xa0kqKQ  E3\r\n\0", "b KQkq - 0 1"),
         (f'[FEN "{PIECES} w HAha – 3 0"]', "w KQkq - 3 1"),
         (f"position fen {PIECES} b K - 5 9;", "b K - 5 9"),
@@ -125,6 +126,12 @@ def test_puzzles(save, text, tmp_path):
     assert read_epd_or_puzzles(tmp_path / "puzzles.csv") == [puzzle]
     assert (puzzle.id, puzzle.rating, puzzle.themes) == ("ab", 1500, ("mate", "short"))
     assert (puzzle.board.board_fen(), [move.uci() for move in puzzle.moves]) == (PIECES, ["e4e5", "a8a1"])
+
+
+def test_an_id_without_its_semicolon_leaves_the_best_move(tmp_path):
+    (tmp_path / "suite.epd").write_text(f'{PIECES} w KQ - id "one" bm e5')
+    (record,) = read_epd(tmp_path / "suite.epd")
+    assert (record.id, record.best) == ("one", (chess.Move.from_uci("e4e5"),))
 
 
 @pytest.mark.parametrize("read", [read_epd, read_puzzles])
