@@ -6,7 +6,7 @@
 import numpy as np
 
 from annchess.kernel.bits import widen
-from annchess.kernel.jit import inline, jit
+from annchess.kernel.jit import inline, jit, lean
 from annchess.kernel.moves import MAX_MOVES
 from annchess.kernel.position import Position, load, play, victim_of
 from annchess.kernel.san import (
@@ -20,7 +20,6 @@ from annchess.kernel.san import (
     SHOUTED,
     is_coordinates,
     lead_of,
-    lean,
     may_be_cut,
     may_be_file,
     piece_named,
