@@ -33,13 +33,13 @@ def _load(path: str) -> dict[str, Any]:
         raise UsageError(str(error)) from error
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         text = plain(text)
         for pattern, mended in _SLIPS:
             text = re.sub(pattern, mended, text)
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(
             f'{path} is not TOML: {error}. Write lines like seed = 1 and name = "text".'
         ) from error

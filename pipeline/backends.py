@@ -87,7 +87,7 @@ class Remote:
             # With a cache of listings, one worker would not see another's files.
             self._fs, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
         except ImportError as error:
-            remedy = "Run: pip install 'annchess[s3]'" if url.startswith("s3") else str(error)
+            remedy = "Run: pip install s3fs" if url.startswith("s3") else str(error)
             raise StoreError(f"The store {redact(url)} needs a package that is missing. {remedy}") from error
         except ValueError as error:
             raise UsageError(redact(f"{url} is not a folder or a URL that fsspec knows: {error}")) from error

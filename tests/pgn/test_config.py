@@ -57,6 +57,8 @@ def test_flags_beat_the_file(check):
         ("seed = 1\nSeed = 2", "set twice"),
         ('player = "C:\\temp"', "single quotes"),
         ("seed = ", "is not TOML"),
+        pytest.param("seed = " + "9" * 5000, "is not TOML", id="endless number"),
+        pytest.param("seed = " + "[" * 3000, "is not TOML", id="endless brackets"),
     ],
 )
 def test_mistakes_are_named(check, settings, message):
