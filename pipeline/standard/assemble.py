@@ -20,6 +20,8 @@ from annchess.pipeline.standard.deal import held_out_examples
 from annchess.pipeline.standard.rounds import Rounds, section
 from annchess.pipeline.standard.scores import Scores
 
+_A = 0.5
+"""Until a sweep says better. The networks see exchanges, so a greedy evaluation should seldom win."""
 _USUAL_SCALE = 0.6
 _SCALES = (0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
 _TUNING_POSITIONS = 100_000
@@ -77,7 +79,7 @@ def _ratings_trained(ratings: np.ndarray) -> tuple[PlaySettings, dict[str, list[
         if below[source, -1]
     }
     scale = Source(ratings.sum(axis=1).argmax()).name.lower()
-    play = PlaySettings(elo=int(quantiles[scale][1]) if scale in quantiles else None, scale=scale)
+    play = PlaySettings(a=_A, elo=int(quantiles[scale][1]) if scale in quantiles else None, scale=scale)
     return play, {name: [int(low), int(high)] for name, (low, _, high) in quantiles.items()}
 
 
