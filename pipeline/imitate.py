@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -57,7 +56,10 @@ def _own_games(games: Games, names: Sequence[str]) -> Games:
     """The person's distinct games, with only their moves chosen."""
     # Two exports may spell a game's names and date differently, but two long games never have the same moves.
     lines = np.split(games.moves, games.offsets[1:-1])
-    keys = [line.tobytes() if len(line) >= _TELLING_PLIES else own for line, own in zip(lines, games.hashes, strict=True)]
+    keys = [
+        line.tobytes() if len(line) >= _TELLING_PLIES else own
+        for line, own in zip(lines, games.hashes, strict=True)
+    ]
     distinct = np.zeros(len(games), bool)
     distinct[list({key: game for game, key in enumerate(keys)}.values())] = True
     own = np.isin(games.players, names)[games.game_of_move(), games.mover_of_move()] & games.chosen
@@ -97,7 +99,9 @@ def _scores(weights: Weights, examples: Examples) -> Scores:
 def _fine_tuned(weights: Weights, examples: Examples, random: np.random.Generator, report: Report) -> Weights:
     from annchess.pipeline.standard.trainer import trainer_with
 
-    shown = Examples.join([examples.for_training(random) for _ in range(_PASSES)]).take(slice(_MOST_POSITIONS))
+    shown = Examples.join([examples.for_training(random) for _ in range(_PASSES)]).take(
+        slice(_MOST_POSITIONS)
+    )
     batch = min(max(len(shown) // _FEWEST_STEPS, _SMALLEST_BATCH), _LARGEST_BATCH)
     parts = np.array_split(np.arange(len(shown)), math.ceil(len(shown) / (_STEPS_PER_BASIS * batch)))
     with trainer_with(weights) as trainer:
@@ -117,14 +121,17 @@ def _fine_tuned(weights: Weights, examples: Examples, random: np.random.Generato
         return trainer.weights()
 
 
-def _best_between(base: Weights, tuned: Weights, networks: Networks, held_out: Examples) -> tuple[float, Weights, Scores]:
+def _best_between(
+    base: Weights, tuned: Weights, networks: Networks, held_out: Examples
+) -> tuple[float, Weights, Scores]:
     """The point on the line from the base's weights to the tuned ones that predicts held-out moves best."""
     best = None
     for distance in _DISTANCES:
-        weights = {name: (old + distance * (tuned[name] - old)).astype(np.float16) for name, old in base.items()}
+        weights = {
+            name: (old + distance * (tuned[name] - old)).astype(np.float16) for name, old in base.items()
+        }
         scores = _scores(weights, held_out)
         loss = scores.log_loss(scores.probabilities(scores.corrections(networks)))
-        if os.environ.get("DBG"): print(distance, loss, scores.top1(scores.probabilities(scores.corrections(networks))))
         if best is not None and loss >= best[0]:
             break
         best = loss, distance, weights, scores
@@ -148,8 +155,10 @@ def _adapted_networks(
     halfway = Networks.zeros(base.sizes)
     halfway.assign(np.arange(len(base.weights)), (base.parameters() + trained.parameters()) / 2)
     choices = [base, halfway, trained]
-    if os.environ.get("DBG"): print([held_out.log_loss(held_out.probabilities(held_out.corrections(n))) for n in choices])
-    return min(choices, key=lambda networks: held_out.log_loss(held_out.probabilities(held_out.corrections(networks))))
+    return min(
+        choices,
+        key=lambda networks: held_out.log_loss(held_out.probabilities(held_out.corrections(networks))),
+    )
 
 
 def _with_person(book: Book, games: Games) -> Book:
@@ -160,7 +169,9 @@ def _with_person(book: Book, games: Games) -> Book:
 
 
 def _predictions(scores: Scores, networks: Networks, book: Book, examples: Examples) -> np.ndarray:
-    return Lookup.of(book, examples, scores).blended(scores.probabilities(scores.corrections(networks)), book.trust)
+    return Lookup.of(book, examples, scores).blended(
+        scores.probabilities(scores.corrections(networks)), book.trust
+    )
 
 
 def imitate(
@@ -179,7 +190,9 @@ def imitate(
     names = identify(everyone, players)
     games = _own_games(everyone, names)
     if len(games) < FEWEST_GAMES:
-        raise InputError(f"imitate needs at least {FEWEST_GAMES} different games, and {names[0]} has {len(games)}.")
+        raise InputError(
+            f"imitate needs at least {FEWEST_GAMES} different games, and {names[0]} has {len(games)}."
+        )
     play = _usual_play(games, names, start.play)
     # As in play, where a missing rating gives way to the model's own.
     games = replace(games, ratings=np.where(games.ratings > 0, games.ratings, play.elo or 0))
@@ -190,15 +203,14 @@ def imitate(
     weights, networks, book = parts_of(start)
     scores = _scores(weights, tests)
     before = scores.top1(_predictions(scores, networks, book, tests))
-    distance, weights, scores = _best_between(weights, _fine_tuned(weights, examples, random, progress), networks, tests)
+    distance, weights, scores = _best_between(
+        weights, _fine_tuned(weights, examples, random, progress), networks, tests
+    )
     progress("Training the 1856 networks", 0.7)
     networks = _adapted_networks(networks, weights, examples, scores, seed)
 
     progress("Learning the openings", 0.9)
     trust = book.trust.copy()
-    if os.environ.get("DBG"):
-        for k in (1,.5,0):
-            t=trust*[1,k];p=_predictions(scores, networks, replace(book,trust=t), tests);l=Lookup.of(_with_person(book, learning), tests, scores, personal=True);t[PERSON]=l.best_trust(p, scores.played, shares=(1,))[PERSON];p=l.blended(p,t);print(k,t[PERSON],scores.log_loss(p),scores.top1(p))
     general = _predictions(scores, networks, book, tests)
     own = Lookup.of(_with_person(book, learning), tests, scores, personal=True)
     trust[PERSON] = own.best_trust(general, scores.played, shares=(1,))[PERSON]
@@ -219,6 +231,10 @@ def imitate(
         "model_errors": temperament.model_errors,
         "seed": seed,
     }
-    about = {"person": person, "opens_in_proportion": _BOOK_PLIES, "elo_range": start.about.get("elo_range", {})}
+    about = {
+        "person": person,
+        "opens_in_proportion": _BOOK_PLIES,
+        "elo_range": start.about.get("elo_range", {}),
+    }
     model = replace(model, play=temperament.play, about=about)
     return Imitation(model, names[0], len(games), before, after, time.monotonic() - began)

@@ -48,7 +48,7 @@ def _operations(text: str) -> dict[str, str]:
         lacks_semicolon |= (
             code == "id"
             and word.lower() in ("bm", "am")
-            and bool(operands[code])
+            and bool(operands["id"])
             and (bool(re.search(r"[a-h][1-8]|[Oo0]-[Oo0]", following)))
         )
         if word == ";":
