@@ -17,8 +17,6 @@ from annchess.model.networks import Networks
 from annchess.model.standard import parts_of, standard_model
 from annchess.people import identify
 from annchess.pgn import load_games
-from annchess.pipeline.network_settings import NetworkSettings
-from annchess.pipeline.patterns import Patterns
 from annchess.pipeline.standard.batches import Examples
 from annchess.pipeline.standard.book import Lookup, personal_entries
 from annchess.pipeline.standard.scores import Scores
@@ -32,12 +30,11 @@ Report = Callable[[str, float], None]
 
 FEWEST_GAMES = 5
 _HELD_OUT_SHARE, _FEW_GAMES_HELD_OUT, _MOST_HELD_OUT = 0.1, 20, 400
-_PASSES, _MOST_POSITIONS, _LEARNING_RATE = 2, 260_000, 0.001
+_MOST_POSITIONS, _LEARNING_RATE = 330_000, 0.002
 _SMALLEST_BATCH, _LARGEST_BATCH, _FEWEST_STEPS, _STEPS_PER_BASIS = 64, 512, 60, 60
 _DISTANCES = (0.0, 0.25, 0.5, 0.75, 1.0)
 _TELLING_PLIES = 40
 _BOOK_PLIES = 30
-_NETWORK_DECAY = 20.0
 
 
 @dataclass(frozen=True)
@@ -96,18 +93,23 @@ def _scores(weights: Weights, examples: Examples) -> Scores:
         return Scores.join(list(trainer.score(examples)))
 
 
-def _fine_tuned(weights: Weights, examples: Examples, random: np.random.Generator, report: Report) -> Weights:
+def _lessons(games: Games, random: np.random.Generator) -> Examples:
+    """Two passes over the games and a third over the newer half, as people change. A cap drops the oldest."""
+    newest_first = games.take(np.argsort(-games.dates, kind="stable"))
+    examples = _examples(newest_first).take(slice(int(_MOST_POSITIONS / 2.5)))
+    later = Examples.join([examples, examples.take(slice(len(examples) // 2))])
+    return Examples.join([examples.for_training(random), later.for_training(random)])
+
+
+def _fine_tuned(weights: Weights, shown: Examples, report: Report) -> Weights:
     from annchess.pipeline.standard.trainer import trainer_with
 
-    shown = Examples.join([examples.for_training(random) for _ in range(_PASSES)]).take(
-        slice(_MOST_POSITIONS)
-    )
     batch = min(max(len(shown) // _FEWEST_STEPS, _SMALLEST_BATCH), _LARGEST_BATCH)
     parts = np.array_split(np.arange(len(shown)), math.ceil(len(shown) / (_STEPS_PER_BASIS * batch)))
     with trainer_with(weights) as trainer:
         trainer.optimiser.restore({})
         for number, part in enumerate(parts):
-            report("Adapting the shared layers", 0.1 + 0.55 * number / len(parts))
+            report("Adapting the shared layers", 0.1 + 0.75 * number / len(parts))
 
             def rate(share: float, number: int = number) -> float:
                 done = (number + share) / len(parts)
@@ -137,28 +139,6 @@ def _best_between(
         best = loss, distance, weights, scores
     assert best is not None
     return best[1:]
-
-
-def _adapted_networks(
-    base: Networks, weights: Weights, examples: Examples, held_out: Scores, seed: int
-) -> Networks:
-    """The networks trained on toward the person's moves, if that helps on the held-out ones."""
-    from annchess.pipeline.rprop import fit_networks
-    from annchess.pipeline.standard.trainer import trainer_with
-
-    random = np.random.default_rng(seed)
-    with trainer_with(weights) as trainer:
-        sample = examples.take(random.permutation(len(examples))[: _MOST_POSITIONS // _PASSES])
-        patterns = Patterns.join([scores.patterns(random) for scores in trainer.score(sample)])
-    settings = NetworkSettings(hidden=base.sizes[1:-1], epochs=20, decay=_NETWORK_DECAY)
-    trained = fit_networks(patterns, settings, seed, base)
-    halfway = Networks.zeros(base.sizes)
-    halfway.assign(np.arange(len(base.weights)), (base.parameters() + trained.parameters()) / 2)
-    choices = [base, halfway, trained]
-    return min(
-        choices,
-        key=lambda networks: held_out.log_loss(held_out.probabilities(held_out.corrections(networks))),
-    )
 
 
 def _with_person(book: Book, games: Games) -> Book:
@@ -197,17 +177,15 @@ def imitate(
     # As in play, where a missing rating gives way to the model's own.
     games = replace(games, ratings=np.where(games.ratings > 0, games.ratings, play.elo or 0))
     learning, held_out = _split(games, seed)
-    examples, tests, random = _examples(learning), _examples(held_out), np.random.default_rng(seed)
+    tests, random = _examples(held_out), np.random.default_rng(seed)
 
     progress("Measuring the base model", 0.05)
     weights, networks, book = parts_of(start)
     scores = _scores(weights, tests)
     before = scores.top1(_predictions(scores, networks, book, tests))
     distance, weights, scores = _best_between(
-        weights, _fine_tuned(weights, examples, random, progress), networks, tests
+        weights, _fine_tuned(weights, _lessons(learning, random), progress), networks, tests
     )
-    progress("Training the 1856 networks", 0.7)
-    networks = _adapted_networks(networks, weights, examples, scores, seed)
 
     progress("Learning the openings", 0.9)
     trust = book.trust.copy()
