@@ -122,6 +122,7 @@ class Cluster:
                         break
                     running[self._submit(call, task, label)] = task
                 if not running:
+                    self._roster.look(fresh=True)  # or a worker lost in the last moments would go unreported
                     return
                 ended, _ = concurrent.futures.wait(running, LOOK_INTERVAL, concurrent.futures.FIRST_COMPLETED)
                 progress.advance(0)

@@ -75,7 +75,9 @@ def test_the_model_plays_like_the_person_and_is_saved_by_name(tmp_path, capsys, 
     assert people() == ["pawn_pusher"]
     play = load_model("Pawn_Pusher").play
     assert (play.elo, play.scale) == (1234, "lichess")
-    assert play.temperature > 1  # they hang pieces all the time
+    person = load_model("Pawn_Pusher").about["person"]
+    assert person["person_errors"] > 0.15  # they hang pieces all the time
+    assert person["model_errors"] == pytest.approx(person["person_errors"], rel=0.25)
 
     player = build_player("advisor:model=pawn_pusher,seed=1")
     openings = Counter(player.choose(chess.Board()).move.uci() for _ in range(1000))
