@@ -17,11 +17,11 @@ class Level:
 
 # Weakest first. Every level has some temperature, so that none repeats one game.
 LEVELS = {
-    "beginner": Level(900, 1100, "lichess", "blitz", 0.1, "quiescent", 1.4),
-    "casual": Level(1200, 1400, "lichess", "blitz", 0.2, "quiescent", 0.9),
-    "club": Level(1450, 1700, "lichess", "rapid", 0.5, "quiescent", 0.6),
-    "expert": Level(1700, 2100, "fide", "unknown", 1.5, "quiescent", 0.45),
-    "strongest": Level(1950, 2600, "fide", "unknown", 8.0, "quiescent", 0.3),
+    "beginner": Level(1070, 1100, "lichess", "blitz", 0.1, "quiescent", 1.4),
+    "casual": Level(1470, 1400, "lichess", "blitz", 0.2, "quiescent", 0.9),
+    "club": Level(1680, 1700, "lichess", "rapid", 0.5, "quiescent", 0.6),
+    "expert": Level(1800, 2100, "fide", "unknown", 1.5, "quiescent", 0.45),
+    "strongest": Level(1920, 2600, "fide", "unknown", 8.0, "quiescent", 0.3),
 }
 
 
