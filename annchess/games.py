@@ -35,7 +35,27 @@ class Result(IntEnum):
     UNKNOWN = 3
 
 
-_PER_MOVE = ("moves", "chosen")
+_PER_MOVE = ("moves", "chosen", "policies")
+_WHOLE_SHARE = 0xFFFF
+MOST_POLICY_MOVES = 32
+
+
+def policy_row(moves: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A row of `Games.policies`: the likeliest of some kernel moves, with their shares of the weight."""
+    shares = np.round(_WHOLE_SHARE * (weights / weights.sum())).astype(np.uint32)
+    likeliest = np.argsort(-weights, kind="stable")[: min(MOST_POLICY_MOVES, np.count_nonzero(shares))]
+    return shares[likeliest] << 16 | moves[likeliest].astype(np.uint32)
+
+
+def stack_policies(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Rows or tables of different widths as one table, no wider than its longest row."""
+    tables = [np.atleast_2d(part) for part in parts]
+    width = max(np.count_nonzero(table.any(axis=0)) for table in tables)
+    stacked, first = np.zeros((sum(map(len, tables)), width), np.uint32), 0
+    for table in tables:
+        stacked[first : first + len(table), : table.shape[1]] = table[:, :width]
+        first += len(table)
+    return stacked
 
 
 @dataclass(frozen=True)
@@ -46,6 +66,11 @@ class Games:
     """uint16[m]: legal kernel moves, game after game."""
     chosen: np.ndarray
     """bool[m]: whether to learn from a move. False where a filter left it out."""
+    policies: np.ndarray
+    """uint32[m, k]: a search's probabilities for each move's position, as `share << 16 | move`, then zeros.
+
+    Shares are in 65535ths. k is 0 for games that record none.
+    """
     offsets: np.ndarray
     """int64[n + 1]: game i is moves[offsets[i]:offsets[i + 1]]."""
     starts: np.ndarray
@@ -104,7 +129,10 @@ class Games:
     def join(parts: Sequence["Games"]) -> "Games":
         """One or more batches, one after another."""
         columns = {
-            name: np.concatenate([getattr(part, name) for part in parts]) for name in parts[0].arrays()
+            name: (stack_policies if name == "policies" else np.concatenate)(
+                [getattr(part, name) for part in parts]
+            )
+            for name in parts[0].arrays()
         }
         lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
         return Games(**{**columns, "offsets": np.cumsum(lengths).astype(np.int64)})

@@ -5,17 +5,25 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import chess
+import numpy as np
+
 from annchess.cluster.connect import Where, connect
 from annchess.cluster.matches import Conditions, match, save_tuned, sweep
 from annchess.cluster.preprocess import Preprocessing, preprocess
 from annchess.cluster.train import Training, train
 from annchess.folders import PACKAGE_DATA
+from annchess.kernel.convert import START
+from annchess.kernel.moves import legal_moves
 from annchess.matches.results import Match
 from annchess.matches.sweep import Sweep, baseline_for
 from annchess.model.library import SUFFIX
+from annchess.pipeline.examples import Examples
+from annchess.pipeline.standard.batches import batch_of
 from annchess.pipeline.standard.settings import StandardSettings
 from annchess.pipeline.store import Store
 from annchess.players.spec import Spec
+from annchess.players.table import build_player
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +57,14 @@ class Demo:
     seconds: float
 
 
+def _compile_ahead() -> None:
+    """Fill the cache with what training and play will need, which saves a minute of a first run."""
+    first_move = np.zeros((1, 8), np.int64)
+    batch_of(Examples(legal_moves(START), START[None], first_move, np.zeros((1, 0), np.uint32)))
+    with build_player("advisor:eval=classic") as advisor:
+        advisor.choose(chess.Board())
+
+
 def demo(folder: Path, seed: int = 0, cluster: Where = None, store: Store | None = None) -> Demo:
     """Run every stage on one cluster. Results go into `folder`, and so does the store unless one is given."""
     started = time.monotonic()
@@ -56,6 +72,8 @@ def demo(folder: Path, seed: int = 0, cluster: Where = None, store: Store | None
     store = Store(f"{store.url}/demo" if store else folder / "store")
     model, pgn = folder / f"demo{SUFFIX}", folder / "match.pgn"
     with connect(cluster) as workers:
+        # One worker would idle while another compiles the reader. Dask runs the task while its future lives.
+        _ahead = workers.client.submit(_compile_ahead) if workers.is_local and workers.workers > 1 else None
         log.info("\n1/4 Expanding the bundled Stockfish games into patterns")
         preprocessing = preprocess(GAMES, store, cluster=workers, replace=True)
         log.info("\n2/4 Training the shared layers and the 1856 networks")

@@ -50,19 +50,19 @@ def _tags(event: str, names: Sequence[str], number: int, conditions: Conditions)
     }
 
 
-def _play(
+def play_meetings(
     event: str,
     specs: Sequence[Spec],
     meetings: Sequence[Meeting],
     conditions: Conditions,
     cluster: Where,
-    store: Store | None,
+    store: Store | str | Path | None,
     fresh: bool,
-    pgn: Path | None,
+    pgn: Path | str | None,
     sprt: Sprt | None = None,
 ) -> list[Match]:
     """One match for each meeting."""
-    schedule = Schedule(specs, meetings, conditions, store, fresh)
+    schedule = Schedule(specs, meetings, conditions, None if store is None else Store.at(store), fresh)
     players = _names(specs)
     names = {(first, second): (players[first], players[second]) for first, second in meetings}
     played: dict[Meeting, list[PlayedGame]] = {meeting: [] for meeting in meetings}
@@ -70,7 +70,7 @@ def _play(
     pairs, forfeits = [0] * 5, 0
     with (
         schedule.play(cluster, event) as (games, progress),
-        open_pgn(pgn) if pgn else contextlib.nullcontext() as file,
+        open_pgn(Path(pgn)) if pgn else contextlib.nullcontext() as file,
     ):
         for meeting, game in games:
             number = len(played[meeting])
@@ -108,16 +108,16 @@ def match(
     *,
     sprt: Sprt | None = None,
     cluster: Where = None,
-    store: Store | None = None,
+    store: Store | str | Path | None = None,
     fresh: bool = False,
-    pgn: Path | None = None,
+    pgn: Path | str | None = None,
 ) -> Match:
     """Play two specs in colour-swapped pairs, until the games run out or `sprt` decides.
 
     An interrupted match resumes, unless `fresh` is set. `store` keeps the games after the match too.
     """
     specs = [Spec.parse(first), Spec.parse(second)]
-    return _play("Match", specs, [(0, 1)], conditions, cluster, store, fresh, pgn, sprt)[0]
+    return play_meetings("Match", specs, [(0, 1)], conditions, cluster, store, fresh, pgn, sprt)[0]
 
 
 def sweep(
@@ -127,9 +127,9 @@ def sweep(
     conditions: Conditions = _USUAL,
     *,
     cluster: Where = None,
-    store: Store | None = None,
+    store: Store | str | Path | None = None,
     fresh: bool = False,
-    pgn: Path | None = None,
+    pgn: Path | str | None = None,
 ) -> Sweep:
     """Play an advisor at each value of A on the same openings; by default against its evaluation alone."""
     advisor, ascending = Spec.parse(spec), sorted(set(values))
@@ -142,7 +142,7 @@ def sweep(
     specs = [advisor.with_options(a=f"{a:.12g}") for a in ascending]
     specs.append(Spec.parse(against) if against else baseline_for(advisor))
     meetings = [(index, len(ascending)) for index in range(len(ascending))]
-    matches = _play("Sweep", specs, meetings, conditions, cluster, store, fresh, pgn)
+    matches = play_meetings("Sweep", specs, meetings, conditions, cluster, store, fresh, pgn)
     return Sweep(advisor, dict(zip(ascending, matches, strict=True)))
 
 
@@ -152,9 +152,9 @@ def tournament(
     anchor: tuple[str, float] | None = None,
     *,
     cluster: Where = None,
-    store: Store | None = None,
+    store: Store | str | Path | None = None,
     fresh: bool = False,
-    pgn: Path | None = None,
+    pgn: Path | str | None = None,
 ) -> Tournament:
     """Play every spec against every other. `anchor` is a spec, or its place from 1, and its rating."""
     players = [Spec.parse(spec) for spec in specs]
@@ -162,7 +162,7 @@ def tournament(
         raise UsageError("A tournament needs at least two players, and two games for each pairing.")
     fixed = (anchor_index(players, anchor[0]), anchor[1]) if anchor else None
     meetings = list(itertools.combinations(range(len(players)), 2))
-    matches = _play("Tournament", players, meetings, conditions, cluster, store, fresh, pgn)
+    matches = play_meetings("Tournament", players, meetings, conditions, cluster, store, fresh, pgn)
     return Tournament(_names(players), dict(zip(meetings, matches, strict=True)), fixed)
 
 

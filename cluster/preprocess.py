@@ -59,7 +59,7 @@ def preprocess(
     Work that the store already holds is not done again. With `replace`, it forgets earlier files.
     """
     started = time.monotonic()
-    store = store if isinstance(store, Store) else Store(store)
+    store = Store.at(store)
     files = find_files(sources)
     empty = (settings or PreprocessSettings()).empty_dataset()
     before = _current(store)

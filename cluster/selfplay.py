@@ -92,12 +92,15 @@ def generate_games(
     plies: int = OPENING_PLIES,
     seed: int = 0,
     cluster: Where = None,
+    multipv: int = 1,
 ) -> int:
     """Write distinct games of a player against itself. Returns their number of moves."""
-    make = functools.partial(self_play, plies=plies, seed=seed)
+    make = functools.partial(self_play, plies=plies, seed=seed, lines=multipv)
     tags = {"Event": "annchess selfplay", "White": spec, "Black": spec}
     progress = Progress("Self-play", count, "games")
-    return _write_distinct(make, hash, tags, progress, count, out, Spec.parse(spec), cluster)
+    return _write_distinct(
+        make, lambda game: hash(game.moves), tags, progress, count, out, Spec.parse(spec), cluster
+    )
 
 
 def generate_openings(

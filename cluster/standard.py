@@ -5,19 +5,18 @@ import hashlib
 import logging
 
 from annchess.cluster.networks import train_networks
+from annchess.cluster.rounds import train_in_rounds
 from annchess.cluster.run import Run
-from annchess.cluster.shared_layers import train_shared_layers
 from annchess.model.file import Model
 from annchess.pipeline.patterns import has_patterns
 from annchess.pipeline.standard.assemble import assemble, expand_reserved, final_weights, pattern_file
-from annchess.pipeline.standard.deal import Roles
-from annchess.pipeline.standard.rounds import Rounds
+from annchess.pipeline.standard.rounds import SharedRounds
 from annchess.pipeline.standard.settings import StandardSettings
 
 log = logging.getLogger(__name__)
 
 
-def _patterns(run: Run, rounds: Rounds) -> list[str]:
+def _patterns(run: Run, rounds: SharedRounds) -> list[str]:
     """The files of the networks' patterns, which are named after the shared layers that they came from."""
     run.stage("standard patterns")
     weights = b"".join(weight.tobytes() for _, weight in sorted(final_weights(rounds).items()))
@@ -30,7 +29,8 @@ def _patterns(run: Run, rounds: Rounds) -> list[str]:
 
 
 def train_standard(run: Run, settings: StandardSettings) -> Model:
-    rounds = train_shared_layers(run, Roles(run.dataset.split, settings.reserved), settings)
+    syllabus = settings.syllabus(run.dataset)
+    rounds = train_in_rounds(run, "shared layers", SharedRounds, settings, syllabus, settings.replicas)
     networks = train_networks(run, _patterns(run, rounds), settings.networks)
 
     run.stage("book and tuning")

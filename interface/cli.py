@@ -21,6 +21,7 @@ COMMANDS = {
     "clean": "Delete what no model or run in a store needs.",
     "export-snns": "Write a slot's patterns in SNNS format.",
     "imitate": "Make a model that plays like one person.",
+    "learn": "Train AlphaZero, SARSA or Q-learning.",
     "advise": "Rank the legal moves of a position.",
     "accuracy": "Measure agreement with the moves people played.",
     "suite": "Score a player on EPD suites or Lichess puzzles.",

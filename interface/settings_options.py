@@ -37,16 +37,17 @@ def arguments_of(settings: Mapping[str, Any]) -> list[str]:
     for name, value in settings.items():
         if isinstance(value, bool):
             arguments.append(flag_of(name if value else f"no_{name}"))
-        else:
+        elif value != "":
             arguments += [flag_of(name), value_text(value)]
     return arguments
 
 
 def _option(name: str, by_recipe: Mapping[str, Field[Any]]) -> Decorator:
-    described = " ".join(
-        f"{recipe}: {field.metadata['help']} [default: {value_text(field.default)}]"
-        for recipe, field in by_recipe.items()
-    )
+    meanings: dict[str, list[str]] = {}
+    for recipe, field in by_recipe.items():
+        default = f" [default: {value_text(field.default)}]" * (field.default != "")
+        meanings.setdefault(field.metadata["help"] + default, []).append(recipe)
+    described = " ".join(f"{', '.join(recipes)}: {meaning}" for meaning, recipes in meanings.items())
     flag, example = flag_of(name), next(iter(by_recipe.values())).default
     if isinstance(example, bool):
         return click.option(f"{flag}/--no-{flag[2:]}", default=None, help=described)
@@ -79,5 +80,7 @@ def settings_from(recipe: str, record: type, flags: Mapping[str, Any]) -> Any:
         if value is not None and name in defaults:
             given[name] = _type_of(defaults[name]).convert(value, options[name], context)
         elif context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE:
-            raise UsageError(f"{flag_of(name)} is not a setting of the {recipe} recipe. See train --help.")
+            raise UsageError(
+                f"{flag_of(name)} is not a setting of the {recipe} recipe. See {context.info_name} --help."
+            )
     return record(**given)

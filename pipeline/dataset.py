@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from annchess.errors import StoreError
-from annchess.games import Games, Source
+from annchess.games import Games, Source, stack_policies
 from annchess.pipeline.store import ArtifactError, Store, digest
 from annchess.sampling import share_of
 
@@ -177,8 +177,9 @@ def read_shard(store: Store, shard: Shard) -> Games:
 
 
 def write_shard(store: Store, games: Games, split: Split, plan: str = "") -> Shard:
-    # The width of the names would otherwise depend on the games that they were read with.
-    columns = games.arrays() | {"players": np.array(games.players.tolist(), str).reshape(-1, 2)}
+    # These widths would otherwise depend on the games that they were read with.
+    players = np.array(games.players.tolist(), str).reshape(-1, 2)
+    columns = games.arrays() | {"players": players, "policies": stack_policies([games.policies])}
     content = hashlib.sha256()
     for column in columns.values():
         content.update(column.tobytes())

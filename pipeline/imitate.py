@@ -17,7 +17,8 @@ from annchess.model.networks import Networks
 from annchess.model.standard import parts_of, standard_model
 from annchess.people import identify
 from annchess.pgn import load_games
-from annchess.pipeline.standard.batches import Examples
+from annchess.pgn.sources import Sources
+from annchess.pipeline.examples import Examples
 from annchess.pipeline.standard.book import Lookup, personal_entries
 from annchess.pipeline.standard.scores import Scores
 from annchess.pipeline.temperament import fit_temperament
@@ -87,9 +88,9 @@ def _examples(games: Games) -> Examples:
 
 
 def _scores(weights: Weights, examples: Examples) -> Scores:
-    from annchess.pipeline.standard.trainer import trainer_with
+    from annchess.pipeline.standard.trainer import SharedTrainer
 
-    with trainer_with(weights) as trainer:
+    with SharedTrainer.holding(weights) as trainer:
         return Scores.join(list(trainer.score(examples)))
 
 
@@ -102,11 +103,11 @@ def _lessons(games: Games, random: np.random.Generator) -> Examples:
 
 
 def _fine_tuned(weights: Weights, shown: Examples, report: Report) -> Weights:
-    from annchess.pipeline.standard.trainer import trainer_with
+    from annchess.pipeline.standard.trainer import SharedTrainer
 
     batch = min(max(len(shown) // _FEWEST_STEPS, _SMALLEST_BATCH), _LARGEST_BATCH)
     parts = np.array_split(np.arange(len(shown)), math.ceil(len(shown) / (_STEPS_PER_BASIS * batch)))
-    with trainer_with(weights) as trainer:
+    with SharedTrainer.holding(weights) as trainer:
         trainer.optimiser.restore({})
         for number, part in enumerate(parts):
             report("Adapting the shared layers", 0.1 + 0.75 * number / len(parts))
@@ -155,8 +156,8 @@ def _predictions(scores: Scores, networks: Networks, book: Book, examples: Examp
 
 
 def imitate(
-    sources: Sequence[str],
-    players: Sequence[str] = (),
+    sources: Sources,
+    players: Sequence[str] | str = (),
     base: str | None = None,
     seed: int = 0,
     progress: Report = lambda stage, share: None,
@@ -167,7 +168,7 @@ def imitate(
         raise ModelError("imitate starts from a model made by `train --recipe standard`; this one is not.")
     progress("Reading the games", 0.0)
     everyone = load_games(sources)
-    names = identify(everyone, players)
+    names = identify(everyone, [players] if isinstance(players, str) else players)
     games = _own_games(everyone, names)
     if len(games) < FEWEST_GAMES:
         raise InputError(

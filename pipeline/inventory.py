@@ -20,7 +20,7 @@ QUIET = 3600.0
 # Only names of these shapes are ever deleted, so a user's own files in the store are safe.
 _DATA = re.compile(r"(games|pieces|patterns/[0-9a-f]{16})/[0-9a-f]{16}\.(bin|index)")
 _SCRATCH = re.compile(rf"(incoming|probes|locks)/[0-9a-f]{{32}}(/[0-9a-f]+)?|.*\.[0-9a-f]{{12}}\{PARTIAL}")
-_FOLDERS = ("games", "pieces", "patterns", "runs", "models", "incoming", "probes", "locks")
+_FOLDERS = ("games", "pieces", "patterns", "runs", "models", "matches", "incoming", "probes", "locks")
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,12 @@ class Inventory:
     def of(store: Store) -> "Inventory":
         # Listing comes first: whatever a live run writes after it is then never taken for unneeded.
         entries = {name: entry for folder in _FOLDERS for name, entry in store.list(folder).items()}
-        dataset = Dataset.find(store)
-        if dataset is None and not any(_DATA.fullmatch(name) or _SCRATCH.fullmatch(name) for name in entries):
+        dataset, runs = Dataset.find(store), tuple(read_records(store))
+        if not (
+            dataset or runs or any(_DATA.fullmatch(name) or _SCRATCH.fullmatch(name) for name in entries)
+        ):
             raise StoreError(f"There is no store at {store}. Check the name, or run `annchess preprocess`.")
-        return Inventory(store, dataset, tuple(read_records(store)), entries)
+        return Inventory(store, dataset, runs, entries)
 
     def disk_use(self) -> dict[str, int]:
         """Bytes by top folder."""
@@ -50,7 +52,8 @@ class Inventory:
         return dict(use)
 
     def models(self) -> list[str]:
-        return [self.store.url_of(name) for name in self.entries if name.endswith(SUFFIX)]
+        names = (name for name in self.entries if name.startswith("models/") and name.endswith(SUFFIX))
+        return list(map(self.store.url_of, names))
 
     def networks_done(self, run: RunRecord) -> int:
         return networks_done(self.store, run)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from annchess.matches.game import PlayedGame
 from annchess.pipeline.store import ArtifactError, Store
@@ -10,6 +10,7 @@ from annchess.pipeline.store import ArtifactError, Store
 log = logging.getLogger(__name__)
 
 VERSION = 1
+_FIELDS = ("fen", "moves", "opening_plies", "result", "reason", "termination")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,9 @@ class KeptGames:
 
     def add(self, games: Mapping[int, PlayedGame], files: Mapping[str, str]) -> None:
         """`files` marks the state of the files that the games depend on."""
-        records = {str(number): asdict(game) for number, game in games.items()}
+        records = {
+            str(number): {name: getattr(game, name) for name in _FIELDS} for number, game in games.items()
+        }
         self.store.put_json(
             f"{self._folder}/{min(games)}-{max(games)}.json", {"games": records, "files": files}
         )

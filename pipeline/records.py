@@ -47,6 +47,11 @@ class RunRecord:
     """Counts for each slot: `patterns` trained on, held-out moves `played`, and those `predicted`."""
 
     @property
+    def has_networks(self) -> bool:
+        """Whether it trains the 1856 networks, as the other learners do not."""
+        return self.recipe in ("standard", "poster")
+
+    @property
     def folder(self) -> str:
         """Where the run keeps its checkpoints, which only an unfinished run needs."""
         return f"runs/{self.name}/{self.key}"
@@ -80,6 +85,6 @@ def read_records(store: Store) -> list[RunRecord]:
 def networks_done(store: Store, record: RunRecord) -> int:
     """How many of a run's networks are published."""
     if record.state == "finished":
-        return SLOTS
+        return SLOTS * record.has_networks
     groups = filter(None, map(_GROUP.search, store.list(record.folder)))
     return len({slot for group in groups for slot in range(int(group[1]), int(group[2]))})

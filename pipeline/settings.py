@@ -8,7 +8,7 @@ from annchess.errors import UsageError
 
 
 def setting(default: Any, help: str, least: float = -math.inf, most: float = math.inf) -> Any:
-    """A dataclass field for a number, or a tuple of numbers, from `least` to `most`."""
+    """A dataclass field whose number, or tuple of numbers, lies from `least` to `most`."""
     return field(default=default, metadata={"help": help, "min": least, "max": most})
 
 

@@ -70,6 +70,10 @@ class Store:
         self.patience = patience
         self._answered = False
 
+    @staticmethod
+    def at(place: "Store | str | Path") -> "Store":
+        return place if isinstance(place, Store) else Store(place)
+
     def __str__(self) -> str:
         return self.url if self.is_folder else redact(self.url)
 

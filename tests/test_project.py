@@ -34,9 +34,7 @@ def test_imports_run_one_way(folder, forbidden):
 
 
 def test_the_documented_example_runs_without_tensorflow_or_dask():
-    example = (
-        (ROOT / "docs/architecture.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0]
-    )
+    example = (ROOT / "docs/python.md").read_text(encoding="utf-8").split("```python")[1].split("```")[0]
     check = "import sys; assert not {'tensorflow', 'dask', 'distributed'} & set(sys.modules)"
     done = subprocess.run([sys.executable, "-c", example + check], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -44,7 +42,7 @@ def test_the_documented_example_runs_without_tensorflow_or_dask():
 
 
 def test_every_public_name_exists_and_is_documented():
-    manual = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/python.md").read_text(encoding="utf-8")
     for name in annchess.__all__:
         assert getattr(annchess, name).__name__ == name
         assert f"`{name}`" in manual

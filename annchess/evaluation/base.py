@@ -8,7 +8,7 @@ import numpy as np
 
 from annchess.kernel.bits import widen
 from annchess.kernel.convert import Line, board_of
-from annchess.kernel.endings import MATED, ONGOING, ending
+from annchess.kernel.endings import MATED, ONGOING, ending, ending_of_trail
 from annchess.kernel.jit import jit
 from annchess.kernel.moves import MAX_MOVES
 from annchess.kernel.position import FIELDS, load, play, store
@@ -16,11 +16,6 @@ from annchess.kernel.position import FIELDS, load, play, store
 MATE = 20.0
 CENTIPAWNS = 1000
 """In one unit of evaluation: a pawn is 0.1."""
-
-
-@jit
-def _ending_of(trail: np.ndarray) -> int:
-    return ending(load(trail[-1]), trail[:-1], np.empty(MAX_MOVES, np.uint16))
 
 
 @jit
@@ -44,7 +39,7 @@ class Evaluation(ABC):
 
     def value(self, line: Line) -> float:
         """The worth of a line's last position to the side to move."""
-        state = _ending_of(line.trail)
+        state = ending_of_trail(line.trail)
         if state == ONGOING:
             return float(self.values(line.trail[-1:])[0])
         return -MATE if state == MATED else 0.0

@@ -4,7 +4,7 @@ import numpy as np
 
 from annchess.kernel.bits import LIGHT_SQUARES, count
 from annchess.kernel.jit import inline, jit
-from annchess.kernel.moves import generate
+from annchess.kernel.moves import MAX_MOVES, generate
 from annchess.kernel.position import Position, checkers, key, load
 
 ONGOING, MATED, DRAWN = range(3)
@@ -39,3 +39,9 @@ def ending(position: Position, earlier: np.ndarray, scratch: np.ndarray) -> int:
     if position.quiet_plies >= 100 or insufficient_material(position) or repetitions(position, earlier) >= 2:
         return DRAWN
     return ONGOING
+
+
+@jit
+def ending_of_trail(trail: np.ndarray) -> int:
+    """The `ending` of a trail's last position."""
+    return ending(load(trail[-1]), trail[:-1], np.empty(MAX_MOVES, np.uint16))

@@ -69,6 +69,8 @@ class PlayedGame:
     result: str
     reason: str
     termination: str
+    comments: tuple[str, ...] = ()
+    """For the moves after the opening, if there are any."""
 
     @property
     def white_score(self) -> float:

@@ -26,6 +26,8 @@ def pgn_of(game: PlayedGame, tags: Mapping[str, str]) -> str:
         node = node.add_variation(chess.Move.from_uci(move))
         if ply == game.opening_plies:
             node.comments.append("book")
+        elif game.comments and ply > game.opening_plies and game.comments[ply - game.opening_plies - 1]:
+            node.comments.append(game.comments[ply - game.opening_plies - 1])
     if game.reason:
         node.comments.append(_one_line(game.reason))
     return record.accept(chess.pgn.StringExporter()) + "\n\n"

@@ -1,15 +1,20 @@
 """Varied openings, and games that a player plays from them against itself."""
 
+import math
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import chess
 
 from annchess.errors import EngineError, UsageError
+from annchess.evaluation.chances import expected_score
 from annchess.matches.game import Opening, PlayedGame, derived_seed, ending_of, play_game
-from annchess.players.base import Limit, Player
+from annchess.pgn.policies import policy_comment
+from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
 from annchess.players.spec import Spec
 from annchess.players.table import build_player
+from annchess.search.scores import score_of
 
 OPENING_PLIES = 8
 LEVEL = 70
@@ -17,6 +22,8 @@ LEVEL = 70
 _CANDIDATES = Limit(nodes=2000, lines=5)
 _TOLERANCE = 30
 """The most centipawns by which a move of an opening is worse than the best."""
+_SOFTNESS = 0.03
+"""A move whose winning chances are this much lower is e times less likely: 33 centipawns in a level game."""
 
 
 class _Openings:
@@ -69,13 +76,42 @@ def balanced_openings(spec: Spec, numbers: Iterable[int], plies: int, seed: int)
         return [_unfinished(board) if _is_level(player, board, seed) else None for board in boards]
 
 
-def self_play(spec: Spec, numbers: Iterable[int], plies: int, seed: int) -> list[PlayedGame]:
+def probabilities_of(variations: Sequence[Variation]) -> dict[str, float]:
+    """A softmax over the lines' winning chances, which care less for a pawn once the game is decided."""
+    chances = {line.moves[0].uci(): expected_score(score_of(line) or 0) for line in variations}
+    weights = {
+        move: math.exp((chance - max(chances.values())) / _SOFTNESS) for move, chance in chances.items()
+    }
+    return {move: weight / sum(weights.values()) for move, weight in weights.items()}
+
+
+class _Recorder(Player):
+    """Asks a player for several lines at every move, and keeps them as comments."""
+
+    def __init__(self, player: Player, lines: int) -> None:
+        self._player, self._lines = player, lines
+        self.comments: list[str] = []
+
+    def new_game(self, seed: int | None = None) -> None:
+        self._player.new_game(seed)
+
+    def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
+        decision = self._player.choose(board, replace(limit, lines=self._lines), control)
+        self.comments.append(
+            policy_comment(probabilities_of(decision.variations)) if decision.variations else ""
+        )
+        return decision
+
+
+def self_play(spec: Spec, numbers: Iterable[int], plies: int, seed: int, lines: int = 1) -> list[PlayedGame]:
+    """With several `lines`, each move after the opening has their probabilities as its comment."""
     games = []
     with build_player(spec) as player:
         openings = _Openings(player, plies, seed)
         for number in numbers:
-            game = play_game(player, player, openings.walk(number), seed=derived_seed(seed, "game", number))
+            recorder, start = _Recorder(player, lines), openings.walk(number)
+            game = play_game(recorder, recorder, start, seed=derived_seed(seed, "game", number))
             if game.termination != "normal":
                 raise EngineError(game.reason)
-            games.append(game)
+            games.append(replace(game, comments=tuple(recorder.comments)) if lines > 1 else game)
     return games

@@ -36,7 +36,11 @@ def _parts(spec: Spec) -> list[Spec]:
 
 def _model_of(part: Spec) -> str | None:
     reference = part.options.get("model")
-    return reference if reference and reference != DEFAULT and part.kind not in _ENGINE_KINDS else None
+    return (
+        reference
+        if reference and reference != DEFAULT and part.kind not in (*_ENGINE_KINDS, "python")
+        else None
+    )
 
 
 def model_files(spec: Spec) -> dict[str, Path]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annchess.alphazero.player import AlphaZero
 from annchess.games import Games, Source, Speed
 from annchess.kernel.convert import Line, board_of, decode
 from annchess.model.policy import Mover
@@ -85,6 +86,7 @@ def measure_accuracy(
 ) -> Accuracy:
     """Over the games' chosen moves, after `from_ply` plies. An advisor's temperature plays no part."""
     counted = counted_moves(games, from_ply)
+    player = player.predictor() if isinstance(player, AlphaZero) else player
     first = among_three = 0
     for game in range(len(games)):
         plies = np.flatnonzero(counted[games.offsets[game] : games.offsets[game + 1]]).tolist()

@@ -38,7 +38,7 @@ class PlaySettings:
 @dataclass(frozen=True)
 class Model:
     recipe: str
-    """`standard` or `poster`: which policy reads the arrays."""
+    """`standard`, `poster`, `alphazero` or `linear`: what reads the arrays."""
     inputs: str
     """The name of the input encoding that the networks were trained on."""
     arrays: dict[str, np.ndarray]
@@ -95,8 +95,9 @@ class Model:
                 f"{origin} is damaged or is not an annchess model ({error}). Copy or train it again."
             ) from error
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path | str) -> None:
         """Write the file whole or not at all."""
+        path = Path(path)
         partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

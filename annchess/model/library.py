@@ -59,9 +59,9 @@ def locate(reference: str | None) -> str:
     )
 
 
-def load_model(reference: str | None = None) -> "Model":
+def load_model(reference: str | Path | None = None) -> "Model":
     """Read a model. Local files are kept in memory until they change, so treat the arrays as read-only."""
-    location = locate(reference)
+    location = locate(None if reference is None else str(reference))
     try:
         if "://" in location:
             import fsspec

@@ -55,6 +55,7 @@ class Policy(Protocol):
 _POLICIES = {
     "standard": "annchess.model.standard:StandardPolicy",
     "poster": "annchess.model.poster:PosterPolicy",
+    "alphazero": "annchess.alphazero.network:Network",
 }
 _built: dict[int, Policy] = {}
 _building = threading.Lock()
@@ -62,6 +63,8 @@ _building = threading.Lock()
 
 def policy_of(model: Model) -> Policy:
     """The policy that plays a model, built once for as long as the model lives."""
+    if model.recipe == "linear":
+        raise ModelError("This model has action values and no networks. Play it as linear:model=FILE.")
     if model.recipe not in _POLICIES:
         raise ModelError(f"The model's recipe is {model.recipe!r}, not {' or '.join(_POLICIES)}.")
     with _building:

@@ -277,29 +277,31 @@ def read_line(
 
 @jit
 def read_lines(
-    text: np.ndarray, spans: np.ndarray, starts: np.ndarray, language: int, clocks: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    text: np.ndarray, spans: np.ndarray, starts: np.ndarray, language: int, details: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Read the games that have no fault yet, and note new faults in their spans.
 
-    Returns the good games' moves (uint16[m], with CAPTURE added) and clocks (int32[m], if asked for), and
-    each game's plies (int64[n]), which for a faulty game are those before the fault.
+    Returns the good games' moves (uint16[m], with CAPTURE added); with `details`, their clocks (int32[m]) and
+    places in the text (int64[m]); and each game's plies (int64[n]), for a faulty game those before the fault.
     """
     room = len(text) // 2 + ROOM
-    moves, times = np.empty(room, np.uint16), np.empty(room if clocks else 0, np.int32)
+    moves, times = np.empty(room, np.uint16), np.empty(room if details else 0, np.int32)
+    places = np.empty(len(times), np.int64)
     lengths, written, total = np.zeros(len(spans), np.int64), written_table(), 0
     for game in range(len(spans)):
         span = spans[game]
         if span[FAULT]:
             continue
         body, start = text[span[BODY] : span[STOP]], starts[game]
-        plies, fault, where = read_line(body, span[ENDING], start, language, clocks, written, moves[total:])
+        plies, fault, where = read_line(body, span[ENDING], start, language, details, written, moves[total:])
         lengths[game] = plies
         if fault:
             span[FAULT], span[WHERE] = fault, span[BODY] + where
         elif not plies:
             span[FAULT], span[WHERE] = Fault.NO_MOVES.value, span[START]
         else:
-            for ply in range(plies if clocks else 0):
+            for ply in range(plies if details else 0):
                 times[total + ply] = written[_CLOCK, ply]
+                places[total + ply] = span[BODY] + written[_PLACE, ply]
             total += plies
-    return moves[:total], times[:total], lengths
+    return moves[:total], times[:total], places[:total], lengths

@@ -14,6 +14,7 @@ from annchess.pgn.alphabet import NEWLINE, as_array
 from annchess.pgn.limits import Fault
 from annchess.pgn.movetext import CAPTURE, read_lines
 from annchess.pgn.pieces import Piece, split_games
+from annchess.pgn.policies import POLICY_MARK, read_policies
 from annchess.pgn.problems import DAMAGED_FILE, Batch, Problem, Report, move_label
 from annchess.pgn.scan import ENDING, FAULT, START, STOP, WHERE
 from annchess.pgn.selection import Selection, chosen_moves, passes_moves, passes_tags
@@ -70,8 +71,9 @@ def parse(piece: Piece, selection: Selection, with_tags: bool) -> tuple[Batch, n
     starts, refused = tags.starts(spans[:, FAULT] == 0)
     for game, (fault, _) in refused.items():
         spans[game, [FAULT, WHERE]] = fault, spans[game, START]
-    marked, clocks, plies = read_lines(
-        as_array(piece.text), spans, starts, piece.language, bool(selection.min_clock)
+    has_policies = POLICY_MARK in piece.text
+    marked, clocks, places, plies = read_lines(
+        as_array(piece.text), spans, starts, piece.language, has_policies or bool(selection.min_clock)
     )
     details = {game: detail for game, (_, detail) in refused.items()}
     problems = _problems(piece, spans, plies + starts[:, -1], details)
@@ -83,6 +85,7 @@ def parse(piece: Piece, selection: Selection, with_tags: bool) -> tuple[Batch, n
     games = Games(
         moves=moves,
         chosen=np.ones(len(moves), bool),
+        policies=np.zeros((len(moves), 0), np.uint32),
         offsets=offsets,
         starts=starts,
         results=results[read],
@@ -94,6 +97,8 @@ def parse(piece: Piece, selection: Selection, with_tags: bool) -> tuple[Batch, n
         hashes=_hashes(letters, dates, starts, moves, offsets),
     )
     games = dataclasses.replace(games, chosen=chosen_moves(selection, games, marked >= CAPTURE, clocks))
+    if has_policies:
+        games = dataclasses.replace(games, policies=read_policies(piece.text, places, games.mover_of_move()))
     if not (kept := passes_moves(selection, games)).all():
         games, read = games.take(kept), read[kept]
     skipped = int(np.count_nonzero(spans[:, FAULT] > 0))

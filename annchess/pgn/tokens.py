@@ -237,6 +237,11 @@ def _other_at(text: np.ndarray, at: int) -> tuple[int, int, int]:
             if stop == at + 2 or (class_at(text, at + 2) & SIGN and peek(text, at + 2) != _PLUS):
                 return NULL, stop, 0
         last = peek(text, stop - 1)
+        pair = peek(text, stop - 2) << 8 | last
+        is_idea = pair == 0xCE94 or (pair == 0x8886 and peek(text, stop - 3) == 0xE2)  # Δ ∆
+        # `Δ d5` names a plan, which may or may not be the next move.
+        if is_idea and move_at(text, past_spaces(text, stop))[0] >= 0:
+            return WORD, stop, GARBLED
         # In `?f3` or `¤f3` the sign is a figurine that was lost, and the move is not the pawn's.
         if last == _DOT or last == ELLIPSIS or last == _COMMA or move_at(text, stop)[0] < 0:
             return MARK, stop, 0

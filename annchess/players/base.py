@@ -40,6 +40,8 @@ class Variation:
     mate: int | None = None
     """Moves to mate, negative when being mated. When set, `centipawns` is None."""
     wdl: tuple[float, float, float] | None = None
+    visits: int | None = None
+    """How often a Monte Carlo search tried the first move."""
 
 
 @dataclass(frozen=True)

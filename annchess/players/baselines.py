@@ -7,6 +7,7 @@ import numpy as np
 
 from annchess.errors import PositionError, UsageError
 from annchess.evaluation.base import Evaluation
+from annchess.evaluation.linear import Linear
 from annchess.evaluation.table import EVALUATIONS, build_evaluation
 from annchess.kernel.convert import decode, encode, line_of
 from annchess.kernel.moves import legal_moves
@@ -65,6 +66,13 @@ def build_depth0(spec: Spec) -> Depth0:
         raise UsageError("depth0 reads a model only for eval=learned. To play a model, use advisor:model=...")
     model = load_model(spec.options.get("model")) if name == "learned" else None
     return Depth0(build_evaluation(name, model, cmd=spec.options.get("cmd")), seed)
+
+
+def build_linear(spec: Spec) -> Depth0:
+    spec.allow("model", "seed")
+    if not spec.options.get("model"):
+        raise UsageError("linear needs model=FILE, a file made by `annchess learn sarsa` or `qlearning`.")
+    return Depth0(Linear(load_model(spec.options["model"])), spec.integer("seed", 0))
 
 
 def build_random(spec: Spec) -> RandomMover:

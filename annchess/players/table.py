@@ -17,6 +17,9 @@ KINDS = {
     "alphabeta": "annchess.search.alphabeta:build_alphabeta",
     "mcts": "annchess.search.mcts:build_mcts",
     "mpc": "annchess.search.mpc:build_mpc",
+    "alphazero": "annchess.alphazero.player:build_alphazero",
+    "linear": "annchess.players.baselines:build_linear",
+    "python": "annchess.players.own:build_own",
 }
 
 

@@ -3,6 +3,7 @@
 import math
 import random
 import time
+from dataclasses import replace
 
 import chess
 
@@ -91,9 +92,12 @@ class Mcts(Player):
 
     def _decision(self, turn: chess.Color, lines: int, nodes: int) -> Decision:
         variations = tuple(
-            variation_of(
-                decode_all(branch.moves, turn),
-                centipawns_of(branch.value) if branch.proof is None else branch.proof,
+            replace(
+                variation_of(
+                    decode_all(branch.moves, turn),
+                    centipawns_of(branch.value) if branch.proof is None else branch.proof,
+                ),
+                visits=branch.visits,
             )
             for branch in self.tree.branches(lines)
         )

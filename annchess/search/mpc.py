@@ -137,8 +137,9 @@ class Mpc(Player):
                 wait(running)
 
 
-def build_mpc(spec: Spec, executor: Executor | None = None) -> Mpc:
+def build_mpc(spec: Spec | str, executor: Executor | None = None) -> Mpc:
     """`executor` may be any, such as a Dask client's `get_executor()`. The caller shuts it down."""
+    spec = Spec.parse(spec) if isinstance(spec, str) else spec
     spec.allow("base", "opponent", "fortified", "steps", "workers", "time", "seed")
     base = spec.options.get("base", _DEFAULT_BASE)
     opponent = spec.options.get("opponent", base)

@@ -58,6 +58,7 @@ class Branch:
     """The mean value for the mover."""
     proof: int | None
     """0 or a mate score for the mover, if it is proven."""
+    visits: int
 
 
 class Tree:
@@ -125,9 +126,16 @@ class Tree:
             self._nodes, self._used, self._walk, self._selection, self._seed, simulations
         )
 
+    def root_priors(self) -> np.ndarray:
+        """float32[k] in the kernel's order: the tree's own, so that self-play can add noise to them."""
+        return self._children(0)["prior"]
+
+    def proven(self) -> bool:
+        return bool(self._nodes["proven"][0])
+
     def solved(self) -> bool:
         """Whether the root is proven, and further simulations can add nothing that was asked for."""
-        if not self._nodes["proven"][0]:
+        if not self.proven():
             return False
         children = self._children(0)[self._ranking(0)]
         valued = children["proven"] | (children["visits"] > 0)
@@ -141,7 +149,7 @@ class Tree:
         """
         children = self._children(0)
         visits = np.where(children["proven"] & (children["score"] > 0), 0, children["visits"])
-        if self._nodes["proven"][0] or not visits.any():
+        if self.proven() or not visits.any():
             visits[:] = 0
             visits[self._ranking(0)[0]] = max(self._nodes["visits"][0], 1)
         return children["move"].copy(), visits
@@ -162,7 +170,7 @@ class Tree:
                 node["total"] / node["visits"] if node["visits"] else -root["total"] / max(root["visits"], 1)
             )
             proof = one_ply_earlier(int(node["score"])) if node["proven"] else None
-            found.append(Branch(np.array(moves, np.uint16), float(value), proof))
+            found.append(Branch(np.array(moves, np.uint16), float(value), proof, int(node["visits"])))
         return found
 
     def _children(self, index: int) -> np.ndarray:

@@ -28,9 +28,10 @@ def _plays(spec: str) -> str:
 
 
 def _reads_games() -> str:
-    from annchess.pgn import load_games
+    from annchess.pgn.annotated import read_annotated
 
-    return f"reads {len(load_games([b'1. e4 e5 *']).moves)} moves of a test game"
+    (game,) = read_annotated([b"1. e4 (1. d4) e5 *"])
+    return f"reads {game.end().ply()} moves of a test game"
 
 
 def _loads(module: str) -> str:
@@ -64,6 +65,7 @@ _CHECKS: dict[str, Callable[[], str]] = {
     "annchess": lambda: f"{__version__}, Python {platform.python_version()}, {platform.platform()}",
     "advisor": lambda: _plays("advisor"),
     "alphabeta": lambda: _plays("alphabeta:depth=2"),
+    "mcts": lambda: _plays("mcts:nodes=2"),
     "reader": _reads_games,
     "tensorflow": lambda: _loads("tensorflow"),
     "dask": lambda: _loads("distributed"),

@@ -8,6 +8,7 @@ import click
 from annchess.cluster.selfplay import GAMES_PLAYER, OPENINGS_JUDGE, generate_games, generate_openings
 from annchess.cluster.settings import ClusterSettings
 from annchess.errors import UsageError
+from annchess.games import MOST_POLICY_MOVES
 from annchess.interface.cluster_options import cluster_options
 from annchess.interface.match_options import writable
 from annchess.interface.options import emit, result_options, seed_option
@@ -20,6 +21,13 @@ from annchess.matches.selfplay import OPENING_PLIES
 @click.option("--openings", type=click.IntRange(min=1), metavar="N", help="Or find this many level openings.")
 @click.option("--plies", type=click.IntRange(1, 30), default=OPENING_PLIES, help="The length of an opening.")
 @click.option(
+    "--multipv",
+    type=click.IntRange(1, MOST_POLICY_MOVES),
+    default=1,
+    metavar="N",
+    help="Record the N best moves of each position as probabilities, for `learn alphazero`.",
+)
+@click.option(
     "--out", type=click.Path(path_type=Path), required=True, metavar="FILE", help="A .pgn or .pgn.zst file."
 )
 @seed_option
@@ -30,19 +38,22 @@ def command(
     games: int | None,
     openings: int | None,
     plies: int,
+    multipv: int,
     out: Path,
     seed: int,
     cluster_settings: ClusterSettings,
     as_json: bool,
 ) -> None:
     """Generate games of an engine against itself, or distinct balanced openings."""
-    if games and not openings:
-        noun, count, generate, usual = "games", games, generate_games, GAMES_PLAYER
-    elif openings and not games:
-        noun, count, generate, usual = "openings", openings, generate_openings, OPENINGS_JUDGE
-    else:
+    if bool(games) == bool(openings):
         raise UsageError("Give either --games N or --openings N.")
+    if openings and multipv > 1:
+        raise UsageError("--multipv is for --games, not for --openings.")
     started, out = time.monotonic(), writable(out)
-    positions = generate(count, out, spec or usual, plies, seed, cluster_settings)
+    noun, count = ("games", games) if games else ("openings", openings or 0)
+    if games:
+        positions = generate_games(count, out, spec or GAMES_PLAYER, plies, seed, cluster_settings, multipv)
+    else:
+        positions = generate_openings(count, out, spec or OPENINGS_JUDGE, plies, seed, cluster_settings)
     result = {noun: count, "positions": positions, "out": str(out), "seconds": time.monotonic() - started}
     emit(as_json, result, f"Wrote {count:,} {noun} with {positions:,} moves to {out}.")

@@ -57,12 +57,15 @@ def _run(inventory: Inventory, record: RunRecord) -> dict[str, Any]:
         "networks_done": inventory.networks_done(record),
         "held_out_top1": record.figures.get("held_out_top1"),
         "model": record.model and inventory.store.url_of(record.model),
-        "on_current_games": current,
+        "networks": SLOTS * record.has_networks,
+        "on_current_games": current or not record.data["games"],
     }
 
 
 def _data_lines(status: dict[str, Any]) -> list[str]:
     if (data := status["data"]) is None:
+        if status["runs"]:
+            return ["Games: none"]
         return ["Games: none yet. A preprocess is running, or was stopped and can be run again."]
     lines = [
         f"Games: {data['games']:,} with {counted(data['positions'], 'position')}, "
@@ -87,8 +90,9 @@ def _data_lines(status: dict[str, Any]) -> list[str]:
 
 def _run_lines(run: dict[str, Any]) -> list[str]:
     state = run["state"] if run["state"] == "finished" else f'{run["state"]} at "{run["stage"]}"'
+    networks = f"{run['networks_done']}/{run['networks']} networks, " if run["networks"] else ""
     lines = [
-        f"Run {run['name']} ({run['recipe']}): {state}, {run['networks_done']}/{SLOTS} networks, "
+        f"Run {run['name']} ({run['recipe']}): {state}, {networks}"
         f"{duration(run['seconds'])} of work, last heard of {duration(time.time() - run['updated'])} ago"
     ]
     if run["model"]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import click
 
+from annchess.cluster.ladder import checkpoint_specs
 from annchess.cluster.matches import Conditions, tournament
 from annchess.errors import UsageError
 from annchess.interface.match_options import Venue, match_options
@@ -21,7 +22,10 @@ def _anchor(text: str) -> tuple[str, float]:
 
 
 @click.command("tournament")
-@click.argument("specs", nargs=-1, required=True, metavar="SPEC...")
+@click.argument("specs", nargs=-1, metavar="SPEC...")
+@click.option(
+    "--checkpoints", metavar="RUN", help="Also enter the checkpoints of this run of `learn` in --store."
+)
 @click.option("--games", type=click.IntRange(2, 10**7), default=20, metavar="N", help="For each pairing.")
 @click.option(
     "--anchor",
@@ -31,6 +35,7 @@ def _anchor(text: str) -> tuple[str, float]:
 @match_options
 def command(
     specs: tuple[str, ...],
+    checkpoints: str | None,
     games: int,
     anchor: str | None,
     conditions: Callable[[int], Conditions],
@@ -42,5 +47,9 @@ def command(
     \b
       annchess tournament advisor depth0 stockfish:skill=0 --games 100 --anchor 3=1320
     """
+    if checkpoints is not None:
+        if venue["store"] is None:
+            raise UsageError("--checkpoints needs the --store that holds the run.")
+        specs = (*specs, *checkpoint_specs(venue["store"], checkpoints))
     result = tournament(specs, conditions(games), None if anchor is None else _anchor(anchor), **venue)
     emit(as_json, tournament_json(result), tournament_text(result))

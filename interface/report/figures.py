@@ -19,25 +19,49 @@ _CELL, _GAP, _MARGIN = 7, 4, 16
 _BOARD = 8 * _CELL + _GAP
 
 
+def _image(figure: Figure, description: str) -> str:
+    picture = io.BytesIO()
+    figure.savefig(picture, format="svg")
+    source = f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"
+    return f'<img alt="{escape(description)}" src="{source}">'
+
+
 def curve_image(title: str, points: Sequence[Mapping[str, float]]) -> str:
-    """A learning curve. Losses share one panel, and every other kind of value has its own."""
+    """A learning curve. Names that end alike share a panel, and `_low` and `_high` are an interval's ends."""
     panels: dict[str, list[str]] = {}
-    for name in dict.fromkeys(name for point in points for name in point if name != "x"):
-        panels.setdefault("loss" if name.endswith("loss") else name, []).append(name)
+    for name in dict.fromkeys(name for point in points for name in point):
+        if name != "x" and not name.endswith(("_low", "_high")):
+            panels.setdefault(name.rpartition("_")[2], []).append(name)
     if not panels:
         return ""
     figure = Figure(figsize=(4.6 * len(panels), 3), layout="constrained")
     for axes, names in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.values(), strict=True):
         for name in names:
-            xs, ys = zip(*((point["x"], point[name]) for point in points if name in point), strict=True)
+            having = [point for point in points if name in point]
+            xs, ys = [point["x"] for point in having], [point[name] for point in having]
             axes.plot(xs, ys, marker="." if len(xs) < 20 else "", label=name.replace("_", " "))
+            if any(f"{name}_low" in point for point in having):
+                ends = ([point.get(name + end, point[name]) for point in having] for end in ("_low", "_high"))
+                axes.fill_between(xs, *ends, alpha=0.2, label="95% interval")
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(alpha=0.3)
         axes.legend()
-    picture = io.BytesIO()
-    figure.savefig(picture, format="svg")
-    source = f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"
-    return f'<img alt="Learning curve: {escape(title)}" src="{source}">'
+    return _image(figure, f"Learning curve: {title}")
+
+
+def square_maps_image(maps: Mapping[str, Mapping[str, Sequence[float]]]) -> str:
+    """`maps` holds 64 values, from a1 to h8, by piece and stage."""
+    figure = Figure(figsize=(11, 4), layout="constrained")
+    grid = figure.subplots(2, len(maps), sharex=True, sharey=True)
+    reach = np.quantile(np.abs([list(stages.values()) for stages in maps.values()]), 0.98) or 1
+    for column, (piece, stages) in zip(grid.T, maps.items(), strict=True):
+        for axes, (stage, squares) in zip(column, stages.items(), strict=True):
+            shown = axes.pcolormesh(np.reshape(squares, (8, 8)), cmap="RdBu", vmin=-reach, vmax=reach)
+            axes.set(title=f"{piece}, {stage}", aspect="equal")
+            axes.set_xticks(np.arange(8) + 0.5, chess.FILE_NAMES)
+            axes.set_yticks(np.arange(8) + 0.5, chess.RANK_NAMES)
+    figure.colorbar(shown, ax=grid, extend="both", shrink=0.8)
+    return _image(figure, "The learned worth of each square")
 
 
 def board_map(title: str, shades: np.ndarray, describe: Callable[[int], str], ends: tuple[str, str]) -> str:

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from annchess.interface.report.figures import board_map, curve_image
+from annchess.interface.report.figures import board_map, curve_image, square_maps_image
 from annchess.interface.settings_options import arguments_of, value_text
 from annchess.kernel.slots import SLOTS, slot_name
+from annchess.model.library import SUFFIX
 from annchess.pipeline.records import RunRecord
 from annchess.pipeline.store import Store
 
@@ -58,23 +59,35 @@ def _facts(facts: Mapping[str, Any]) -> str:
 
 
 def _summary(store: Store, record: RunRecord) -> str:
-    figures = dict(record.figures)
-    top1, positions = figures.pop("held_out_top1"), figures.pop("held_out_positions")
-    accuracy = "not measured: no games are held out"
-    if top1 is not None:
+    figures = {
+        name: value for name, value in record.figures.items() if name not in ("piece_values", "square_maps")
+    }
+    facts: dict[str, Any] = {"model": store.url_of(record.model or ""), "recipe": record.recipe}
+    top1, positions = figures.pop("held_out_top1", None), figures.pop("held_out_positions", None)
+    if record.data["games"]:
+        facts["held-out accuracy"] = "not measured: no games are held out" if top1 is None else f"{top1:.1%}"
+    if top1 is not None and positions:
         error = 100 * (top1 * (1 - top1) / positions) ** 0.5
-        accuracy = f"{top1:.1%} on {positions:,} positions (standard error about {error:.1f} points)"
-    return _facts(
-        {
-            "model": store.url_of(record.model or ""),
-            "recipe": record.recipe,
-            "held-out accuracy": accuracy,
-            "patterns": f"{figures.pop('patterns'):,}",
-            "networks": f"{SLOTS}, of which {figures.pop('fallbacks')} fall back to the default",
-            "started": f"{datetime.fromtimestamp(record.started, UTC):%Y-%m-%d %H:%M} UTC",
-            "time taken": timedelta(seconds=round(record.seconds)),
-            **figures,
-        }
+        facts["held-out accuracy"] += f" on {positions:,} positions (standard error about {error:.1f} points)"
+    if record.has_networks:
+        facts["patterns"] = f"{figures.pop('patterns'):,}"
+        facts["networks"] = f"{SLOTS}, of which {figures.pop('fallbacks')} fall back to the default"
+    facts["started"] = f"{datetime.fromtimestamp(record.started, UTC):%Y-%m-%d %H:%M} UTC"
+    facts["time taken"] = timedelta(seconds=round(record.seconds))
+    return _facts(facts | figures)
+
+
+def _weights(record: RunRecord) -> str:
+    values = record.figures["piece_values"]
+    in_pawns = {
+        piece: f"{value / values['pawn']:.2f}" for piece, value in values.items() if values["pawn"] > 0
+    }
+    rows = ((piece, f"{value:.4f}", in_pawns.get(piece)) for piece, value in values.items())
+    return (
+        "<p>Each piece's worth on its average square, where a win is 1.</p>"
+        + _table(rows, ("Piece", "Worth", "In pawns"))
+        + "<p>How much better or worse each square is, seen from the piece's own side.</p>"
+        + square_maps_image(record.figures["square_maps"])
     )
 
 
@@ -115,17 +128,27 @@ def _workers(record: RunRecord) -> str:
     return "<p>Seconds spent in finished tasks.</p>" + _table(rows, ("Worker", *stages, "Total"))
 
 
+def _command(store: Store, record: RunRecord) -> list[str]:
+    if record.has_networks:
+        words = ["train", "--recipe", record.recipe]
+    else:
+        learner = ["alphazero", "--self-play"] if record.recipe == "self-play" else [record.recipe]
+        words = ["learn", *learner, "--out", f"{record.name}{SUFFIX}"]
+    place = ["--store", str(store), "--name", record.name, "--seed", str(record.seed)]
+    return ["annchess", *words, *place, *arguments_of(record.settings)]
+
+
 def _repetition(store: Store, record: RunRecord) -> str:
     data = dict(record.data)
     inputs = [(one["name"], f"{one['games']:,}", one["sha256"]) for one in data.pop("inputs")]
     data["filters"] = data.pop("selection")
-    command = ["annchess", "train", "--store", str(store), "--name", record.name, "--recipe", record.recipe]
-    command += ["--seed", str(record.seed), *arguments_of(record.settings)]
-    return (
+    games = (
         "<p>Preprocess these files with the seed, held-out share and filters below.</p>"
         f"{_table(inputs, ('File', 'Games', 'Hash of its content'))}{_facts(data)}"
-        f"<p>Then train with these settings.</p><pre>{escape(shlex.join(command))}</pre>"
-        f"<h3>Versions</h3>{_facts(record.versions)}"
+    )
+    return (
+        f"{games if inputs else ''}<p>Train with these settings.</p>"
+        f"<pre>{escape(shlex.join(_command(store, record)))}</pre><h3>Versions</h3>{_facts(record.versions)}"
     )
 
 
@@ -134,7 +157,8 @@ def _page(store: Store, record: RunRecord) -> str:
     failures = "".join(f"<li>{escape(failure)}</li>" for failure in record.failures)
     sections = {
         "Learning curves": "".join(curves),
-        "Patterns and accuracy by move": _moves(record),
+        **({"Patterns and accuracy by move": _moves(record)} if record.has_networks else {}),
+        **({"What it learned": _weights(record)} if "square_maps" in record.figures else {}),
         "Time by worker": _workers(record),
         "Failures": f"<ul>{failures}</ul>" if failures else "<p>None.</p>",
         "To repeat this run": _repetition(store, record),

@@ -50,12 +50,13 @@ class Option:
 
 
 _WITH_MODEL = ("advisor", "alphabeta", "mcts")
+_WITH_HASH = ("alphabeta", "mcts", "alphazero", "stockfish")
 
 OPTIONS = {
     option.name.lower(): option
     for option in (
         Option("Player", "string", _EMPTY),
-        Option("Model", "string", _EMPTY, key="model", players=_WITH_MODEL),
+        Option("Model", "string", _EMPTY, key="model", players=(*_WITH_MODEL, "alphazero", "linear")),
         Option("Person", "combo", "none", choices=("none",), key="model", players=_WITH_MODEL),
         Option("Level", "combo", "none", choices=("none", *LEVELS), key="level"),
         Option("Elo", "spin", "0", (0, 4000), key="elo"),
@@ -69,7 +70,7 @@ OPTIONS = {
         Option("MultiPV", "spin", "1", (1, 500)),
         Option("Move Overhead", "spin", "30", (0, 60000)),
         Option("Ponder", "check", "false"),
-        Option("Hash", "spin", "16", (1, 4096), key="hash", players=("alphabeta", "mcts", "stockfish")),
+        Option("Hash", "spin", "16", (1, 4096), key="hash", players=_WITH_HASH),
         Option("Threads", "spin", "1", (1, 256), key="threads", players=("stockfish",)),
         Option("SyzygyPath", "string", _EMPTY, key="syzygypath", players=("stockfish",)),
     )

@@ -13,11 +13,12 @@ from annchess.model.file import PlaySettings
 from annchess.model.networks import Networks
 from annchess.model.standard import standard_model
 from annchess.pipeline.dataset import Shard, read_shard
+from annchess.pipeline.deal import held_out_examples
+from annchess.pipeline.examples import Examples
 from annchess.pipeline.patterns import Patterns, write_patterns
-from annchess.pipeline.standard.batches import Examples
+from annchess.pipeline.rounds import section
 from annchess.pipeline.standard.book import Lookup, common_book
-from annchess.pipeline.standard.deal import held_out_examples
-from annchess.pipeline.standard.rounds import Rounds, section
+from annchess.pipeline.standard.rounds import SharedRounds
 from annchess.pipeline.standard.scores import Scores
 
 _A = 0.5
@@ -29,19 +30,19 @@ _HELD_OUT_PATTERN_POSITIONS = 60_000
 _BOOK_GAMES = 1_000_000
 
 
-def pattern_file(rounds: Rounds, weights_hash: str, shard: Shard) -> str:
+def pattern_file(rounds: SharedRounds, weights_hash: str, shard: Shard) -> str:
     return f"{rounds.folder}/patterns-{weights_hash}/{shard.key}"
 
 
-def final_weights(rounds: Rounds) -> dict[str, np.ndarray]:
+def final_weights(rounds: SharedRounds) -> dict[str, np.ndarray]:
     """As the model will store them, so that the networks train on what they will see in play."""
     weights = section(rounds.state_after(rounds.count), "weights")
     return {name: weight.astype(np.float16) for name, weight in weights.items()}
 
 
-def expand_reserved(rounds: Rounds, weights_hash: str, shards: int, shard: Shard) -> None:
+def expand_reserved(rounds: SharedRounds, weights_hash: str, shards: int, shard: Shard) -> None:
     """Write a shard's patterns: from its reserved games, and from a few held-out ones for the curves."""
-    from annchess.pipeline.standard.trainer import trainer_with
+    from annchess.pipeline.standard.trainer import SharedTrainer
 
     games, random = read_shard(rounds.store, shard), np.random.default_rng([rounds.seed, int(shard.key, 16)])
     reserved, held_out = (
@@ -49,7 +50,7 @@ def expand_reserved(rounds: Rounds, weights_hash: str, shards: int, shard: Shard
         for role in (rounds.roles.reserved, rounds.roles.held_out)
     )
     held_out = random.permutation(held_out)[: math.ceil(_HELD_OUT_PATTERN_POSITIONS / shards)]
-    with trainer_with(final_weights(rounds)) as trainer:
+    with SharedTrainer.holding(final_weights(rounds)) as trainer:
         parts = [
             scores.patterns(random, held_out=moves is held_out)
             for moves in (reserved, held_out)
@@ -59,7 +60,7 @@ def expand_reserved(rounds: Rounds, weights_hash: str, shards: int, shard: Shard
     write_patterns(rounds.store, pattern_file(rounds, weights_hash, shard), patterns)
 
 
-def _training_games(rounds: Rounds, shards: tuple[Shard, ...], ratings: np.ndarray) -> Iterator[Games]:
+def _training_games(rounds: SharedRounds, shards: tuple[Shard, ...], ratings: np.ndarray) -> Iterator[Games]:
     """Up to about _BOOK_GAMES of them, counting on the way their ratings into int64[Source, rating]."""
     for shard in shards[:: math.ceil(sum(shard.games for shard in shards) / _BOOK_GAMES)]:
         games = read_shard(rounds.store, shard)
@@ -101,9 +102,9 @@ def _tuned(
     return scale, replace(book, trust=trust), {"positions": len(examples), **earned}
 
 
-def assemble(rounds: Rounds, shards: tuple[Shard, ...], networks_name: str, model_name: str) -> None:
+def assemble(rounds: SharedRounds, shards: tuple[Shard, ...], networks_name: str, model_name: str) -> None:
     """Publish the model, from the last checkpoint and the stored networks."""
-    from annchess.pipeline.standard.trainer import trainer_with
+    from annchess.pipeline.standard.trainer import SharedTrainer
 
     weights, networks = final_weights(rounds), Networks.from_arrays(rounds.store.get_arrays(networks_name))
     ratings = np.zeros((len(Source), 4000), np.int64)
@@ -112,7 +113,7 @@ def assemble(rounds: Rounds, shards: tuple[Shard, ...], networks_name: str, mode
     about: dict[str, Any] = {"elo_range": elo_range, "replicas": rounds.replicas}
     scale, examples = _USUAL_SCALE, held_out_examples(rounds.store, rounds.roles, shards, _TUNING_POSITIONS)
     if len(examples):
-        with trainer_with(weights) as trainer:
+        with SharedTrainer.holding(weights) as trainer:
             scores = Scores.join(list(trainer.score(examples)))
         scale, book, about["held_out"] = _tuned(scores, examples, networks, book)
     model = standard_model(weights, networks.scaled(scale), book, play, about | {"correction_scale": scale})

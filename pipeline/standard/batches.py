@@ -1,12 +1,9 @@
 """Turning chosen moves of stored games into the arrays that the shared layers train on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from annchess.games import Games, Result
 from annchess.kernel.bits import widen
 from annchess.kernel.board_inputs import NUMBERS, PLANES
 from annchess.kernel.exchange import exchange
@@ -14,7 +11,6 @@ from annchess.kernel.jit import jit
 from annchess.kernel.move_facts import FACTS
 from annchess.kernel.moves import MAX_MOVES, generate
 from annchess.kernel.position import (
-    FIELDS,
     Position,
     checkers,
     key,
@@ -23,84 +19,15 @@ from annchess.kernel.position import (
     origin_of,
     play,
     replay,
-    store,
     target_of,
     victim_of,
 )
 from annchess.kernel.slots import slot_of
 from annchess.model.inputs import inputs_of
+from annchess.pipeline.examples import Examples
 
 # TensorFlow prepares its kernels anew for each shape, so the number of moves is rounded up to few values.
 _MOVES_MULTIPLE = 1024
-_HIDDEN_SHARE = 0.06
-"""How often training hides the history, the rating or the speed, each of which a bare FEN lacks."""
-
-
-@dataclass(frozen=True)
-class Examples:
-    """n positions of some games."""
-
-    moves: np.ndarray
-    """uint16: the games' moves, game after game."""
-    starts: np.ndarray
-    """int64[games, FIELDS]."""
-    rows: np.ndarray
-    """int64[n, 8]: game, its first move, ply, plies of history shown, rating, Source, Speed, outcome."""
-
-    @staticmethod
-    def of(games: Games, moves: np.ndarray) -> "Examples":
-        """The positions before some moves, given as indices into `games.moves`."""
-        game = np.searchsorted(games.offsets, moves, "right") - 1
-        ply = moves - games.offsets[game]
-        mover, result = (ply + games.starts[game, -1]) & 1, games.results[game].astype(np.int64)
-        outcome = np.where(result == Result.UNKNOWN, -1, np.where(mover == 0, 2 - result, result))
-        about = games.ratings[game, mover], games.sources[game], games.speeds[game]
-        columns = game, games.offsets[game], ply, ply, *about, outcome
-        return Examples(games.moves, games.starts, np.stack(columns, axis=1).astype(np.int64))
-
-    @staticmethod
-    def join(parts: Sequence["Examples"]) -> "Examples":
-        rows, games, moves = [], 0, 0
-        for part in parts:
-            rows.append(part.rows + np.array([games, moves, 0, 0, 0, 0, 0, 0]))
-            games, moves = games + len(part.starts), moves + len(part.moves)
-        starts = np.concatenate([part.starts for part in parts])
-        return Examples(np.concatenate([part.moves for part in parts]), starts, np.concatenate(rows))
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    @property
-    def movers(self) -> np.ndarray:
-        """int64[n, 3]: rating or 0, Source and Speed."""
-        return self.rows[:, 4:7]
-
-    def take(self, which: np.ndarray | slice) -> "Examples":
-        return replace(self, rows=np.ascontiguousarray(self.rows[which]))
-
-    def for_training(self, random: np.random.Generator) -> "Examples":
-        """Shuffled, and with a share of the histories, ratings and speeds hidden."""
-        rows = self.rows[random.permutation(len(self))]
-        for column in (3, 4, 6):
-            rows[random.random(len(rows)) < _HIDDEN_SHARE, column] = 0
-        return replace(self, rows=rows)
-
-    def positions(self) -> np.ndarray:
-        """int64[n, FIELDS]."""
-        return _positions(self.starts, self.moves, self.rows)
-
-    def batch(self, thinned: bool = False) -> "Batch":
-        """`thinned` keeps only a sample of the moves that hang a piece, for a fifth less work."""
-        return _batch(self.starts, self.moves, self.rows, thinned)
-
-
-@jit
-def _positions(starts: np.ndarray, moves: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    positions = np.empty((len(rows), FIELDS), np.int64)
-    for index in range(len(rows)):
-        game, offset, ply = rows[index, 0], rows[index, 1], rows[index, 2]
-        store(load(replay(starts[game], moves[offset : offset + ply])[-1]), positions[index])
-    return positions
 
 
 class Batch(NamedTuple):
@@ -127,6 +54,11 @@ class Batch(NamedTuple):
     slots: np.ndarray
     boosts: np.ndarray
     """float32[m]: to add to each logit, so that a sampled move stands for those left out."""
+
+
+def batch_of(examples: Examples, thinned: bool = False) -> Batch:
+    """`thinned` keeps only a sample of the moves that hang a piece, for a fifth less work."""
+    return _batch(examples.starts, examples.moves, examples.rows, thinned)
 
 
 @jit

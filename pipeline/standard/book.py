@@ -12,7 +12,7 @@ from annchess.kernel.jit import jit
 from annchess.kernel.moves import legal_moves
 from annchess.kernel.position import load, replay
 from annchess.model.book import CIRCLES, PERSON, USUAL_TRUST, Book, circle_of, count_moves, entry_of
-from annchess.pipeline.standard.batches import Examples
+from annchess.pipeline.examples import Examples
 from annchess.pipeline.standard.scores import Scores
 
 _MOST_ENTRIES = 1_500_000

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
+from annchess.pipeline.dataset import Dataset
+from annchess.pipeline.deal import Roles, Syllabus, training_positions
 from annchess.pipeline.network_settings import NetworkSettings
 from annchess.pipeline.settings import check_ranges, setting
+
+_ENOUGH_POSITIONS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,11 @@ class StandardSettings:
 
     def __post_init__(self) -> None:
         check_ranges(self)
+
+    def syllabus(self, dataset: Dataset) -> Syllabus:
+        once = max(training_positions(dataset, self.online_weight), 1)
+        passes = self.passes or min(4, max(1, _ENOUGH_POSITIONS / once))
+        return Syllabus(dataset, Roles(dataset.split, self.reserved), passes, self.batch, self.online_weight)
 
     @property
     def networks(self) -> NetworkSettings:

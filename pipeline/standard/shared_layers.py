@@ -1,27 +1,13 @@
 """The shared layers in TensorFlow. `annchess.model.shared_layers` computes the same in play."""
 
-import os
-import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from llvmlite import binding
-
 from annchess.kernel.board_inputs import ONE, PLANES, WIDE_PLANES
 from annchess.pipeline.standard.batches import Batch
-from annchess.pipeline.tensorflow_setup import ON_GPU, tf
+from annchess.pipeline.tensorflow_setup import tf
 
 Weights = Mapping[str, tf.Tensor]
-
-
-def _has_fast_bfloat16() -> bool:
-    """Only oneDNN multiplies bfloat16 quickly, and only with these instructions: twice as fast as float32."""
-    features = binding.get_host_cpu_features()
-    one_dnn = sys.platform == "linux" and os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "0"
-    return one_dnn and not ON_GPU and bool(features.get("avx512bf16") or features.get("amx-bf16"))
-
-
-FAST_FLOAT = tf.bfloat16 if _has_fast_bfloat16() else tf.float32
 
 
 class Outputs(NamedTuple):

@@ -78,6 +78,9 @@ def test_a_file_cut_anywhere_gives_the_start_of_its_game(seed):
     [
         ("1. e4 e5 2. ?f3 1-0", "unreadable move"),
         ("1. e4 e5 2. ¤f3 1-0", "unreadable move"),
+        ("1. e4 e5 2. Nf3 Δ d5 1-0", "unreadable move"),
+        ("1. e4 ∆ e5 1-0", "unreadable move"),
+        ("1. e4 e5 Δ 2. Nf3 1-0", "e4 e5 Nf3"),
         ("1. e4 e5 2. Кf3 1-0", "unreadable move"),
         ("1. e4 e5 2. N f3 1-0", "unreadable move"),
         ("1. e4 e5 2. ♘ f3 1-0", "e4 e5 Nf3"),

@@ -15,11 +15,12 @@ from annchess.model.networks import Networks
 from annchess.model.policy import Mover, policy_of
 from annchess.model.shared_weights import first_weights
 from annchess.model.standard import parts_of, standard_model
-from annchess.pipeline.standard.batches import Examples
+from annchess.pipeline.examples import Examples
+from annchess.pipeline.soap import Soap
+from annchess.pipeline.standard.batches import batch_of
 from annchess.pipeline.standard.book import Lookup, common_book
 from annchess.pipeline.standard.scores import Scores
 from annchess.pipeline.standard.shared_layers import forward
-from annchess.pipeline.standard.soap import Soap
 from annchess.pipeline.tensorflow_setup import tf
 
 
@@ -39,7 +40,7 @@ def test_training_and_play_give_the_same_outputs(games, sizes):
     weights, networks, book = parts_of(model)
     games = replace(games, ratings=np.full_like(games.ratings, 1650), sources=np.zeros_like(games.sources))
     examples = Examples.of(games, np.arange(games.offsets[1]))
-    batch = examples.batch()
+    batch = batch_of(examples)
     outputs, real = (
         forward({name: tf.constant(w) for name, w in weights.items()}, batch),
         slice(batch.ends[-1]),
@@ -89,7 +90,7 @@ def test_the_book_keeps_what_was_reached_twice(games):
 
 def test_thinning_keeps_the_played_move_and_stands_for_the_rest(games):
     examples = Examples.of(games, np.arange(4000))
-    whole, thinned = examples.batch(), examples.batch(thinned=True)
+    whole, thinned = batch_of(examples), batch_of(examples, thinned=True)
     assert np.array_equal(whole.facts[whole.played], thinned.facts[thinned.played])
     assert thinned.ends[-1] < 0.9 * whole.ends[-1]
     assert np.exp(thinned.boosts[: thinned.ends[-1]]).sum() == pytest.approx(whole.ends[-1], rel=0.03)
@@ -101,7 +102,7 @@ def test_soap_beats_adam_on_correlated_inputs_and_leaves_unused_ones():
     inputs[:, -1] = 0
     wanted = inputs @ random.normal(size=(12, 8)).astype(np.float32)
     weight = tf.Variable(tf.zeros((12, 8)))
-    soap = Soap({"layer": weight}, tf.float32)
+    soap = Soap({"layer": weight}, tf.float32, ["layer"])
 
     def error_left(rotate):
         weight.assign(tf.zeros_like(weight))

@@ -10,8 +10,8 @@ from annchess.cluster.train import train
 from annchess.folders import PACKAGE_DATA
 from annchess.model.library import load_model
 from annchess.pipeline.dataset import Dataset, read_shard
+from annchess.pipeline.deal import Roles, deal, examples_in
 from annchess.pipeline.preprocess_settings import PreprocessSettings
-from annchess.pipeline.standard.deal import Roles, deal, examples_in
 from annchess.pipeline.standard.settings import StandardSettings
 from annchess.pipeline.store import Store
 
@@ -40,7 +40,7 @@ def test_a_pass_deals_each_position_once_and_none_that_is_kept_back(store):
     dataset = Dataset.open(store)
     roles, (shard,) = Roles(dataset.split, 0.3), dataset.shards
     games = read_shard(store, shard)
-    hands = [hand for round_ in deal(dataset, SMALL, 2, seed=0) for hand in round_]
+    hands = [hand for round_ in deal(SMALL.syllabus(dataset), 2, seed=0) for hand in round_]
     dealt = np.concatenate([examples_in(store, roles, hand, np.random.default_rng(0)).rows for hand in hands])
     game, ply = dealt[:, 0] % len(games), dealt[:, 2]
     assert not (roles.held_out(games) | roles.reserved(games))[game].any()

@@ -1,32 +1,33 @@
-"""The rounds of shared-layer training: who carries which replica, resuming, and progress."""
+"""Training in rounds: who carries which replica, resuming, and progress."""
 
 import functools
 from pathlib import PurePosixPath
+from typing import Any, TypeVar
 
 from annchess.cluster.progress import Progress
 from annchess.cluster.run import Run
-from annchess.pipeline.standard.deal import ROUND_STEPS, Cut, Roles, deal, planned_positions
-from annchess.pipeline.standard.rounds import Rounds
-from annchess.pipeline.standard.settings import StandardSettings
+from annchess.pipeline.deal import ROUND_STEPS, Cut, Syllabus, deal
+from annchess.pipeline.rounds import Pace, Rounds
 from annchess.pipeline.store import ArtifactError
 
-_LABEL = "shared layers"
+Kind = TypeVar("Kind", bound=Rounds[Any])
+
 _FEWEST_ROUNDS = 20
 _MOST_REPLICAS = 16
 _MEASUREMENTS = 25
 _SETBACKS = 5
 
 
-def _replicas(run: Run, settings: StandardSettings) -> int:
+def _replicas(run: Run, syllabus: Syllabus, asked: int) -> int:
     """Fixed when a run starts, because the result depends on it; workers only carry the replicas."""
     if "replicas" not in run.record.figures:
-        hands = planned_positions(run.dataset, settings)[1] / (ROUND_STEPS * settings.batch)
+        hands = syllabus.positions / (ROUND_STEPS * syllabus.batch)
         useful = min(run.cluster.workers, _MOST_REPLICAS, int(hands / _FEWEST_ROUNDS))
-        run.note(replicas=settings.replicas or max(1, useful))
+        run.note(replicas=asked or max(1, useful))
     return run.record.figures["replicas"]
 
 
-def _rounds_done(run: Run, rounds: Rounds) -> int:
+def _rounds_done(run: Run, rounds: Rounds[Any]) -> int:
     for name in sorted(run.store.list(f"{rounds.folder}/checkpoints"), reverse=True):
         if run.store.intact(name):
             return int(PurePosixPath(name).stem)
@@ -34,16 +35,17 @@ def _rounds_done(run: Run, rounds: Rounds) -> int:
     return 0
 
 
-def train_shared_layers(run: Run, roles: Roles, settings: StandardSettings) -> Rounds:
-    """Train the rounds that are missing. The result is the checkpoint after the last."""
-    replicas = _replicas(run, settings)
-    run.stage(_LABEL)
-    hands = deal(run.dataset, settings, replicas, run.seed)
-    rounds = Rounds(
-        run.store, f"{run.folder}/shared-{replicas}", roles, settings, run.seed, replicas, len(hands)
-    )
+def train_in_rounds(
+    run: Run, label: str, kind: type[Kind], settings: Pace, syllabus: Syllabus, replicas: int
+) -> Kind:
+    """Train the rounds that are missing. With 0 `replicas`, their number follows the workers."""
+    replicas = _replicas(run, syllabus, replicas)
+    run.stage(label)
+    hands = deal(syllabus, replicas, run.seed)
+    folder = f"{run.folder}/rounds-{replicas}"
+    rounds = kind(run.store, folder, syllabus.roles, settings, run.seed, replicas, len(hands))
     done, setbacks = _rounds_done(run, rounds), 0
-    with Progress(_LABEL, rounds.count, "rounds", done) as progress:
+    with Progress(label, rounds.count, "rounds", done) as progress:
         while done < rounds.count:
             try:
                 _one_round(run, rounds, done, hands[done], progress)
@@ -58,12 +60,15 @@ def train_shared_layers(run: Run, roles: Roles, settings: StandardSettings) -> R
     return rounds
 
 
-def _one_round(run: Run, rounds: Rounds, number: int, hands: list[list[Cut]], progress: Progress) -> None:
-    on_workers = functools.partial(run.cluster.run, label=_LABEL, progress=progress, weight=lambda _: 0)
+def _one_round(
+    run: Run, rounds: Rounds[Any], number: int, hands: list[list[Cut]], progress: Progress
+) -> None:
+    label = progress.label
+    on_workers = functools.partial(run.cluster.run, label=label, progress=progress, weight=lambda _: 0)
     train = functools.partial(rounds.train_replica, number)
     results = [result for _, result in on_workers(train, list(enumerate(hands)))]
     if any(divergences for _, _, divergences in results):
-        run.failed(f"The shared layers diverged in round {number + 1}, which was repeated at a lower rate.")
+        run.failed(f"The {label} diverged in round {number + 1}, which was repeated at a lower rate.")
     if rounds.replicas > 1:
         list(on_workers(rounds.merge, [number]))
         run.store.delete(rounds.replica_folder(number))
@@ -71,11 +76,12 @@ def _one_round(run: Run, rounds: Rounds, number: int, hands: list[list[Cut]], pr
         run.store.delete(rounds.checkpoint(number - 1))
     positions = sum(seen for seen, _, _ in results)
     if not positions:
-        run.failed(f"Round {number + 1} of the shared layers had no position to learn from. Add more games.")
+        run.failed(f"Round {number + 1} of the {label} had no position to learn from. Add more games.")
     point = {"loss": sum(seen * loss for seen, loss, _ in results) / max(positions, 1)}
     every = max(5, rounds.count // _MEASUREMENTS)
     if run.dataset.held_out_positions and (rounds.count - number - 1) % every == 0:
         measure = functools.partial(rounds.measure, run.dataset.shards)
-        [(_, (point["held_out_loss"], point["held_out_top1"]))] = on_workers(measure, [number + 1])
+        [(_, measured)] = on_workers(measure, [number + 1])
+        point |= measured
         progress.note(f"held-out {point['held_out_top1']:.1%}")
-    run.point(_LABEL, number + 1, **point)
+    run.point(label, number + 1, **point)

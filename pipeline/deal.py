@@ -1,4 +1,4 @@
-"""Which positions each replica of the shared layers sees in each round.
+"""Which positions each replica of a network sees in each round.
 
 The deal depends only on the games, the settings, the seed and the number of replicas.
 """
@@ -13,14 +13,12 @@ import numpy as np
 
 from annchess.games import Games, Source
 from annchess.pipeline.dataset import Dataset, Shard, Split, held_out, read_shard
-from annchess.pipeline.standard.batches import Examples
-from annchess.pipeline.standard.settings import StandardSettings
+from annchess.pipeline.examples import Examples
 from annchess.pipeline.store import Store
 from annchess.sampling import share_of
 
 ROUND_STEPS = 50
 _CUTS_IN_A_HAND = 32
-_ENOUGH_POSITIONS = 2_000_000
 # The first plies repeat so often that a quarter of them teaches as much as all.
 _EARLY_PLIES, _EARLY_SHARE = 8, 0.25
 
@@ -36,7 +34,7 @@ class Cut(NamedTuple):
 
 @dataclass(frozen=True)
 class Roles:
-    """Every game is held out, reserved for the 1856 networks, or for the shared layers."""
+    """Every game is held out, reserved for the 1856 networks, or trained on in rounds."""
 
     split: Split
     reserved_share: float
@@ -53,31 +51,45 @@ class Roles:
         return ~(self.held_out(games) | self.reserved(games))
 
 
+@dataclass(frozen=True)
+class Syllabus:
+    """How much of a store's games is shown, and in what portions."""
+
+    dataset: Dataset
+    roles: Roles
+    passes: float
+    batch: int
+    online_weight: int = 1
+
+    @property
+    def positions(self) -> float:
+        """About how many are shown."""
+        once = training_positions(self.dataset, self.online_weight)
+        return self.passes * once * (1 - self.roles.reserved_share)
+
+
 def _training_positions(shard: Shard, online_only: bool) -> int:
     return sum(shard.counts[source][False] for source in Source if not online_only or source != Source.FIDE)
 
 
-def planned_positions(dataset: Dataset, settings: StandardSettings) -> tuple[float, float]:
-    """The passes, and about how many positions they show."""
-    kinds = [False] + [True] * (settings.online_weight - 1)
-    positions = sum(_training_positions(shard, online) for shard in dataset.shards for online in kinds)
-    passes = settings.passes or min(4, max(1, _ENOUGH_POSITIONS / max(positions, 1)))
-    return passes, passes * positions * (1 - settings.reserved)
+def training_positions(dataset: Dataset, online_weight: int = 1) -> int:
+    """The positions in one pass."""
+    kinds = [False] + [True] * (online_weight - 1)
+    return sum(_training_positions(shard, online) for shard in dataset.shards for online in kinds)
 
 
-def deal(dataset: Dataset, settings: StandardSettings, replicas: int, seed: int) -> list[list[list[Cut]]]:
+def deal(syllabus: Syllabus, replicas: int, seed: int) -> list[list[list[Cut]]]:
     """The hand of each replica in each round."""
-    hand = ROUND_STEPS * settings.batch
+    hand, passes = ROUND_STEPS * syllabus.batch, syllabus.passes
     cuts = []
-    for online_only in [False] + [True] * (settings.online_weight - 1):
-        for shard in dataset.shards:
+    for online_only in [False] + [True] * (syllabus.online_weight - 1):
+        for shard in syllabus.dataset.shards:
             stride = math.ceil(_training_positions(shard, online_only) * _CUTS_IN_A_HAND / hand)
             cuts += [Cut(shard, first, stride, online_only) for first in range(stride)]
-    passes, positions = planned_positions(dataset, settings)
     random = np.random.default_rng([seed, 1])
     order = np.concatenate([random.permutation(len(cuts)) for _ in range(math.ceil(passes))])
     order = order[: math.ceil(passes * len(cuts))]
-    rounds = max(1, round(positions / hand / replicas))
+    rounds = max(1, round(syllabus.positions / hand / replicas))
     hands = [[cuts[index] for index in part] for part in np.array_split(order, rounds * replicas)]
     return [hands[first : first + replicas] for first in range(0, len(hands), replicas)]
 

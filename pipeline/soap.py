@@ -4,7 +4,7 @@ Board inputs are strongly correlated, which slows plain Adam. Unlike Muon's, thi
 is needed only once a round, which suits a CPU. Only the inputs' side is rotated: both sides gained nothing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -13,22 +13,17 @@ from annchess.pipeline.tensorflow_setup import tf
 Tensors = Mapping[str, tf.Tensor]
 
 _MOMENTUM, _SQUARES, _COVARIANCE = 0.9, 0.99, 0.98
-_LOOKUP_TABLES = ("arrivals", "slots", "any_slot", "outcome")
 
 
 class Soap:
-    """`real` is the type of the gradients, and of the rotations."""
+    """`real` is the type of the gradients, and of the rotations. Weights not `rotated` get plain Adam."""
 
-    def __init__(self, weights: Mapping[str, tf.Variable], real: tf.DType) -> None:
+    def __init__(self, weights: Mapping[str, tf.Variable], real: tf.DType, rotated: Iterable[str]) -> None:
         self._weights, self._real = weights, real
         self._means = {name: tf.Variable(tf.zeros_like(weight)) for name, weight in weights.items()}
         self._squares = {name: tf.Variable(tf.zeros_like(weight)) for name, weight in weights.items()}
         self._steps = tf.Variable(0.0)
-        sizes = {
-            name: weight.shape[0]
-            for name, weight in weights.items()
-            if len(weight.shape) == 2 and name not in _LOOKUP_TABLES
-        }
+        sizes = {name: weights[name].shape[0] for name in rotated}
         self._covariances = {name: tf.Variable(tf.zeros([size, size])) for name, size in sizes.items()}
         self._bases = {name: tf.Variable(tf.eye(size, dtype=real)) for name, size in sizes.items()}
         self.step = tf.function(self._step, autograph=False)

@@ -1,0 +1,39 @@
+# The public API. `__init__.py` reads this list, and imports each name on first use.
+from .cluster.connect import connect as connect
+from .cluster.games import Conditions as Conditions
+from .cluster.learn import learn as learn
+from .cluster.matches import match as match
+from .cluster.matches import sweep as sweep
+from .cluster.matches import tournament as tournament
+from .cluster.measure import accuracy as accuracy
+from .cluster.preprocess import preprocess as preprocess
+from .cluster.settings import ClusterSettings as ClusterSettings
+from .cluster.train import train as train
+from .errors import AnnchessError as AnnchessError
+from .evaluation.base import BoardEvaluation as BoardEvaluation
+from .matches.game import Clock as Clock
+from .matches.game import play_game as play_game
+from .matches.openings import read_openings as read_openings
+from .matches.sprt import Sprt as Sprt
+from .model.library import load_model as load_model
+from .pgn import Selection as Selection
+from .pgn import load_games as load_games
+from .pipeline.alphazero.settings import AlphaZeroSettings as AlphaZeroSettings
+from .pipeline.alphazero.settings import SelfPlaySettings as SelfPlaySettings
+from .pipeline.imitate import imitate as imitate
+from .pipeline.linear.settings import QLearningSettings as QLearningSettings
+from .pipeline.linear.settings import SarsaSettings as SarsaSettings
+from .pipeline.poster.settings import PosterSettings as PosterSettings
+from .pipeline.preprocess_settings import PreprocessSettings as PreprocessSettings
+from .pipeline.standard.settings import StandardSettings as StandardSettings
+from .pipeline.store import Store as Store
+from .players.advisor import Advisor as Advisor
+from .players.base import Control as Control
+from .players.base import Decision as Decision
+from .players.base import Limit as Limit
+from .players.base import Player as Player
+from .players.base import Variation as Variation
+from .players.table import build_player as build_player
+from .search.mpc import build_mpc as build_mpc
+
+__version__: str

@@ -1,0 +1,36 @@
+"""The `alphazero` player: PUCT with one network for the priors and the values."""
+
+from dataclasses import replace
+
+from annchess.alphazero.network import Network
+from annchess.errors import UsageError
+from annchess.model.file import Model
+from annchess.model.library import load_model
+from annchess.players.advisor import Advisor
+from annchess.players.base import NO_LIMIT, Limit
+from annchess.players.clock import limit_of
+from annchess.players.spec import Spec
+from annchess.search.mcts import Mcts
+from annchess.search.nodes import Selection
+from annchess.search.tree import Tree
+
+EXPLORATION = 1.5
+
+
+class AlphaZero(Mcts):
+    def __init__(self, model: Model, tree: Tree, limit: Limit = NO_LIMIT) -> None:
+        super().__init__(tree, Network(model), limit)
+        self._model = model
+
+    def predictor(self) -> "Advisor | AlphaZero":
+        """Whose accuracy to measure: the network's own, unless the spec asks for a search."""
+        return Advisor(self._model, replace(self._model.play, a=0.0)) if self._limit == NO_LIMIT else self
+
+
+def build_alphazero(spec: Spec) -> AlphaZero:
+    spec.allow("model", "nodes", "time", "c", "hash")
+    if not spec.options.get("model"):
+        raise UsageError("alphazero needs model=FILE, a file made by `annchess learn alphazero`.")
+    selection = Selection(spec.number("c", EXPLORATION, high=1000), by_prior=True)
+    tree = Tree(selection, spec.integer("hash", 32, 1, 4096))
+    return AlphaZero(load_model(spec.options["model"]), tree, limit_of(spec))

@@ -1,0 +1,162 @@
+"""The life of any run that ends in a model: naming it, resuming it, and publishing what it makes."""
+
+import contextlib
+import dataclasses
+import importlib.metadata
+import logging
+import platform
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from annchess import __version__
+from annchess.cluster.connect import Where, connect
+from annchess.cluster.preprocess import verified_dataset
+from annchess.cluster.run import Run
+from annchess.errors import ModelError, StoreError, UsageError
+from annchess.model.file import Model
+from annchess.model.library import SUFFIX
+from annchess.pipeline.dataset import Dataset
+from annchess.pipeline.records import RunRecord, read_record
+from annchess.pipeline.store import Store, digest
+
+log = logging.getLogger(__name__)
+
+NAME = re.compile(r"\w([\w .+=,-]{0,58}\w)?")
+_LIBRARIES = ("tensorflow", "numpy", "numba", "chess", "dask", "distributed", "fsspec")
+_NO_GAMES = Dataset((), 0, 0.0, {})
+
+
+@dataclass(frozen=True)
+class Job:
+    recipe: str
+    settings: dict[str, Any]
+    marks: Any
+    """JSON for whatever else decides the result, such as the input encoding."""
+    work: Callable[[Run], Model]
+    reads_games: bool = True
+
+
+def carry_out(
+    job: Job, store: Store, name: str, seed: int, cluster: Where, replace: bool, out: Path | str | None
+) -> tuple[RunRecord, int]:
+    """Do what is missing of `models/NAME.annchess`. Returns its record, and the networks trained just now."""
+    if not NAME.fullmatch(name):
+        raise UsageError(f"{name!r} cannot name a model. Use up to 60 letters, digits, dots and dashes.")
+    dataset = Dataset.open(store) if job.reads_games else _NO_GAMES
+    record, location = _open_record(store, name, job, seed, dataset), f"models/{name}{SUFFIX}"
+    if out is not None:
+        _require_free(Path(out), record, replace)
+    model, trained = _finished_model(store, location, record, replace), 0
+    if model is not None and record.state == "finished":
+        log.info("%s is already trained with these settings%s.", name, " and games" * job.reads_games)
+    else:
+        with connect(cluster) as workers:
+            workers.check_store(store)
+            dataset = verified_dataset(workers, store) if job.reads_games else dataset
+            run = Run(workers, store, dataset, _open_record(store, name, job, seed, dataset))
+            model = _work_and_publish(run, job, location, replace)
+            record, trained = run.record, run.trained
+    if out is not None:
+        model.save(out)
+    return record, trained
+
+
+def _open_record(store: Store, name: str, job: Job, seed: int, dataset: Dataset) -> RunRecord:
+    """The record that an earlier sitting left, or a new one."""
+    key = digest(job.recipe, job.settings, seed, dataset.fingerprint, job.marks)
+    versions = {"annchess": __version__, "python": platform.python_version()}
+    for library in _LIBRARIES:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions[library] = importlib.metadata.version(library)
+    now = time.time()
+    record = RunRecord(name, key, job.recipe, job.settings, seed, dataset.describe(), versions, now, now)
+    return read_record(store, f"{record.folder}.json") or record
+
+
+def _run_of(model: Model) -> str | None:
+    return model.about.get("run", {}).get("key")
+
+
+def _finished_model(store: Store, location: str, record: RunRecord, replace: bool) -> Model | None:
+    """The run's own model, if the store has it whole. Another run's model there is an error."""
+    if not store.has(location):
+        return None
+    content = store.get_plain(location)
+    try:
+        model = Model.from_bytes(content, store.url_of(location))
+    except ModelError as error:
+        if error.__cause__ is None and not replace:  # whole, but from another version
+            raise
+        log.warning("%s is damaged and will be made again.", store.url_of(location))
+        return None
+    if _run_of(model) == record.key:
+        return model
+    if not replace:
+        raise UsageError(
+            f"{store.url_of(location)} is a finished model from {_difference(model, record)}. "
+            "Choose another --name, or give --replace to overwrite it."
+        )
+    return None
+
+
+def _difference(model: Model, record: RunRecord) -> str:
+    before = model.about.get("run", {})
+    if (recipe := before.get("recipe", model.recipe)) != record.recipe:
+        return f"the {recipe} recipe"
+    old, new = {**before.get("settings", {}), "seed": before.get("seed")}, record.settings
+    changed = [
+        key for key, value in {**new, "seed": record.seed}.items() if digest(old.get(key)) != digest(value)
+    ]
+    flags = ", ".join(f"--{key.replace('_', '-')} was {old.get(key)}" for key in changed)
+    return f"other settings ({flags})" if changed else "other games or inputs"
+
+
+def _require_free(out: Path, record: RunRecord, replace: bool) -> None:
+    if out.exists() and not out.is_file():
+        raise UsageError(f"{out} is a folder or a device. Give --out the name of a file.")
+    if replace or not out.exists() or not out.stat().st_size:
+        return
+    with contextlib.suppress(ModelError):
+        if _run_of(Model.from_bytes(out.read_bytes(), str(out))) == record.key:
+            return
+    raise UsageError(f"{out} exists and is not from this run. Choose another --out, or give --replace.")
+
+
+def _work_and_publish(run: Run, job: Job, location: str, replace: bool) -> Model:
+    """The record says at every moment how things stand."""
+    record = run.record
+    record.state, record.model = "running", None
+    try:
+        run.stage("starting")
+        model = _with_origin(run, job.work(run))
+        # Asked again, because another run may have finished under this name meanwhile.
+        if (published := _finished_model(run.store, location, record, replace)) is None:
+            run.store.put_plain(location, model.to_bytes())
+        record.state, record.model = "finished", location
+        run.stage("finished")
+        return published or model
+    except BaseException as error:
+        record.state = "failed" if isinstance(error, Exception) else "interrupted"
+        if isinstance(error, Exception):
+            record.failures.append(str(error))
+        with contextlib.suppress(StoreError):
+            run.save()
+        raise
+
+
+def _with_origin(run: Run, model: Model) -> Model:
+    record = run.record
+    origin = {
+        "key": record.key,
+        "recipe": record.recipe,
+        "settings": record.settings,
+        "seed": record.seed,
+        "games": run.dataset.games,
+        "positions": run.dataset.positions,
+        **{name: record.figures[name] for name in ("patterns", "held_out_top1") if name in record.figures},
+    }
+    return dataclasses.replace(model, about={**model.about, "run": origin})

@@ -1,0 +1,69 @@
+"""A learner's checkpoints as players, and their strength against the amount of training."""
+
+from collections.abc import Mapping
+
+from annchess.cluster.games import Conditions
+from annchess.cluster.matches import play_meetings
+from annchess.cluster.run import Run
+from annchess.errors import StoreError, UsageError
+from annchess.matches.ratings import fit_ratings
+from annchess.matches.results import Match
+from annchess.pipeline.checkpoints import checkpoint_name, has_checkpoint
+from annchess.pipeline.records import RunRecord, read_records
+from annchess.pipeline.store import Store
+from annchess.players.spec import Spec
+
+_MOST_RATED = 6
+_REACH = 2
+"""Each player meets this many of those before it. Games between distant ones would tell little."""
+
+
+def checkpoint_spec(store: Store, record: RunRecord, number: int) -> Spec:
+    model = {"model": f"{store.url}/{checkpoint_name(record.folder, number)}"}
+    nodes = record.settings.get("match_nodes")
+    return Spec("linear", model) if nodes is None else Spec("alphazero", model | {"nodes": str(nodes)})
+
+
+def checkpoint_specs(store: Store, name: str) -> list[str]:
+    """The checkpoints of the latest run by that name, as its own matches played them."""
+    records = [record for record in read_records(store) if record.figures.get("checkpoints")]
+    if not (named := [record for record in records if record.name == name]):
+        known = ", ".join(sorted({record.name for record in records})) or "none"
+        raise UsageError(f"{store} has no run of `learn` named {name}. Those that it has: {known}.")
+    record = named[-1]
+    numbers = record.figures["checkpoints"]
+    if not (kept := [one for one in numbers if has_checkpoint(store, checkpoint_name(record.folder, one))]):
+        raise StoreError(f"The checkpoints of {name} are gone. `annchess clean` deletes them.")
+    return [str(checkpoint_spec(store, record, number)) for number in kept]
+
+
+def _play(run: Run, label: str, specs: list[Spec], meetings: list[tuple[int, int]], seed: int) -> list[Match]:
+    games = run.record.settings["match_games"]
+    conditions = Conditions(games + games % 2, seed=seed)
+    return play_meetings(label, specs, meetings, conditions, run.cluster, run.store, fresh=False, pgn=None)
+
+
+def challenge(run: Run, challenger: int, champion: int) -> Match:
+    """Each challenge has openings of its own. Finished games are kept, so a resumed run decides the same."""
+    specs = [checkpoint_spec(run.store, run.record, number) for number in (challenger, champion)]
+    return _play(run, f"Generation {challenger} against {champion}", specs, [(0, 1)], run.seed + challenger)[
+        0
+    ]
+
+
+def rate_checkpoints(run: Run, amounts: Mapping[int, float], unit: str) -> None:
+    """Draw the curve of strength, with `random` at 0. `amounts` is the training behind each checkpoint."""
+    if not run.record.settings["match_games"]:
+        return
+    run.stage("rating the checkpoints")
+    numbers, last = sorted(amounts), len(amounts) - 1
+    rated = sorted({numbers[round(step * last / (_MOST_RATED - 1))] for step in range(_MOST_RATED)})
+    specs = [Spec("random"), *(checkpoint_spec(run.store, run.record, number) for number in rated)]
+    meetings = [(later, earlier) for later in range(len(specs)) for earlier in range(later)[-_REACH:]]
+    matches = _play(run, "Rating the checkpoints", specs, meetings, run.seed)
+    pairs = {meeting: match.pentanomial for meeting, match in zip(meetings, matches, strict=True)}
+    for number, rating in zip(rated, fit_ratings(len(specs), pairs, (0, 0.0))[1:], strict=True):
+        ends = {"elo_low": rating.low, "elo_high": rating.high}
+        known = {name: end for name, end in ends.items() if end is not None}
+        run.point(f"strength above random, by {unit}", amounts[number], elo=rating.elo, **known)
+    run.note(elo_above_random=rating.elo)

@@ -1,0 +1,101 @@
+"""The other learners: AlphaZero, Expert Iteration, SARSA and Q-learning."""
+
+import dataclasses
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annchess.alphazero import network
+from annchess.cluster.alphazero import learn_by_self_play, learn_supervised
+from annchess.cluster.connect import Where
+from annchess.cluster.jobs import Job, carry_out
+from annchess.cluster.linear import learn_linear
+from annchess.cluster.run import Run
+from annchess.credentials import redact
+from annchess.errors import UsageError
+from annchess.evaluation import linear
+from annchess.matches.specs import identity
+from annchess.model.file import Model
+from annchess.model.library import load_model
+from annchess.pipeline.alphazero.settings import AlphaZeroSettings, SelfPlaySettings, TowerSettings
+from annchess.pipeline.checkpoints import checkpoint_name
+from annchess.pipeline.linear.lessons import COMPILED
+from annchess.pipeline.linear.settings import QLearningSettings, SarsaSettings
+from annchess.pipeline.records import RunRecord
+from annchess.pipeline.store import Store
+from annchess.players.spec import Spec
+
+LearnerSettings = AlphaZeroSettings | SelfPlaySettings | SarsaSettings | QLearningSettings
+
+_LEARNERS: dict[type, tuple[str, Callable[[Run, Any], Model]]] = {
+    AlphaZeroSettings: ("alphazero", learn_supervised),
+    SelfPlaySettings: ("self-play", learn_by_self_play),
+    SarsaSettings: ("sarsa", learn_linear),
+    QLearningSettings: ("qlearning", learn_linear),
+}
+LEARNERS = {recipe: settings for settings, (recipe, _) in _LEARNERS.items()}
+
+
+@dataclass(frozen=True)
+class Learning:
+    model: str
+    """The model's path or URL in the store."""
+    seconds: float
+    record: RunRecord
+
+
+def _first_network(settings: TowerSettings, seed: int) -> Model:
+    asked = settings.blocks, settings.channels
+    if not settings.start:
+        return network.model_of(network.first_weights(*asked, np.random.default_rng([seed, 2])))
+    weights = network.weights_of(load_model(settings.start))
+    blocks, channels = network.shape_of(weights)
+    if settings.blocks not in (blocks, TowerSettings.blocks) or settings.channels not in (
+        channels,
+        TowerSettings.channels,
+    ):
+        raise UsageError(
+            f"The model to start from has {blocks} blocks of {channels} channels. "
+            "Leave out --blocks and --channels."
+        )
+    return network.model_of(weights)
+
+
+def learn(
+    store: Store | str | Path,
+    name: str,
+    settings: LearnerSettings,
+    seed: int = 0,
+    cluster: Where = None,
+    replace: bool = False,
+    out: Path | str | None = None,
+) -> Learning:
+    """As `train`, for the learner that the settings belong to. Only `AlphaZeroSettings` needs games."""
+    began, (recipe, work) = time.monotonic(), _LEARNERS[type(settings)]
+    if isinstance(settings, TowerSettings):
+        first = _first_network(settings, seed)
+        blocks, channels = network.shape_of(first.arrays)
+        settings = dataclasses.replace(
+            settings, blocks=blocks, channels=channels, start=redact(settings.start)
+        )
+        marks = [first.inputs, hashlib.sha256(first.to_bytes()).hexdigest() if settings.start else ""]
+    else:
+        first, opponent = linear.model_of(np.zeros(linear.SHAPE)), Spec.parse(settings.opponent)
+        marks = [first.inputs, *([] if str(opponent) in COMPILED else identity(opponent))]
+
+    def from_the_first(run: Run) -> Model:
+        run.store.put_plain(checkpoint_name(run.folder, 0), first.to_bytes())
+        return work(run, settings)
+
+    shown = {
+        key: redact(value) if isinstance(value, str) else value for key, value in asdict(settings).items()
+    }
+    job = Job(recipe, shown, marks, from_the_first, reads_games=isinstance(settings, AlphaZeroSettings))
+    store = Store.at(store)
+    record, _ = carry_out(job, store, name, seed, cluster, replace, out)
+    return Learning(store.url_of(record.model or ""), time.monotonic() - began, record)

@@ -1,0 +1,99 @@
+"""`annchess learn`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from annchess.cluster.connect import ClusterSettings
+from annchess.cluster.jobs import NAME
+from annchess.cluster.learn import LEARNERS, learn
+from annchess.errors import UsageError
+from annchess.interface.cluster_options import cluster_options
+from annchess.interface.match_options import writable
+from annchess.interface.options import emit, result_options, seed_option
+from annchess.interface.settings_options import settings_from, settings_options
+from annchess.pipeline.store import Store
+from annchess.players.spec import Spec
+
+_SHOWN = ("held_out_top1", "elo_above_random", "promoted", "piece_values")
+
+
+def _lines(figures: dict[str, Any]) -> list[str]:
+    lines = []
+    if figures.get("held_out_top1") is not None:
+        lines.append(f"Held-out accuracy: {figures['held_out_top1']:.1%}")
+    if "promoted" in figures:
+        lines.append(f"Promoted generations: {', '.join(map(str, figures['promoted'])) or 'none'}")
+    if values := figures.get("piece_values"):
+        unit, pawn = ("pawns", values["pawn"]) if values["pawn"] > 0 else ("wins", 1.0)
+        listed = ", ".join(f"{piece} {value / pawn:.2f}" for piece, value in values.items())
+        lines.append(f"Piece values, in {unit}: {listed}")
+    if "elo_above_random" in figures:
+        lines.append(f"Elo above random: {figures['elo_above_random']:.0f}")
+    return lines
+
+
+@click.command("learn")
+@click.argument("learner", type=click.Choice(["alphazero", "sarsa", "qlearning"]))
+@click.option(
+    "--out", type=click.Path(path_type=Path), required=True, metavar="FILE", help="The model to write."
+)
+@click.option(
+    "--self-play", is_flag=True, help="alphazero: learn from its own games, and not from a store's."
+)
+@click.option(
+    "--store",
+    metavar="FOLDER|URL",
+    help="For the checkpoints and the report, and the games to learn from.  [default: FILE-run, beside FILE]",
+)
+@click.option("--name", help="The name of the run in the store.  [default: FILE's, without its ending]")
+@click.option("--replace", is_flag=True, help="Overwrite a model that came from other settings or games.")
+@seed_option
+@cluster_options
+@result_options
+@settings_options(LEARNERS)
+def command(
+    learner: str,
+    out: Path,
+    self_play: bool,
+    store: str | None,
+    name: str | None,
+    replace: bool,
+    seed: int,
+    cluster_settings: ClusterSettings,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Train one of the other learners. Run it again to resume.
+
+    \b
+      annchess learn alphazero --store chess --out az.annchess
+      annchess learn alphazero --self-play --start az.annchess --out better.annchess
+      annchess learn sarsa --out sarsa.annchess
+    """
+    recipe = "self-play" if learner == "alphazero" and self_play else learner
+    typed = click.get_current_context().get_parameter_source("self_play") is ParameterSource.COMMANDLINE
+    if typed and learner != "alphazero":
+        raise UsageError(f"--self-play is for alphazero. {learner} plays itself unless given an --opponent.")
+    if recipe == "alphazero" and store is None:
+        raise UsageError(
+            "Give --store, filled by `annchess preprocess`, to learn from its games, or --self-play."
+        )
+    settings, out = settings_from(recipe, LEARNERS[recipe], flags), writable(out)
+    kept = Store(out.with_name(f"{out.stem}-run") if store is None else store)
+    usual = out.stem if NAME.fullmatch(out.stem) else recipe
+    done = learn(kept, usual if name is None else name, settings, seed, cluster_settings, replace, out)
+    from annchess.interface.report import write_report  # matplotlib is slow to import
+
+    report, figures = write_report(kept, done.record), done.record.figures
+    spec = Spec("alphazero" if learner == "alphazero" else "linear", {"model": str(out)})
+    result = {"model": str(out), "spec": str(spec), "seconds": done.seconds, "report": report}
+    lines = [
+        f"Learned in {done.seconds:.0f} s.",
+        *_lines(figures),
+        f"Play it as: {spec}",
+        f"Report: {report}",
+    ]
+    emit(as_json, result | {key: figures[key] for key in _SHOWN if key in figures}, "\n".join(lines))

@@ -1,0 +1,1 @@
+"""Training AlphaZero's network, on stored games or on its own."""

@@ -1,0 +1,1 @@
+"""SARSA and Q-learning."""

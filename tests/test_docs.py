@@ -1,0 +1,126 @@
+"""The manual's examples, run in the order of the pages in one folder, on tiny files and with few games."""
+
+import io
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import chess.pgn
+import click
+import pytest
+import zstandard
+
+from annchess.folders import PACKAGE_DATA
+from annchess.interface.cli import annchess as commands
+from annchess.interface.cli import run
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")], key=lambda page: page.stem != "imitate")
+# Measurements and package data take hours, or files that are not here. Nor are Gaviota, Lc0 and SLURM.
+# `serve` never ends, and `demo` and TLS have tests of their own. These are parsed, and not run.
+MEASUREMENTS = ("results", "model-card")
+ONLY_PARSED = re.compile(r"gaviota|lc0|SLURM|tls://|annchess/data|annchess (serve|demo)")
+SMALL = """
+[train]
+width = 16
+move-width = 16
+passes = 0.2
+hidden = 2
+epochs = 1
+[learn]
+blocks = 0
+channels = 2
+positions = 300
+generations = 1
+games = 2
+nodes = 2
+most-plies = 10
+match-games = 0
+[tournament]
+games = 2
+"""
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def command_lines(page):
+    text = "\n".join(blocks(page, "sh")).replace("\\\n", "")
+    return re.findall(r"^(?:PYTHONPATH=\. )?annchess .*", text, re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, games = tmp_path_factory.mktemp("examples"), []
+    with zstandard.open(PACKAGE_DATA / "demo.pgn.zst", "rt") as file:
+        for number in range(8):
+            game = chess.pgn.read_game(file)
+            game.headers.update(
+                White="Tal, Mihail", Black=f"Guest {number}", WhiteElo="2600", BlackElo="2000"
+            )
+            list(game.mainline())[13].variations.clear()
+            games.append(f"{game}\n\n")
+    (folder / "downloads").mkdir()
+    for name in (
+        "games.pgn",
+        "my-games.pgn",
+        "games.pgn.zst",
+        "lichess.pgn.zst",
+        "tal.pgn.zst",
+        "downloads/a.pgn",
+    ):
+        text = "".join(games).encode()
+        (folder / name).write_bytes(zstandard.compress(text) if name.endswith("zst") else text)
+    (folder / "wac.epd").write_text("7k/8/6K1/8/8/8/8/R7 w - - bm Ra8#;\n")
+    (folder / "puzzles.csv").write_text(
+        "PuzzleId,FEN,Moves,Rating\n1,6k1/8/6K1/8/8/8/8/R7 b - - 0 1,g8h8 a1a8,600\n"
+    )
+    (folder / "small.toml").write_text(SMALL)
+    return folder
+
+
+@pytest.fixture
+def as_here(folder, scheduler_address, s3_server, monkeypatch):
+    """Turns an example's places into the test's own."""
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("ANNCHESS_HOME", str(folder))
+    monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", scheduler_address)
+
+    def as_here(text):
+        text = re.sub(r"tcp://(head|localhost):8786", scheduler_address, text)
+        return text.replace("s3://bucket/", f"s3://{s3_server.bucket}/examples/")
+
+    return as_here
+
+
+def parse(words):
+    command = commands.get_command(click.Context(commands), words[0])
+    command.make_parser(click.Context(command)).parse_args(words[1:])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_examples_work(page, as_here, folder, monkeypatch, capsys):
+    for script in blocks(page, "python"):
+        compile(script, page.name, "exec")
+        assert "from annchess." not in script
+        if not ONLY_PARSED.search(script):
+            path = folder / ("mine.py" if "class Checker" in script else "example.py")
+            path.write_text(re.sub(r"Client\(n_workers.*?\)", "Client()", as_here(script)))
+            done = subprocess.run([sys.executable, path], capture_output=True, text=True)
+            assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
+    for line in command_lines(page):
+        short = re.sub(r"--tc \S+", "--tc 0.2+0.01", re.sub(r"--games \d+", "--games 2", as_here(line)))
+        words = shlex.split(short.partition("annchess ")[2], comments=True)
+        if page.stem in MEASUREMENTS or ONLY_PARSED.search(line):
+            parse(words)
+        elif line.startswith("PYTHONPATH"):
+            own = os.environ | {"PYTHONPATH": "."}
+            subprocess.run([sys.executable, "-m", "annchess", *words, "--workers", "1"], env=own, check=True)
+        else:
+            monkeypatch.setattr(sys, "stdin", io.StringIO("quit\n"))
+            few = ["--games", "2"] if "--sprt" in words else []
+            assert run([*words, *few, "--config", "small.toml"]) == 0, f"{line}\n{capsys.readouterr().err}"
