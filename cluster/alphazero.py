@@ -29,7 +29,9 @@ def learn_supervised(run: Run, settings: AlphaZeroSettings) -> Model:
     if not state.get("optimiser/steps"):
         raise InputError("No position passed --skip-plies, --no-captures and --no-draws. Loosen them.")
     rounds.after_checkpoint(rounds.count, state)
-    kept = [done for done in (0, *rounds.milestones) if has_checkpoint(run.store, rounds.model_name(done))]
+    kept = [
+        done for done in (0, *rounds.milestones) if run.has_sound(rounds.model_name(done), has_checkpoint)
+    ]
     measured = (run.record.curves.get(_LABEL) or [{}])[-1]
     run.note(checkpoints=kept, held_out_top1=measured.get("held_out_top1"))
     rate_checkpoints(run, {done: syllabus.positions * done / rounds.count for done in kept}, "positions")
@@ -39,7 +41,7 @@ def learn_supervised(run: Run, settings: AlphaZeroSettings) -> Model:
 def _fill_buffer(run: Run, steps: Generations, generation: int, champions: list[int]) -> None:
     """Play the games that are missing or damaged."""
     for number in steps.buffer(generation):
-        missing = [batch for batch in steps.batches if not run.store.intact(steps.games_name(number, batch))]
+        missing = [batch for batch in steps.batches if not run.has_sound(steps.games_name(number, batch))]
         if missing:
             play, total = (
                 functools.partial(steps.play, number, champions[number - 1], cancelled),
@@ -62,7 +64,7 @@ def learn_by_self_play(run: Run, settings: SelfPlaySettings) -> Model:
     steps, champions = Generations(run.store, run.folder, settings, run.seed), [0]
     for generation in range(1, settings.generations + 1):
         run.stage(f"generation {generation} of {settings.generations}")
-        if not has_checkpoint(run.store, checkpoint_name(run.folder, generation)):
+        if not run.has_sound(checkpoint_name(run.folder, generation), has_checkpoint):
             _fill_buffer(run, steps, generation, champions)
             _train(run, steps, generation)
         run.note(checkpoints=list(range(generation + 1)))

@@ -107,7 +107,7 @@ class Schedule:
         with connect(where) as cluster:
             specs = share_specs(cluster, self._specs)
             if done := sum(map(len, self._games.values())):
-                log.info("Resuming with %d finished games; --fresh plays them again.", done)
+                log.info("Resuming with %d finished games.", done)
             with (
                 Progress(label, len(self._games) * self._conditions.games, "games", done) as progress,
                 contextlib.closing(self._in_order(cluster, specs, progress)) as games,

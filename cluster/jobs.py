@@ -67,7 +67,9 @@ def carry_out(
 
 def _open_record(store: Store, name: str, job: Job, seed: int, dataset: Dataset) -> RunRecord:
     """The record that an earlier sitting left, or a new one."""
-    key = digest(job.recipe, job.settings, seed, dataset.fingerprint, job.marks)
+    # A model to start from counts by its content, among the marks, however its path is spelled.
+    settings = {name: value for name, value in job.settings.items() if name != "start"}
+    key = digest(job.recipe, settings, seed, dataset.fingerprint, job.marks)
     versions = {"annchess": __version__, "python": platform.python_version()}
     for library in _LIBRARIES:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
@@ -150,13 +152,13 @@ def _work_and_publish(run: Run, job: Job, location: str, replace: bool) -> Model
 
 def _with_origin(run: Run, model: Model) -> Model:
     record = run.record
-    origin = {
+    origin: dict[str, Any] = {
         "key": record.key,
         "recipe": record.recipe,
         "settings": record.settings,
         "seed": record.seed,
         "games": run.dataset.games,
         "positions": run.dataset.positions,
-        **{name: record.figures[name] for name in ("patterns", "held_out_top1") if name in record.figures},
     }
+    origin |= {name: value for name, value in record.figures.items() if name in ("patterns", "held_out_top1")}
     return dataclasses.replace(model, about={**model.about, "run": origin})

@@ -1,5 +1,6 @@
 """A learner's checkpoints as players, and their strength against the amount of training."""
 
+import logging
 from collections.abc import Mapping
 
 from annchess.cluster.games import Conditions
@@ -12,6 +13,8 @@ from annchess.pipeline.checkpoints import checkpoint_name, has_checkpoint
 from annchess.pipeline.records import RunRecord, read_records
 from annchess.pipeline.store import Store
 from annchess.players.spec import Spec
+
+log = logging.getLogger(__name__)
 
 _MOST_RATED = 6
 _REACH = 2
@@ -34,6 +37,8 @@ def checkpoint_specs(store: Store, name: str) -> list[str]:
     numbers = record.figures["checkpoints"]
     if not (kept := [one for one in numbers if has_checkpoint(store, checkpoint_name(record.folder, one))]):
         raise StoreError(f"The checkpoints of {name} are gone. `annchess clean` deletes them.")
+    if lost := sorted(set(numbers) - set(kept)):
+        log.warning("Checkpoints that are missing or damaged, and left out: %s.", ", ".join(map(str, lost)))
     return [str(checkpoint_spec(store, record, number)) for number in kept]
 
 

@@ -35,7 +35,7 @@ def learn_linear(run: Run, settings: LinearSettings) -> Model:
     with Progress("Learning", settings.games, "games") as progress:
         for number in range(1, len(played)):
             name, games = checkpoint_name(run.folder, number), range(played[number - 1], played[number])
-            if not has_checkpoint(run.store, name):
+            if not run.has_sound(name, has_checkpoint):
                 task = functools.partial(_learn, weights_of(model), settings, opponent, run.seed)
                 [(_, weights)] = run.cluster.run(task, [games], "learning", progress, lambda _: 0)
                 run.store.put_plain(name, model_of(weights).to_bytes())

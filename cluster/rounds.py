@@ -57,6 +57,8 @@ def train_in_rounds(
                 reached = _rounds_done(run, rounds)
             progress.advance(reached - done)
             done = reached
+        # Here, so that a run which was stopped just after its last round is measured too.
+        _measure(run, rounds, done, progress)
     return rounds
 
 
@@ -79,9 +81,14 @@ def _one_round(
         run.failed(f"Round {number + 1} of the {label} had no position to learn from. Add more games.")
     point = {"loss": sum(seen * loss for seen, loss, _ in results) / max(positions, 1)}
     every = max(5, rounds.count // _MEASUREMENTS)
-    if run.dataset.held_out_positions and (rounds.count - number - 1) % every == 0:
-        measure = functools.partial(rounds.measure, run.dataset.shards)
-        [(_, measured)] = on_workers(measure, [number + 1])
-        point |= measured
-        progress.note(f"held-out {point['held_out_top1']:.1%}")
     run.point(label, number + 1, **point)
+    if (left := rounds.count - number - 1) and left % every == 0:
+        _measure(run, rounds, number + 1, progress)
+
+
+def _measure(run: Run, rounds: Rounds[Any], done: int, progress: Progress) -> None:
+    if run.dataset.held_out_positions:
+        measure = functools.partial(rounds.measure, run.dataset.shards)
+        [(_, figures)] = run.cluster.run(measure, [done], progress.label, progress, lambda _: 0)
+        progress.note(f"held-out {figures['held_out_top1']:.1%}")
+        run.point(progress.label, done, **figures)

@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 from annchess.cluster.connect import Cluster
@@ -50,6 +51,14 @@ class Run:
         log.warning("%s", message)
         self.record.failures.append(message)
         self.save_soon()
+
+    def has_sound(self, name: str, is_sound: Callable[[Store, str], bool] = Store.intact) -> bool:
+        """Whether an object can be used. One that is there but damaged is reported."""
+        if is_sound(self.store, name):
+            return True
+        if self.store.has(name):
+            self.failed(f"{self.store.url_of(name)} is damaged, and is not used.")
+        return False
 
     def save_soon(self) -> None:
         if time.monotonic() - self._saved_at >= _SAVE_EVERY:

@@ -10,6 +10,7 @@ from annchess.cluster.connect import Where, connect
 from annchess.cluster.players import SharedSpec, share_specs
 from annchess.cluster.progress import Progress
 from annchess.cluster.worker import cancelled
+from annchess.credentials import redact
 from annchess.errors import UsageError
 from annchess.matches.game import Opening, PlayedGame
 from annchess.matches.record import open_pgn, pgn_of
@@ -96,7 +97,7 @@ def generate_games(
 ) -> int:
     """Write distinct games of a player against itself. Returns their number of moves."""
     make = functools.partial(self_play, plies=plies, seed=seed, lines=multipv)
-    tags = {"Event": "annchess selfplay", "White": spec, "Black": spec}
+    tags = {"Event": "annchess selfplay", "White": redact(spec), "Black": redact(spec)}
     progress = Progress("Self-play", count, "games")
     return _write_distinct(
         make, lambda game: hash(game.moves), tags, progress, count, out, Spec.parse(spec), cluster

@@ -20,7 +20,7 @@ class Learned(Evaluation):
     def __init__(self, policy: Policy, mover: Mover) -> None:
         if policy.outcomes(START[None], mover) is None:
             raise UsageError(
-                "This model has not learned who wins, so it has no eval=learned. "
+                "This model does not predict win, draw and loss, so it has no eval=learned. "
                 "Use a model of the standard recipe, or another evaluation."
             )
         self._policy, self._mover = policy, mover

@@ -11,6 +11,8 @@ from annchess.players.spec import Spec
 from annchess.players.table import KINDS
 
 _ENGINE_KINDS = (*KNOWN_ENGINES, "uci")
+_FOREIGN_KINDS = (*_ENGINE_KINDS, "python")
+"""Their keys are for other people's code, whatever they look like."""
 
 
 def _rewritten(spec: Spec, change: Callable[[Spec], Spec]) -> Spec:
@@ -18,7 +20,7 @@ def _rewritten(spec: Spec, change: Callable[[Spec], Spec]) -> Spec:
     options = dict(spec.options)
     for key, value in spec.options.items():
         is_spec = key != "cmd" and ":" in value and value.partition(":")[0].strip().lower() in KINDS
-        if is_spec and spec.kind not in _ENGINE_KINDS:
+        if is_spec and spec.kind not in _FOREIGN_KINDS:
             options[key] = str(_rewritten(Spec.parse(value), change))
     return change(Spec(spec.kind, options))
 
@@ -36,11 +38,7 @@ def _parts(spec: Spec) -> list[Spec]:
 
 def _model_of(part: Spec) -> str | None:
     reference = part.options.get("model")
-    return (
-        reference
-        if reference and reference != DEFAULT and part.kind not in (*_ENGINE_KINDS, "python")
-        else None
-    )
+    return reference if reference and reference != DEFAULT and part.kind not in _FOREIGN_KINDS else None
 
 
 def model_files(spec: Spec) -> dict[str, Path]:

@@ -2,7 +2,7 @@
 
 import pkgutil
 
-from annchess.errors import UsageError
+from annchess.errors import AnnchessError, UsageError
 from annchess.players.base import Player
 from annchess.players.spec import Spec
 
@@ -13,15 +13,14 @@ def build_own(spec: Spec) -> Player:
     if not (name := options.pop("factory", None)):
         raise UsageError("python needs factory=MODULE.NAME, a class or function that gives a Player.")
     try:
-        factory = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
+        player = pkgutil.resolve_name(name)(**options)
+    except AnnchessError:
+        raise
+    except Exception as error:  # the user's code can raise anything
+        remedy = " Install it, or put its folder on PYTHONPATH." * isinstance(error, ModuleNotFoundError)
         raise UsageError(
-            f"Cannot import {name}: {error}. Install it, or put its folder on PYTHONPATH."
+            f"Cannot make a player with {name}: {type(error).__name__}: {error}.{remedy}"
         ) from error
-    try:
-        player = factory(**options)
-    except TypeError as error:
-        raise UsageError(f"Cannot make a player with {name}: {error}.") from error
     if not isinstance(player, Player):
         raise UsageError(f"{name} gave a {type(player).__name__}, which is not an annchess.Player.")
     return player

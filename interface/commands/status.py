@@ -33,7 +33,7 @@ def command(store: Store, as_json: bool) -> None:
         "data": dataset.describe() if dataset else None,
         "missing_shards": inventory.missing_shards(),
         "expanded_shards": inventory.expanded_shards(),
-        "networks_done": runs[-1]["networks_done"] if runs else 0,
+        "networks_done": next((run["networks_done"] for run in reversed(runs) if run["networks"]), 0),
         "runs": runs,
         "models": inventory.models(),
         "disk": disk,

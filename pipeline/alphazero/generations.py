@@ -64,7 +64,8 @@ class Generations:
         )
         # A fresh optimiser each time makes the model file the whole checkpoint.
         last = read_checkpoint(self.store, checkpoint_name(self.folder, generation - 1))
-        state, losses, divergences = sections(weights=weights_of(last)), [], 0
+        state, divergences = sections(weights=weights_of(last)), 0
+        losses: list[float] = []
         parts = np.array_split(np.arange(wanted), max(1, round(wanted / (ROUND_STEPS * settings.batch))))
         with trainer_with(section(state, "weights"), settings.l2) as trainer:
             for number, part in enumerate(parts):

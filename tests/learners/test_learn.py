@@ -8,11 +8,17 @@ import pytest
 
 from annchess.interface.cli import run
 from annchess.model.library import load_model
+from annchess.pipeline.alphazero.batches import captures
+from annchess.pipeline.alphazero.generations import Generations
+from annchess.pipeline.alphazero.settings import AlphaZeroSettings, SelfPlaySettings
+from annchess.pipeline.alphazero.supervised import SupervisedRounds
 from annchess.pipeline.dataset import Dataset, read_shard
+from annchess.pipeline.deal import Cut, Roles
 from annchess.pipeline.records import read_records
 from annchess.pipeline.store import Store
 
 SMALL = "--blocks 1 --channels 8 --batch 32 --match-games 2 --match-nodes 2"
+SUPERVISED = f"learn alphazero --store store --out az.annchess --positions 9000 --replicas 2 {SMALL}"
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +46,7 @@ def supervised(call, folder):
     if not (folder / "az.annchess").exists():
         call("selfplay stockfish:nodes=300,hash=1 --games 24 --multipv 3 --out engine.pgn")
         call("preprocess engine.pgn --store store --games-only --held-out 0.2")
-    return call(f"learn alphazero --store store --out az.annchess --positions 9000 --replicas 2 {SMALL}")
+    return call(SUPERVISED)
 
 
 def test_it_learns_from_an_engines_probabilities(supervised, call, folder):
@@ -57,6 +63,37 @@ def test_it_learns_from_an_engines_probabilities(supervised, call, folder):
     assert after > before + 0.02
     report = (folder / "store/models/az.html").read_text(encoding="utf-8")
     assert "strength above random, by positions" in report and "annchess learn alphazero" in report
+
+
+def test_a_run_that_was_stopped_after_its_last_round_is_still_measured(supervised, call, folder):
+    store = Store(folder / "store")
+    (record,) = (record for record in read_records(store) if record.name == "az")
+    for name in (f"{record.folder}.json", record.model):
+        store.delete(name)
+    assert call(SUPERVISED)["held_out_top1"] == supervised["held_out_top1"] > 0
+
+
+def test_deepchess_filters_thin_the_examples(supervised, folder):
+    store = Store(folder / "store")
+    dataset = Dataset.open(store)
+
+    def examples(**filters):
+        rounds = SupervisedRounds(store, "", Roles(dataset.split, 0), AlphaZeroSettings(**filters), 0, 1, 1)
+        return rounds.examples([Cut(dataset.shards[0], 0, 1)], np.random.default_rng(0))
+
+    def kinds(one):
+        return [
+            (one.rows[:, 2] < 10).any(),
+            captures(one).any(),
+            (one.rows[:, 7] == 1).any(),
+            one.policies.any(),
+        ]
+
+    assert all(kinds(examples()))
+    for place, one in enumerate(
+        [{"skip_plies": 10}, {"captures": False}, {"draws": False}, {"policies": False}]
+    ):
+        assert kinds(examples(**one)) == [other != place for other in range(4)]
 
 
 def test_it_plays_wherever_a_player_does_and_without_tensorflow(supervised, call):
@@ -90,8 +127,23 @@ def test_self_play_resumes_to_the_same_network(supervised, call, s3_url):
     store.delete("models/better.annchess")
     for name in (names[2], f"{record.folder}/games/1-0.bin"):
         store.put_plain(name, store.get_plain(name)[:100])
-    assert call(line)["promoted"] == done["promoted"]
+    assert call(line.replace("--start ", "--start ./"))["promoted"] == done["promoted"]
+    assert ["damaged" in failure for failure in read_records(store)[0].failures].count(True) == 2
     assert store.get_plain(names[2]) == last
+
+
+def test_each_generation_plays_with_the_champion(supervised, call):
+    line = f"learn alphazero --self-play --store eager --out eager.annchess {SMALL} --generations 2"
+    assert call(f"{line} --match-games 0 --games 1 --nodes 4 --most-plies 12 --learning-rate 0.05")[
+        "promoted"
+    ] == [1, 2]
+    (record,) = read_records(store := Store("eager"))
+    steps = Generations(store, record.folder, SelfPlaySettings(**record.settings), 0)
+    name = steps.games_name(2, range(1))
+    played = store.get_arrays(name)["policies"]
+    for champion in (0, 1):
+        steps.play(2, champion, lambda: False, range(1))
+        assert np.array_equal(store.get_arrays(name)["policies"], played) == (champion == 1)
 
 
 def test_a_linear_learner_reports_resumes_and_enters_its_checkpoints(call, folder):
@@ -103,6 +155,12 @@ def test_a_linear_learner_reports_resumes_and_enters_its_checkpoints(call, folde
     weights = load_model("q.annchess").arrays["weights"]
     repeat = re.search("<pre>annchess (.*)</pre>", report)[1].replace("q-run", "again")
     call(repeat + " --replace")
+    np.testing.assert_equal(load_model("again/models/q.annchess").arrays["weights"], weights)
+
+    (record,) = read_records(store := Store("again"))
+    for name in (record.model, *(f"{record.folder}/checkpoint-{number}.annchess" for number in (3, 4))):
+        store.delete(name)
+    call(repeat)
     np.testing.assert_equal(load_model("again/models/q.annchess").arrays["weights"], weights)
 
     (status,) = call("status --store q-run")["runs"]

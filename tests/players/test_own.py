@@ -14,6 +14,7 @@ def test_a_factory_gets_the_other_keys_as_text():
     [
         ("", "needs factory"),
         ("factory=nowhere.Player", "PYTHONPATH"),
+        ("factory=chess.Board,fen=x", "ValueError"),
         ("factory=chess.Board", "not an annchess.Player"),
         ("factory=annchess.build_player,colour=red", "colour"),
     ],
