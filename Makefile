@@ -3,13 +3,19 @@ VENV := .venv
 BIN := $(VENV)/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):/usr/games:$(CURDIR)/.tools/bin
 
-.PHONY: demo test lint
+# Compiling every installed file takes a minute, so Python compiles only those that are imported.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint tools
 
 demo: $(VENV)/installed
 	$(BIN)/annchess demo
 
-test: $(VENV)/installed-dev
+tools:
 	.ci/install-tools "$(CURDIR)/.tools"
+
+test: $(VENV)/installed-dev tools
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
 
 # mypy cannot follow the mapping of `pipeline` to `annchess.pipeline`, so it reads a copy laid out as installed.
@@ -22,11 +28,11 @@ lint: $(VENV)/installed-dev
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
+	$(INSTALL) -e .
 	touch $@
 
 # sunfish, a peer in the benchmarks, pins an old python-chess that its engine does not use.
 $(VENV)/installed-dev: $(VENV)/installed
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
-	$(BIN)/python -m pip install --quiet -c constraints.txt --no-deps sunfish
+	$(INSTALL) -e '.[dev]'
+	$(INSTALL) --no-deps sunfish
 	touch $@

@@ -238,7 +238,8 @@ class Cluster:
 
     @staticmethod
     def _abandon(running: dict[concurrent.futures.Future, _Task]) -> None:
-        for handle, task in running.items():
+        # Releasing ends the fetches too. Cancelling one could cancel the request that Dask shares between
+        # all of a client's fetches, after which every later one would fail.
+        for task in running.values():
             with contextlib.suppress(RuntimeError):  # The client's loop may be closed already.
-                handle.cancel()
                 task.future.release()

@@ -23,6 +23,13 @@ PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")], key=lambda p
 # `serve` never ends, and `demo` and TLS have tests of their own. These are parsed, and not run.
 MEASUREMENTS = ("results", "model-card")
 ONLY_PARSED = re.compile(r"gaviota|lc0|SLURM|tls://|annchess/data|annchess (serve|demo)")
+SMALLER = {
+    r"(--games |games=)\d+": r"\g<1>2",
+    r"--tc \S+": "--tc 0.1+0.005",
+    r"depth=[1-9]": "depth=1",
+    r"nodes=\d+": "nodes=10",
+    r"time=[\d.]+": "time=0.005",
+}
 SMALL = """
 [train]
 width = 16
@@ -41,6 +48,8 @@ most-plies = 10
 match-games = 0
 [tournament]
 games = 2
+[annotate]
+judge = "stockfish:depth=1"
 """
 
 
@@ -92,6 +101,8 @@ def as_here(folder, scheduler_address, s3_server, monkeypatch):
 
     def as_here(text):
         text = re.sub(r"tcp://(head|localhost):8786", scheduler_address, text)
+        for pattern, smaller in SMALLER.items():
+            text = re.sub(pattern, smaller, text)
         return text.replace("s3://bucket/", f"s3://{s3_server.bucket}/examples/")
 
     return as_here
@@ -113,8 +124,7 @@ def test_the_examples_work(page, as_here, folder, monkeypatch, capsys):
             done = subprocess.run([sys.executable, path], capture_output=True, text=True)
             assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
     for line in command_lines(page):
-        short = re.sub(r"--tc \S+", "--tc 0.2+0.01", re.sub(r"--games \d+", "--games 2", as_here(line)))
-        words = shlex.split(short.partition("annchess ")[2], comments=True)
+        words = shlex.split(as_here(line).partition("annchess ")[2], comments=True)
         if page.stem in MEASUREMENTS or ONLY_PARSED.search(line):
             parse(words)
         elif line.startswith("PYTHONPATH"):

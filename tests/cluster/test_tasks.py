@@ -28,6 +28,13 @@ def test_items_are_drawn_lazily(cluster):
     assert next(endless) < 12
 
 
+def test_the_client_still_works_after_many_early_stops(cluster):
+    failures = len(cluster.failures)
+    for _ in range(60):
+        assert next(cluster.run(abs, itertools.repeat(-1), "Stopping")) == (-1, 1)
+    assert len(cluster.failures) == failures
+
+
 def test_stopping_early_cancels_running_tasks(cluster, tmp_path):
     for _ in cluster.run(cluster_tasks.wait_until_cancelled, [None, tmp_path], "Waiting"):
         until((tmp_path / "started").exists, "the task to start")

@@ -6,13 +6,14 @@ import sys
 import numpy as np
 import pytest
 
+from annchess.games import Result
 from annchess.interface.cli import run
 from annchess.model.library import load_model
 from annchess.pipeline.alphazero.batches import captures
 from annchess.pipeline.alphazero.generations import Generations
 from annchess.pipeline.alphazero.settings import AlphaZeroSettings, SelfPlaySettings
 from annchess.pipeline.alphazero.supervised import SupervisedRounds
-from annchess.pipeline.dataset import Dataset, read_shard
+from annchess.pipeline.dataset import Dataset, read_shard, write_shard
 from annchess.pipeline.deal import Cut, Roles
 from annchess.pipeline.records import read_records
 from annchess.pipeline.store import Store
@@ -76,10 +77,13 @@ def test_a_run_that_was_stopped_after_its_last_round_is_still_measured(supervise
 def test_deepchess_filters_thin_the_examples(supervised, folder):
     store = Store(folder / "store")
     dataset = Dataset.open(store)
+    games = read_shard(store, dataset.shards[0])
+    games.results[::2] = Result.DRAW
+    shard = write_shard(store, games, dataset.split)
 
     def examples(**filters):
         rounds = SupervisedRounds(store, "", Roles(dataset.split, 0), AlphaZeroSettings(**filters), 0, 1, 1)
-        return rounds.examples([Cut(dataset.shards[0], 0, 1)], np.random.default_rng(0))
+        return rounds.examples([Cut(shard, 0, 1)], np.random.default_rng(0))
 
     def kinds(one):
         return [

@@ -10,6 +10,8 @@ from annchess.model.library import load_model
 
 def test_the_demo_trains_a_model_that_beats_its_evaluation(scheduler_address, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("annchess.cluster.demo.SWEEP_GAMES", 4)
+    monkeypatch.setattr("annchess.cluster.demo.MATCH_GAMES", 20)
     assert run(["demo", "--scheduler", scheduler_address, "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert GAMES.stat().st_size < 500_000
