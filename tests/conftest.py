@@ -13,7 +13,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-# A shell starts background jobs with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
+# A shell starts background jobs with Ctrl-C ignored, and the commands that tests interrupt inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
