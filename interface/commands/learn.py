@@ -76,7 +76,7 @@ def command(
     recipe = "self-play" if learner == "alphazero" and self_play else learner
     typed = click.get_current_context().get_parameter_source("self_play") is ParameterSource.COMMANDLINE
     if typed and learner != "alphazero":
-        raise UsageError(f"--self-play is for alphazero. {learner} plays itself unless given an --opponent.")
+        raise UsageError(f"--self-play is for alphazero. For {learner}, give --opponent self.")
     if recipe == "alphazero" and store is None:
         raise UsageError(
             "Give --store, filled by `annchess preprocess`, to learn from its games, or --self-play."

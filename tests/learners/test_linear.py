@@ -67,15 +67,16 @@ def test_they_differ_only_where_they_explore():
         assert sarsa.any() and np.array_equal(sarsa, greedy) == same
 
 
-@pytest.mark.parametrize("opponent", ["random", "depth0", "depth0:eval=material"])
+@pytest.mark.parametrize("opponent", ["self", "depth0", "depth0:eval=material"])
 def test_it_learns_against_any_opponent(opponent):
     assert learned(SarsaSettings(games=10, opponent=opponent)).any()
 
 
 @pytest.mark.parametrize("kind", [SarsaSettings, QLearningSettings])
 def test_it_learns_that_pieces_are_worth_having(kind):
-    weights = learned(kind(games=3000))
+    weights = learned(kind(games=10_000))
     values = describe(weights)["piece_values"]
-    assert values["queen"] > values["rook"] > values["knight"] > 0
+    minor = values["knight"], values["bishop"]
+    assert values["queen"] > values["rook"] > max(minor) >= min(minor) > values["pawn"] > 0
     learner = Depth0(Linear(model_of(weights)))
     assert sum(play_game(learner, RandomMover(seed), chess.Board()).white_score for seed in range(20)) >= 15
