@@ -3,9 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):/usr/games:$(CURDIR)/.tools/bin
 
-# Compiling every installed file takes a minute, so Python compiles only those that are imported.
-INSTALL := $(BIN)/python -m pip install --quiet --no-compile -c constraints.txt
-unexport PYTHONDONTWRITEBYTECODE
+INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
 
 .PHONY: demo test lint tools
 
@@ -16,7 +14,7 @@ tools:
 	.ci/install-tools "$(CURDIR)/.tools"
 
 test: $(VENV)/installed-dev tools
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 10
 
 # mypy cannot follow the mapping of `pipeline` to `annchess.pipeline`, so it reads a copy laid out as installed.
 lint: $(VENV)/installed-dev
@@ -32,7 +30,8 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	touch $@
 
 # sunfish, a peer in the benchmarks, pins an old python-chess that its engine does not use.
-$(VENV)/installed-dev: $(VENV)/installed
+$(VENV)/installed-dev: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(INSTALL) -e '.[dev]'
 	$(INSTALL) --no-deps sunfish
 	touch $@

@@ -17,7 +17,21 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+# These start early, so that no process is left to run one alone at the end.
+SLOW_FILES = (
+    "test_demo",
+    "test_page",
+    "test_docs",
+    "test_learn",
+    "test_faults",
+    "test_training",
+    "test_imitate",
+)
+
+
 def pytest_collection_modifyitems(config, items):
+    places = {name: place for place, name in enumerate(SLOW_FILES)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
     if not os.environ.get("ANNCHESS_GAVIOTA"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("gaviota")])
         items[:] = [item for item in items if not item.get_closest_marker("gaviota")]

@@ -28,9 +28,12 @@ SMALLER = {
     r"--tc \S+": "--tc 0.1+0.005",
     r"depth=[1-9]": "depth=1",
     r"nodes=\d+": "nodes=10",
+    r"(alphazero:model=\S+)": r"\1,nodes=2",
     r"time=[\d.]+": "time=0.005",
 }
 SMALL = """
+[preprocess]
+held-out = 0.5
 [train]
 width = 16
 move-width = 16

@@ -65,8 +65,9 @@ def test_links_in_the_docs_lead_somewhere():
                 assert anchor in anchors, f"{page.name} links to {file}#{anchor}"
 
 
-def test_bench_measures_beside_a_peer(capsys):
-    assert run(["bench", "advisor", "--json"]) == 0
+def test_bench_measures_beside_a_peer(capsys, tmp_path):
+    (tmp_path / "game.pgn").write_text("1. e4 e5 2. Nf3 Nc6 *")
+    assert run(["bench", "advisor", "--pgn", str(tmp_path / "game.pgn"), "--json"]) == 0
     (row,) = json.loads(capsys.readouterr().out)["rows"]
     assert row["ratio"] == pytest.approx(row["annchess"] / row["peers"])
 

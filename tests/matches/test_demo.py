@@ -1,8 +1,9 @@
 import json
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
-from annchess.cluster.demo import GAMES
+from annchess.cluster.demo import GAMES, SETTINGS
 from annchess.interface.cli import run
 from annchess.interface.commands.demo import _next_steps
 from annchess.model.library import load_model
@@ -12,6 +13,7 @@ def test_the_demo_trains_a_model_that_beats_its_evaluation(scheduler_address, tm
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("annchess.cluster.demo.SWEEP_GAMES", 4)
     monkeypatch.setattr("annchess.cluster.demo.MATCH_GAMES", 20)
+    monkeypatch.setattr("annchess.cluster.demo.SETTINGS", replace(SETTINGS, passes=0.5))
     assert run(["demo", "--scheduler", scheduler_address, "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert GAMES.stat().st_size < 500_000
