@@ -8,7 +8,7 @@ from annchess.cluster.ladder import challenge, rate_checkpoints
 from annchess.cluster.progress import Progress
 from annchess.cluster.rounds import train_in_rounds
 from annchess.cluster.run import Run
-from annchess.cluster.worker import cancelled
+from annchess.cluster.worker import stop_if_cancelled
 from annchess.errors import InputError
 from annchess.model.file import Model
 from annchess.pipeline.alphazero.generations import Generations
@@ -44,7 +44,7 @@ def _fill_buffer(run: Run, steps: Generations, generation: int, champions: list[
         missing = [batch for batch in steps.batches if not run.has_sound(steps.games_name(number, batch))]
         if missing:
             play, total = (
-                functools.partial(steps.play, number, champions[number - 1], cancelled),
+                functools.partial(steps.play, number, champions[number - 1], stop_if_cancelled),
                 steps.settings.games,
             )
             label = f"Generation {number} of {steps.settings.generations}"

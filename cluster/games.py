@@ -12,7 +12,7 @@ import annchess
 from annchess.cluster.connect import Cluster, Where, connect
 from annchess.cluster.players import SharedSpec, share_specs
 from annchess.cluster.progress import Progress
-from annchess.cluster.worker import cancelled
+from annchess.cluster.worker import stop_if_cancelled
 from annchess.errors import StoreError, UsageError
 from annchess.folders import cache_folder
 from annchess.matches.game import Clock, Opening, PlayedGame
@@ -57,11 +57,7 @@ class _Task:
 
 def _play(clock: Clock | None, seed: int, task: _Task) -> Series:
     first, second = (spec.on_worker() for spec in task.specs)
-    series = play_series(first, second, task.openings, clock, seed, cancelled)
-    if len(series.games) < len(task.openings):
-        # Dask can change its mind about a cancelled task, and then this makes it run again.
-        raise RuntimeError("the games were cancelled")
-    return series
+    return play_series(first, second, task.openings, clock, seed, stop_if_cancelled)
 
 
 class Schedule:

@@ -38,6 +38,8 @@ class Job:
     """JSON for whatever else decides the result, such as the input encoding."""
     work: Callable[[Run], Model]
     reads_games: bool = True
+    marked_by_content: tuple[str, ...] = ()
+    """Settings that name a file. The marks stand for them, however the path is spelled."""
 
 
 def carry_out(
@@ -67,8 +69,7 @@ def carry_out(
 
 def _open_record(store: Store, name: str, job: Job, seed: int, dataset: Dataset) -> RunRecord:
     """The record that an earlier sitting left, or a new one."""
-    # A model to start from counts by its content, among the marks, however its path is spelled.
-    settings = {name: value for name, value in job.settings.items() if name != "start"}
+    settings = {name: value for name, value in job.settings.items() if name not in job.marked_by_content}
     key = digest(job.recipe, settings, seed, dataset.fingerprint, job.marks)
     versions = {"annchess": __version__, "python": platform.python_version()}
     for library in _LIBRARIES:

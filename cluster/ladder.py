@@ -21,10 +21,11 @@ _REACH = 2
 """Each player meets this many of those before it. Games between distant ones would tell little."""
 
 
-def checkpoint_spec(store: Store, record: RunRecord, number: int) -> Spec:
+def _checkpoint_spec(store: Store, record: RunRecord, number: int) -> Spec:
     model = {"model": f"{store.url}/{checkpoint_name(record.folder, number)}"}
-    nodes = record.settings.get("match_nodes")
-    return Spec("linear", model) if nodes is None else Spec("alphazero", model | {"nodes": str(nodes)})
+    if record.recipe in ("sarsa", "qlearning"):
+        return Spec("linear", model)
+    return Spec("alphazero", model | {"nodes": str(record.settings["match_nodes"])})
 
 
 def checkpoint_specs(store: Store, name: str) -> list[str]:
@@ -39,7 +40,7 @@ def checkpoint_specs(store: Store, name: str) -> list[str]:
         raise StoreError(f"The checkpoints of {name} are gone. `annchess clean` deletes them.")
     if lost := sorted(set(numbers) - set(kept)):
         log.warning("Checkpoints that are missing or damaged, and left out: %s.", ", ".join(map(str, lost)))
-    return [str(checkpoint_spec(store, record, number)) for number in kept]
+    return [str(_checkpoint_spec(store, record, number)) for number in kept]
 
 
 def _play(run: Run, label: str, specs: list[Spec], meetings: list[tuple[int, int]], seed: int) -> list[Match]:
@@ -50,10 +51,9 @@ def _play(run: Run, label: str, specs: list[Spec], meetings: list[tuple[int, int
 
 def challenge(run: Run, challenger: int, champion: int) -> Match:
     """Each challenge has openings of its own. Finished games are kept, so a resumed run decides the same."""
-    specs = [checkpoint_spec(run.store, run.record, number) for number in (challenger, champion)]
-    return _play(run, f"Generation {challenger} against {champion}", specs, [(0, 1)], run.seed + challenger)[
-        0
-    ]
+    specs = [_checkpoint_spec(run.store, run.record, number) for number in (challenger, champion)]
+    label = f"Generation {challenger} against {champion}"
+    return _play(run, label, specs, [(0, 1)], run.seed + challenger)[0]
 
 
 def rate_checkpoints(run: Run, amounts: Mapping[int, float], unit: str) -> None:
@@ -63,7 +63,7 @@ def rate_checkpoints(run: Run, amounts: Mapping[int, float], unit: str) -> None:
     run.stage("rating the checkpoints")
     numbers, last = sorted(amounts), len(amounts) - 1
     rated = sorted({numbers[round(step * last / (_MOST_RATED - 1))] for step in range(_MOST_RATED)})
-    specs = [Spec("random"), *(checkpoint_spec(run.store, run.record, number) for number in rated)]
+    specs = [Spec("random"), *(_checkpoint_spec(run.store, run.record, number) for number in rated)]
     meetings = [(later, earlier) for later in range(len(specs)) for earlier in range(later)[-_REACH:]]
     matches = _play(run, "Rating the checkpoints", specs, meetings, run.seed)
     pairs = {meeting: match.pentanomial for meeting, match in zip(meetings, matches, strict=True)}

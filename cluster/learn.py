@@ -95,7 +95,14 @@ def learn(
     shown = {
         key: redact(value) if isinstance(value, str) else value for key, value in asdict(settings).items()
     }
-    job = Job(recipe, shown, marks, from_the_first, reads_games=isinstance(settings, AlphaZeroSettings))
+    job = Job(
+        recipe,
+        shown,
+        marks,
+        from_the_first,
+        isinstance(settings, AlphaZeroSettings),
+        marked_by_content=("start",),
+    )
     store = Store.at(store)
     record, _ = carry_out(job, store, name, seed, cluster, replace, out)
     return Learning(store.url_of(record.model or ""), time.monotonic() - began, record)

@@ -8,7 +8,7 @@ from annchess.cluster.ladder import rate_checkpoints
 from annchess.cluster.players import SharedSpec, share_specs
 from annchess.cluster.progress import Progress
 from annchess.cluster.run import Run
-from annchess.cluster.worker import cancelled
+from annchess.cluster.worker import stop_if_cancelled
 from annchess.evaluation.linear import model_of, weights_of
 from annchess.model.file import Model
 from annchess.pipeline.checkpoints import checkpoint_name, has_checkpoint, read_checkpoint
@@ -22,7 +22,7 @@ _CHECKPOINTS = 10
 def _learn(
     weights: np.ndarray, settings: LinearSettings, opponent: SharedSpec, seed: int, games: range
 ) -> np.ndarray:
-    return learn_from(weights, games, settings, opponent.on_worker(), seed, cancelled)
+    return learn_from(weights, games, settings, opponent.on_worker(), seed, stop_if_cancelled)
 
 
 def learn_linear(run: Run, settings: LinearSettings) -> Model:

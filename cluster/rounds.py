@@ -42,8 +42,7 @@ def train_in_rounds(
     replicas = _replicas(run, syllabus, replicas)
     run.stage(label)
     hands = deal(syllabus, replicas, run.seed)
-    folder = f"{run.folder}/rounds-{replicas}"
-    rounds = kind(run.store, folder, syllabus.roles, settings, run.seed, replicas, len(hands))
+    rounds = kind(run.store, run.folder, syllabus.roles, settings, run.seed, replicas, len(hands))
     done, setbacks = _rounds_done(run, rounds), 0
     with Progress(label, rounds.count, "rounds", done) as progress:
         while done < rounds.count:

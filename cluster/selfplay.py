@@ -9,7 +9,7 @@ from pathlib import Path
 from annchess.cluster.connect import Where, connect
 from annchess.cluster.players import SharedSpec, share_specs
 from annchess.cluster.progress import Progress
-from annchess.cluster.worker import cancelled
+from annchess.cluster.worker import stop_if_cancelled
 from annchess.credentials import redact
 from annchess.errors import UsageError
 from annchess.matches.game import Opening, PlayedGame
@@ -31,8 +31,7 @@ _Maker = Callable[[Spec, Iterable[int]], _Tries]
 def _make(make: _Maker, spec: SharedSpec, numbers: range) -> _Tries:
     def while_wanted() -> Iterator[int]:
         for number in numbers:
-            if cancelled():
-                raise RuntimeError("the games were cancelled")
+            stop_if_cancelled()
             yield number
 
     return make(spec.on_worker(), while_wanted())

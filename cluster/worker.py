@@ -82,11 +82,15 @@ def execute(client_versions: Mapping[str, str], call: bytes, arguments: bytes) -
     return Outcome(str(get_worker().name), time.perf_counter() - started, **ending)
 
 
-def cancelled() -> bool:
-    """Whether the running task's result is no longer wanted. Always False outside a worker."""
+def stop_if_cancelled() -> None:
+    """Ends a task whose result is no longer wanted. Does nothing outside a worker.
+
+    It raises because Dask can change its mind, and must then run the task again and not take half a result.
+    """
     try:
         worker = get_worker()
     except ValueError:
-        return False
+        return
     task = worker.state.tasks.get(worker.get_current_task())
-    return task is None or task.state in ("cancelled", "released", "forgotten")
+    if task is None or task.state in ("cancelled", "released", "forgotten"):
+        raise RuntimeError("the task was cancelled")

@@ -77,12 +77,16 @@ class Rounds(ABC, Generic[Settings]):
     """All that the steps need to know about a run. A subclass names the network."""
 
     store: Store
-    folder: str
+    run_folder: str
     roles: Roles
     settings: Settings
     seed: int
     replicas: int
     count: int
+
+    @property
+    def folder(self) -> str:
+        return f"{self.run_folder}/rounds-{self.replicas}"
 
     @property
     @abstractmethod

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from annchess.cluster.worker import cancelled
+from annchess.cluster.worker import stop_if_cancelled
 from annchess.errors import EngineError
 
 
@@ -50,9 +50,12 @@ def wait_until_cancelled(folder):
     """Returns at once for None. Otherwise it leaves a file when it starts and when it is cancelled."""
     if folder is not None:
         Path(folder, "started").touch()
-        while not cancelled():
-            time.sleep(0.02)
-        Path(folder, "cancelled").touch()
+        try:
+            while True:
+                stop_if_cancelled()
+                time.sleep(0.02)
+        except RuntimeError:
+            Path(folder, "cancelled").touch()
 
 
 def read_shared(shared):

@@ -87,8 +87,7 @@ def model_of(weights: Mapping[str, np.ndarray]) -> Model:
 def weights_of(model: Model) -> Weights:
     if model.recipe != RECIPE:
         raise ModelError(f"This is a {model.recipe} model. Give one made by `annchess learn alphazero`.")
-    if model.inputs != INPUTS:
-        raise ModelError(f"The model's inputs are {model.inputs!r}, and this annchess has {INPUTS!r}.")
+    model.require_inputs(INPUTS)
     found = {name: array.shape for name, array in model.arrays.items()}
     layers = layer_shapes(*shape_of(model.arrays)) if len(found.get("stem", ())) == 2 else {}
     if not layers or found != layers | {f"{name}.bias": shape[1:] for name, shape in layers.items()}:

@@ -58,13 +58,12 @@ class _Game:
 
 
 def play_games(
-    judge: Judge, how: Exploration, seeds: Sequence[int], abandoned: Callable[[], bool] = lambda: False
+    judge: Judge, how: Exploration, seeds: Sequence[int], before_move: Callable[[], None] = lambda: None
 ) -> Games:
     """One game for each seed, with the visit counts as its `policies`."""
     games = [_Game(how, seed) for seed in seeds]
     while playing := [game for game in games if game.result == Result.UNKNOWN]:
-        if abandoned():
-            raise RuntimeError("the games were cancelled")
+        before_move()
         for game in playing:
             game.tree.set_root(game.line)
         simulate([game.tree for game in playing], judge)  # a new root has no priors before this

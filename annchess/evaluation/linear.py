@@ -72,8 +72,7 @@ def weights_of(model: Model) -> np.ndarray:
         raise ModelError(
             f"This is a {model.recipe} model. Give one made by `annchess learn sarsa` or `qlearning`."
         )
-    if model.inputs != INPUTS:
-        raise ModelError(f"The model's inputs are {model.inputs!r}, and this annchess has {INPUTS!r}.")
+    model.require_inputs(INPUTS)
     if np.shape(model.arrays.get("weights", ())) != SHAPE:
         raise ModelError("The model is damaged: its arrays do not fit together.")
     return model.arrays["weights"].astype(np.float64)

@@ -56,7 +56,7 @@ class Ending:
     """`1-0`, `0-1` or `1/2-1/2`."""
     reason: str
     termination: str = "normal"
-    """PGN's tag: `normal`, `time forfeit`, `rules infraction` (a failed engine) or `unterminated`."""
+    """PGN's tag: `normal`, `time forfeit`, or `rules infraction` (a failed engine)."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def _play(
     board: chess.Board,
     clock: Clock | None,
     seed: int | None,
-    abandoned: Callable[[], bool],
+    before_move: Callable[[], None],
 ) -> Ending:
     left = dict.fromkeys(chess.COLORS, clock.base if clock else 0.0)
     limit, mover = NO_LIMIT, chess.WHITE
@@ -122,8 +122,7 @@ def _play(
         for mover, player in players.items():
             player.new_game(None if seed is None else derived_seed(seed, mover))
         while not (ending := ending_of(board)):
-            if abandoned():
-                return Ending("*", "abandoned", "unterminated")
+            before_move()
             mover = board.turn
             if clock:
                 limit = Limit(
@@ -154,14 +153,14 @@ def play_game(
     *,
     clock: Clock | None = None,
     seed: int | None = None,
-    abandoned: Callable[[], bool] = lambda: False,
+    before_move: Callable[[], None] = lambda: None,
 ) -> PlayedGame:
     """Play on from `start`, whose moves are the opening. An engine that fails loses.
 
-    `abandoned` is asked before every move, and ends the game with the result `*`.
+    `before_move` may raise to give the game up.
     """
     board = start.copy()
-    ending = _play({chess.WHITE: white, chess.BLACK: black}, board, clock, seed, abandoned)
+    ending = _play({chess.WHITE: white, chess.BLACK: black}, board, clock, seed, before_move)
     whole = Opening.of(board)
     return PlayedGame(
         whole.fen, whole.moves, len(start.move_stack), ending.result, ending.reason, ending.termination

@@ -36,7 +36,7 @@ def play_series(
     openings: Mapping[int, Opening],
     clock: Clock | None,
     seed: int,
-    abandoned: Callable[[], bool] = lambda: False,
+    before_move: Callable[[], None] = lambda: None,
 ) -> Series:
     """`openings` is by game number, and `first` has White in the even games."""
     started = time.perf_counter()
@@ -49,8 +49,7 @@ def play_series(
         for number, opening in openings.items():
             white, black = (other, one) if number % 2 else (one, other)
             game_seed = derived_seed(seed, "game", number)
-            game = play_game(white, black, opening.board(), clock=clock, seed=game_seed, abandoned=abandoned)
-            if game.result == "*":
-                break
-            games[number] = game
+            games[number] = play_game(
+                white, black, opening.board(), clock=clock, seed=game_seed, before_move=before_move
+            )
         return Series(games, ready - started, (time.perf_counter() - ready) / max(1, len(games)))

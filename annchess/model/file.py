@@ -46,6 +46,10 @@ class Model:
     about: dict[str, Any] = field(default_factory=dict)
     """JSON: the settings, data and figures of the run. `elo_range` maps a scale to its trained range."""
 
+    def require_inputs(self, computed: str) -> None:
+        if self.inputs != computed:
+            raise ModelError(f"The model's inputs are {self.inputs!r}, and this annchess has {computed!r}.")
+
     def to_bytes(self) -> bytes:
         """The same model always gives the same bytes."""
         description = {

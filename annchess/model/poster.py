@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from annchess.errors import ModelError
 from annchess.kernel.bits import lowest, without_lowest
 from annchess.kernel.convert import Line
 from annchess.kernel.jit import jit
@@ -62,8 +61,7 @@ class PosterPolicy:
     """A move's output is `tanh(z / 2)`. The sampling correction is already in each network's last bias."""
 
     def __init__(self, model: Model) -> None:
-        if model.inputs != INPUTS:
-            raise ModelError(f"The model's inputs are {model.inputs!r}, and this annchess has {INPUTS!r}.")
+        model.require_inputs(INPUTS)
         networks = Networks.from_arrays(model.arrays)
         if networks.sizes[0] != SQUARES:
             raise ValueError(f"the networks have {networks.sizes[0]} inputs, not {SQUARES}")

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from annchess.errors import ModelError
 from annchess.kernel.bits import widen
 from annchess.kernel.board_inputs import NUMBERS, PLANES, write_numbers, write_planes
 from annchess.kernel.convert import Line
@@ -37,8 +36,7 @@ def standard_model(
 
 
 def parts_of(model: Model) -> tuple[dict[str, np.ndarray], Networks, Book]:
-    if model.inputs != ENCODING:
-        raise ModelError(f"The model's inputs are {model.inputs}, and this annchess computes {ENCODING}.")
+    model.require_inputs(ENCODING)
     networks = Networks.from_arrays(model.arrays)
     if networks.sizes[0] != _NETWORK_INPUTS:
         raise ValueError(f"the networks have {networks.sizes[0]} inputs, not {_NETWORK_INPUTS}")

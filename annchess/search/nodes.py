@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annchess.kernel.bits import shr, widen
+from annchess.kernel.bits import widen
+from annchess.kernel.chance import random_bits
 from annchess.kernel.endings import MATED, ONGOING, ending, insufficient_material
 from annchess.kernel.jit import inline, jit
 from annchess.kernel.moves import MAX_MOVES, generate
-from annchess.kernel.position import checkers, load, mix, play, store
+from annchess.kernel.position import checkers, load, play, store
 from annchess.search.scores import DECIDED, INFINITE, MATE, one_ply_earlier
 
 NODE = np.dtype(
@@ -52,12 +53,6 @@ class Selection(NamedTuple):
     """PUCT if set, else UCB1."""
     breadth: int = 1
     """How many root moves get a value before any is visited again."""
-
-
-@inline
-def _random(seed: np.ndarray) -> int:
-    seed[0] = mix(seed[0] ^ 0x2545F4914F6CDD1D)
-    return shr(seed[0], 33)
 
 
 @jit
@@ -127,7 +122,7 @@ def descend(
     while depth < MAX_DEPTH and nodes[index].count and nodes[index].visits:
         if depth and nodes[index].proven:
             break
-        turn = 0 if selection.by_prior else _random(seed)
+        turn = 0 if selection.by_prior else random_bits(seed, 31)
         index = _pick(nodes, widen(index), selection, widen(0 if depth else selection.breadth), widen(turn))
         walk.moves[walk.played + depth] = nodes[index].move
         position = play(position, widen(nodes[index].move))
@@ -170,7 +165,7 @@ def random_rollout(row: np.ndarray, seed: np.ndarray) -> float:
             return -sign if checkers(position) else 0.0
         if position.quiet_plies >= 100 or insufficient_material(position):
             break
-        position, sign = play(position, widen(moves[_random(seed) * found >> 31])), -sign
+        position, sign = play(position, widen(moves[random_bits(seed, 31) * found >> 31])), -sign
     return 0.0
 
 

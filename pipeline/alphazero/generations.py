@@ -41,10 +41,10 @@ class Generations:
         """The generations whose games train this one."""
         return range(max(1, generation - self.settings.window + 1), generation + 1)
 
-    def play(self, generation: int, champion: int, abandoned: Callable[[], bool], batch: range) -> None:
+    def play(self, generation: int, champion: int, before_move: Callable[[], None], batch: range) -> None:
         network = Network(read_checkpoint(self.store, checkpoint_name(self.folder, champion)))
         seeds = [derived_seed(self.seed, "self-play", generation, game) for game in batch]
-        games = play_games(network, self.settings.exploration, seeds, abandoned)
+        games = play_games(network, self.settings.exploration, seeds, before_move)
         self.store.put_arrays(self.games_name(generation, batch), games.arrays(), compress=True)
 
     def _games(self, generation: int) -> Games:

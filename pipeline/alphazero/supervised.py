@@ -30,7 +30,7 @@ class SupervisedRounds(Rounds[AlphaZeroSettings]):
         return sorted({-(-self.count // part) for part in (16, 4, 2, 1)})
 
     def model_name(self, done: int) -> str:
-        return checkpoint_name(self.folder.rpartition("/")[0], done)
+        return checkpoint_name(self.run_folder, done)
 
     def first_weights(self) -> State:
         return weights_of(read_checkpoint(self.store, self.model_name(0)))

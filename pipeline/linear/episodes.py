@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from annchess.evaluation.linear import nudge, worth
-from annchess.kernel.bits import shr, widen
+from annchess.kernel.bits import widen
+from annchess.kernel.chance import random_bits
 from annchess.kernel.endings import MATED, ONGOING, ending, ending_of_trail
 from annchess.kernel.jit import inline, jit
 from annchess.kernel.moves import MAX_MOVES, generate
-from annchess.kernel.position import load, mix, play, store
+from annchess.kernel.position import load, play, store
 
 LEARNER, RANDOM, GREEDY, OUTSIDER = range(4)
 """Who sits at a side. GREEDY plays fixed weights, and an OUTSIDER's moves come from the interpreter."""
@@ -45,8 +46,7 @@ class Table(NamedTuple):
 
 @inline
 def _uniform(seed: np.ndarray) -> float:
-    seed[0] = mix(seed[0] ^ 0x2545F4914F6CDD1D)
-    return shr(seed[0], 11) * 2.0**-53
+    return random_bits(seed, 53) * 2.0**-53
 
 
 @jit

@@ -30,13 +30,12 @@ from annchess.players.table import build_player
 
 COMPILED = {"self": LEARNER, "random": RANDOM, "depth0": GREEDY}
 _LAST_STEP = 0.1
-_GAMES_BETWEEN_LOOKS = 16
 
 
 def _one_game(weights: np.ndarray, table: Table, rule: Rule, outsider: Player | None) -> None:
     ply, over = play_on(weights, table, 0, rule)
-    board = None if over else chess.Board()
-    while outsider and board is not None and not over:
+    board = chess.Board()
+    while outsider and not over:
         for move in decode_all(table.moves[board.ply() : ply], board.turn):
             board.push(move)
         if not board.is_legal(move := outsider.choose(board).move):
@@ -52,7 +51,7 @@ def learn_from(
     settings: LinearSettings,
     opponent: Spec,
     seed: int,
-    abandoned: Callable[[], bool] = lambda: False,
+    before_game: Callable[[], None] = lambda: None,
 ) -> np.ndarray:
     """The weights after some of a run's games. The learner has White in the even ones."""
     weights, seat = weights.copy(), COMPILED.get(str(opponent), OUTSIDER)
@@ -61,8 +60,7 @@ def learn_from(
     trail[0] = START
     with build_player(opponent) if seat == OUTSIDER else contextlib.nullcontext() as outsider:
         for game in games:
-            if game % _GAMES_BETWEEN_LOOKS == 0 and abandoned():
-                raise RuntimeError("the games were cancelled")
+            before_game()
             table.seats[:] = (seat, LEARNER) if game % 2 else (LEARNER, seat)
             table.seed[0] = own_seed = derived_seed(seed, "episode", game)
             if outsider:
