@@ -3,7 +3,9 @@ VENV := .venv
 BIN := $(VENV)/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):/usr/games:$(CURDIR)/.tools/bin
 
-INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
+PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
+# uv is over a minute faster. It does not read pip's settings, such as a mirror, so pip is the second try.
+install = { $(PIP) uv && $(BIN)/python -m uv pip install --quiet -c constraints.txt $(1); } || $(PIP) $(1)
 
 .PHONY: demo test lint tools
 
@@ -26,12 +28,12 @@ lint: $(VENV)/installed-dev
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(INSTALL) -e .
+	$(call install,-e .)
 	touch $@
 
 # sunfish, a peer in the benchmarks, pins an old python-chess that its engine does not use.
 $(VENV)/installed-dev: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(INSTALL) -e '.[dev]'
-	$(INSTALL) --no-deps sunfish
+	$(call install,-e '.[dev]')
+	$(PIP) --no-deps sunfish
 	touch $@
