@@ -1,8 +1,13 @@
-"""Random choices of games that depend on the games alone, never on how the work was divided."""
+"""Random choices that never depend on how the work was divided."""
 
 import hashlib
 
 import numpy as np
+
+
+def derived_seed(seed: int, *purpose: object) -> int:
+    """A seed that depends on nothing but these values, so not on how the work was divided."""
+    return int.from_bytes(hashlib.sha256(repr((seed, *purpose)).encode()).digest()[:8]) >> 1
 
 
 def share_of(hashes: np.ndarray, seed: int, purpose: str) -> np.ndarray:

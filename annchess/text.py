@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from annchess.errors import InputError
+from annchess.files import expanded
 
 SPACES = "\t\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 DASHES = "‐‑‒–—―⁃−֊־᐀᠆⸗⸚⸺⸻⹀〜〰゠︱︲﹘﹣－"
@@ -48,7 +49,7 @@ def decode_text(content: bytes) -> str:
 def read_text(path: str | Path) -> str:
     """The text of a small local file, or of standard input for `-`."""
     try:
-        return decode_text(sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes())
+        return decode_text(sys.stdin.buffer.read() if path == "-" else expanded(path).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
 
@@ -56,3 +57,7 @@ def read_text(path: str | Path) -> str:
 def plain(text: str) -> str:
     """Text with every kind of space as a space, every dash as a hyphen, and nothing invisible."""
     return text.translate(_PLAIN)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

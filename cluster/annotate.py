@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING
 from annchess.annotation import annotate_game
 from annchess.cluster.measure import stays_here
 from annchess.cluster.progress import Progress
+from annchess.credentials import redact
 from annchess.errors import UsageError
+from annchess.files import same_file, writable
 from annchess.matches.record import open_pgn
 from annchess.model.library import load_model
 from annchess.pgn import Report, Sources, find_files, read_annotated
@@ -47,8 +49,8 @@ def _annotate_one(judge: Spec, people: Spec, elo: int | None, seed: int, pgn: st
     return annotate_game(game, verdicts), Counter(verdict.error for verdict in verdicts if verdict.error)
 
 
-def _on_worker(specs: "list[SharedSpec]", elo: int | None, seed: int, task: tuple[int, str]) -> _Annotated:
-    return _annotate_one(specs[0].on_worker(), specs[1].on_worker(), elo, seed, task[1])
+def _on_worker(specs: "list[SharedSpec]", elo: int | None, seed: int, pgn: str) -> _Annotated:
+    return _annotate_one(specs[0].on_worker(), specs[1].on_worker(), elo, seed, pgn)
 
 
 def _in_order(
@@ -65,21 +67,9 @@ def _in_order(
     from annchess.cluster.connect import connect
     from annchess.cluster.players import share_specs
 
-    early: dict[int, _Annotated] = {}
-    due = 0
     with connect(where) as cluster, progress:
         task = functools.partial(_on_worker, share_specs(cluster, [judge, people]), elo, seed)
-        for (index, _), annotated in cluster.run(task, enumerate(games), "Annotating", progress):
-            early[index] = annotated
-            while due in early:
-                yield early.pop(due)
-                due += 1
-
-
-def _require_separate(out: Path, sources: Sources) -> None:
-    local = [Path(file) for file in find_files(sources) if isinstance(file, str)]
-    if out.exists() and any(file.exists() and out.samefile(file) for file in local):
-        raise UsageError(f"{out} is also an input, and would be lost. Write to another file.")
+        yield from cluster.run_in_order(task, games, progress)
 
 
 def annotate(
@@ -93,7 +83,9 @@ def annotate(
     cluster: "Where" = None,
 ) -> Annotation:
     """Review games and write them to `out`, in order. An interrupted run leaves those it finished."""
-    _require_separate(out, sources)
+    out = writable(out)
+    if any(isinstance(file, str) and same_file(out, file) for file in find_files(sources)):
+        raise UsageError(f"{out} is also an input, and would be lost. Write to another file.")
     judging, people = Spec.parse(judge or default_judge()), Spec("advisor", {"model": model or "default"})
     report, written, errors = Report(), 0, Counter[Error]()
     games: Iterator[str] = map(str, itertools.islice(read_annotated(sources, report=report), most_games))
@@ -113,5 +105,5 @@ def annotate(
         errors[Error.INACCURACY],
         errors[Error.MISTAKE],
         errors[Error.BLUNDER],
-        str(judging),
+        redact(str(judging)),
     )

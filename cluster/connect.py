@@ -22,6 +22,7 @@ from annchess.cluster.tasks import Cluster
 from annchess.cluster.worker import mismatch, versions
 from annchess.credentials import redact
 from annchess.errors import ClusterError, UsageError
+from annchess.files import expanded
 
 __all__ = ["Cluster", "ClusterSettings", "Where", "connect"]
 
@@ -114,7 +115,7 @@ def _reach(address: str | None, settings: ClusterSettings) -> Client:
 
 def _address_in(scheduler_file: Path) -> str | None:
     try:
-        return str(json.loads(scheduler_file.expanduser().read_bytes())["address"])
+        return str(json.loads(expanded(scheduler_file).read_bytes())["address"])
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

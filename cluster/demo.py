@@ -77,7 +77,7 @@ def demo(folder: Path, seed: int = 0, cluster: Where = None, store: Store | None
         log.info("\n1/4 Expanding the bundled Stockfish games into patterns")
         preprocessing = preprocess(GAMES, store, cluster=workers, replace=True)
         log.info("\n2/4 Training the shared layers and the 1856 networks")
-        training = train(store, "demo", SETTINGS, seed, workers, replace=True)
+        training = train(store, "demo", SETTINGS, seed=seed, cluster=workers, replace=True)
         log.info("\n3/4 Tuning A, the weight of the evaluation")
         trained = Spec("advisor", {"model": training.model})
         # Against the networks alone, because every value beats the evaluation alone nearly always.

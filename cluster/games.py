@@ -6,7 +6,7 @@ import logging
 import math
 import random
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 import annchess
 from annchess.cluster.connect import Cluster, Where, connect
@@ -38,6 +38,7 @@ class Conditions:
     """Everything but the players that decides the games of a meeting."""
 
     games: int = 100
+    _: KW_ONLY
     openings: Sequence[Opening] = field(default=(), repr=False)
     """Shuffled by the seed, and used again once they run out. Empty means the bundled ones."""
     clock: Clock | None = None

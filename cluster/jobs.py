@@ -7,7 +7,7 @@ import logging
 import platform
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from annchess.cluster.connect import Where, connect
 from annchess.cluster.preprocess import verified_dataset
 from annchess.cluster.run import Run
 from annchess.errors import ModelError, StoreError, UsageError
+from annchess.files import writable
 from annchess.model.file import Model
 from annchess.model.library import SUFFIX
 from annchess.pipeline.dataset import Dataset
@@ -42,6 +43,14 @@ class Job:
     """Settings that name a file. The marks stand for them, however the path is spelled."""
 
 
+def recipe_of(settings: Any, recipes: Mapping[str, type]) -> str:
+    for recipe, kind in recipes.items():
+        if isinstance(settings, kind):
+            return recipe
+    known = ", ".join(kind.__name__ for kind in recipes.values())
+    raise UsageError(f"The settings must be one of {known}, and not {type(settings).__name__}.")
+
+
 def carry_out(
     job: Job, store: Store, name: str, seed: int, cluster: Where, replace: bool, out: Path | str | None
 ) -> tuple[RunRecord, int]:
@@ -50,8 +59,7 @@ def carry_out(
         raise UsageError(f"{name!r} cannot name a model. Use up to 60 letters, digits, dots and dashes.")
     dataset = Dataset.open(store) if job.reads_games else _NO_GAMES
     record, location = _open_record(store, name, job, seed, dataset), f"models/{name}{SUFFIX}"
-    if out is not None:
-        _require_free(Path(out), record, replace)
+    out = None if out is None else _still_to_write(writable(out), record, replace)
     model, trained = _finished_model(store, location, record, replace), 0
     if model is not None and record.state == "finished":
         log.info("%s is already trained with these settings%s.", name, " and games" * job.reads_games)
@@ -118,14 +126,15 @@ def _difference(model: Model, record: RunRecord) -> str:
     return f"other settings ({flags})" if changed else "other games or inputs"
 
 
-def _require_free(out: Path, record: RunRecord, replace: bool) -> None:
+def _still_to_write(out: Path, record: RunRecord, replace: bool) -> Path | None:
+    """None if the file is this run's already: a sweep may have tuned it since."""
     if out.exists() and not out.is_file():
         raise UsageError(f"{out} is a folder or a device. Give --out the name of a file.")
     if replace or not out.exists() or not out.stat().st_size:
-        return
+        return out
     with contextlib.suppress(ModelError):
         if _run_of(Model.from_bytes(out.read_bytes(), str(out))) == record.key:
-            return
+            return None
     raise UsageError(f"{out} exists and is not from this run. Choose another --out, or give --replace.")
 
 

@@ -22,10 +22,8 @@ _REACH = 2
 
 
 def _checkpoint_spec(store: Store, record: RunRecord, number: int) -> Spec:
-    model = {"model": f"{store.url}/{checkpoint_name(record.folder, number)}"}
-    if record.recipe in ("sarsa", "qlearning"):
-        return Spec("linear", model)
-    return Spec("alphazero", model | {"nodes": str(record.settings["match_nodes"])})
+    spec = Spec(record.player, {"model": f"{store.url}/{checkpoint_name(record.folder, number)}"})
+    return spec.with_options(nodes=record.settings["match_nodes"]) if spec.kind == "alphazero" else spec
 
 
 def checkpoint_specs(store: Store, name: str) -> list[str]:

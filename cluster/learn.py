@@ -13,7 +13,7 @@ import numpy as np
 from annchess.alphazero import network
 from annchess.cluster.alphazero import learn_by_self_play, learn_supervised
 from annchess.cluster.connect import Where
-from annchess.cluster.jobs import Job, carry_out
+from annchess.cluster.jobs import Job, carry_out, recipe_of
 from annchess.cluster.linear import learn_linear
 from annchess.cluster.run import Run
 from annchess.credentials import redact
@@ -32,13 +32,19 @@ from annchess.players.spec import Spec
 
 LearnerSettings = AlphaZeroSettings | SelfPlaySettings | SarsaSettings | QLearningSettings
 
-_LEARNERS: dict[type, tuple[str, Callable[[Run, Any], Model]]] = {
-    AlphaZeroSettings: ("alphazero", learn_supervised),
-    SelfPlaySettings: ("self-play", learn_by_self_play),
-    SarsaSettings: ("sarsa", learn_linear),
-    QLearningSettings: ("qlearning", learn_linear),
+LEARNERS = {
+    "alphazero": AlphaZeroSettings,
+    "self-play": SelfPlaySettings,
+    "sarsa": SarsaSettings,
+    "qlearning": QLearningSettings,
 }
-LEARNERS = {recipe: settings for settings, (recipe, _) in _LEARNERS.items()}
+_FIGURES = ("held_out_top1", "elo_above_random", "promoted", "piece_values")
+_WORK: dict[str, Callable[[Run, Any], Model]] = {
+    "alphazero": learn_supervised,
+    "self-play": learn_by_self_play,
+    "sarsa": learn_linear,
+    "qlearning": learn_linear,
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,15 @@ class Learning:
     """The model's path or URL in the store."""
     seconds: float
     record: RunRecord
+
+    @property
+    def spec(self) -> str:
+        return str(Spec(self.record.player, {"model": self.model}))
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """Those that apply to the learner."""
+        return {name: self.record.figures[name] for name in _FIGURES if name in self.record.figures}
 
 
 def _first_network(settings: TowerSettings, seed: int) -> Model:
@@ -70,13 +85,14 @@ def learn(
     store: Store | str | Path,
     name: str,
     settings: LearnerSettings,
+    *,
     seed: int = 0,
     cluster: Where = None,
     replace: bool = False,
     out: Path | str | None = None,
 ) -> Learning:
     """As `train`, for the learner that the settings belong to. Only `AlphaZeroSettings` needs games."""
-    began, (recipe, work) = time.monotonic(), _LEARNERS[type(settings)]
+    began, recipe = time.monotonic(), recipe_of(settings, LEARNERS)
     if isinstance(settings, TowerSettings):
         first = _first_network(settings, seed)
         blocks, channels = network.shape_of(first.arrays)
@@ -90,7 +106,7 @@ def learn(
 
     def from_the_first(run: Run) -> Model:
         run.store.put_plain(checkpoint_name(run.folder, 0), first.to_bytes())
-        return work(run, settings)
+        return _WORK[recipe](run, settings)
 
     shown = {
         key: redact(value) if isinstance(value, str) else value for key, value in asdict(settings).items()

@@ -13,6 +13,7 @@ from annchess.cluster.connect import Where
 from annchess.cluster.games import Conditions, Meeting, Schedule
 from annchess.credentials import redact
 from annchess.errors import UsageError
+from annchess.files import expanded
 from annchess.matches.game import PlayedGame
 from annchess.matches.record import open_pgn, pgn_of
 from annchess.matches.results import Match, first_players_score
@@ -70,7 +71,7 @@ def play_meetings(
     pairs, forfeits = [0] * 5, 0
     with (
         schedule.play(cluster, event) as (games, progress),
-        open_pgn(Path(pgn)) if pgn else contextlib.nullcontext() as file,
+        open_pgn(expanded(pgn)) if pgn else contextlib.nullcontext() as file,
     ):
         for meeting, game in games:
             number = len(played[meeting])

@@ -25,11 +25,9 @@ Result = TypeVar("Result")
 _PART = 20
 
 
-def _on_worker(
-    spec: "SharedSpec", measure: Callable[[Player, Part], Result], task: tuple[int, Part]
-) -> Result:
+def _on_worker(spec: "SharedSpec", measure: Callable[[Player, Part], Result], part: Part) -> Result:
     with build_player(spec.on_worker()) as player:
-        return measure(player, task[1])
+        return measure(player, part)
 
 
 def stays_here(where: "Where") -> bool:
@@ -43,26 +41,30 @@ def _measure(
     spec: str, measure: Callable[[Player, Part], Result], parts: Sequence[Part], where: "Where", unit: str
 ) -> list[Result]:
     """One result for each part, in order. Dask is imported only if it is used."""
-    progress, results = Progress("Measuring", sum(map(len, parts)), unit), {}
+    progress, results = Progress("Measuring", sum(map(len, parts)), unit), []
     if stays_here(where):
         with build_player(spec) as player, progress:
-            for index, part in enumerate(parts):
-                results[index] = measure(player, part)
+            for part in parts:
+                results.append(measure(player, part))
                 progress.advance(len(part))
-    else:
-        from annchess.cluster.connect import connect
-        from annchess.cluster.players import share_specs
+        return results
+    from annchess.cluster.connect import connect
+    from annchess.cluster.players import share_specs
 
-        parsed = Spec.parse(spec)
-        with connect(where) as cluster, progress:
-            task = functools.partial(_on_worker, share_specs(cluster, [parsed])[0], measure)
-            done = cluster.run(task, enumerate(parts), "Measuring", progress, lambda item: len(item[1]))
-            results = {index: result for (index, _), result in done}
-    return [results[index] for index in range(len(parts))]
+    parsed = Spec.parse(spec)
+    with connect(where) as cluster, progress:
+        task = functools.partial(_on_worker, share_specs(cluster, [parsed])[0], measure)
+        return list(cluster.run_in_order(task, parts, progress, len))
 
 
 def accuracy(
-    spec: str, games: Games, from_ply: int = 10, history: bool = True, seed: int = 0, cluster: "Where" = None
+    spec: str,
+    games: Games,
+    *,
+    from_ply: int = 10,
+    history: bool = True,
+    seed: int = 0,
+    cluster: "Where" = None,
 ) -> Accuracy:
     """How often the spec's first choice is the move that was played."""
     if not counted_moves(games, from_ply).any():

@@ -14,13 +14,13 @@ from annchess.cluster.poster import ensure_patterns
 from annchess.cluster.reading import File, input_name, read_again, read_files
 from annchess.errors import InputError, StoreError
 from annchess.pgn import Problem, Sources, find_files, fingerprint
-from annchess.pgn.problems import counted
 from annchess.pipeline.dataset import Dataset, Input, Shard
 from annchess.pipeline.lock import exclusive
 from annchess.pipeline.pieces import names_of, selection_of
 from annchess.pipeline.preprocess_settings import PreprocessSettings
 from annchess.pipeline.sharding import Survey, build_shard, report_on, survey
 from annchess.pipeline.store import ArtifactError, Store, digest
+from annchess.text import counted
 
 __all__ = ["PreprocessSettings", "Preprocessing", "preprocess", "verified_dataset"]
 
@@ -50,6 +50,7 @@ def preprocess(
     sources: Sources,
     store: Store | str | Path,
     settings: PreprocessSettings | None = None,
+    *,
     cluster: Where = None,
     games_only: bool = False,
     replace: bool = False,

@@ -37,16 +37,6 @@ def _make(make: _Maker, spec: SharedSpec, numbers: range) -> _Tries:
     return make(spec.on_worker(), while_wanted())
 
 
-def _in_order(results: Iterable[tuple[range, _Tries]]) -> Iterator[PlayedGame | None]:
-    """So that the file does not depend on the workers."""
-    waiting, due = {}, 0
-    for numbers, tries in results:
-        waiting[numbers.start] = tries
-        while due in waiting:
-            yield from waiting[due]
-            due += len(waiting.pop(due))
-
-
 def _write_distinct(
     make: _Maker,
     key: Callable[[PlayedGame], Hashable],
@@ -64,9 +54,9 @@ def _write_distinct(
     fruitless = moves = 0
     with connect(where) as cluster:
         task = functools.partial(_make, make, share_specs(cluster, [spec])[0])
-        results = cluster.run(task, batches, progress.label, progress, lambda _: 0)
+        results = cluster.run_in_order(task, batches, progress, lambda _: 0)
         with progress, contextlib.closing(results), open_pgn(out) as file:
-            tries = _in_order(results)
+            tries = itertools.chain.from_iterable(results)
             while len(seen) < count:
                 if (fruitless := fruitless + 1) > _MOST_FRUITLESS_TRIES:
                     raise UsageError(

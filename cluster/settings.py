@@ -7,7 +7,7 @@ from annchess.errors import UsageError
 _LEAST_MEMORY = 256 * 10**6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ClusterSettings:
     """With none of the first three, DASK_SCHEDULER_ADDRESS is used if set, and else local workers."""
 

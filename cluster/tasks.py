@@ -64,6 +64,10 @@ def _sees(url: str, name: str) -> bool:
     return Store(url).has(name)
 
 
+def _on_numbered(function: Callable[[Item], Result], numbered: tuple[int, Item]) -> Result:
+    return function(numbered[1])
+
+
 class Cluster:
     """A connection to workers. `connect` makes one."""
 
@@ -155,6 +159,23 @@ class Cluster:
             self._abandon(running)
         return results
 
+    def run_in_order(
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        progress: Progress,
+        weight: Callable[[Item], float] = lambda item: 1,
+    ) -> Generator[Result, None, None]:
+        """As `run`, but the results alone and in the order of the items, so that workers cannot change it."""
+        early, due, task = {}, 0, functools.partial(_on_numbered, function)
+        results = self.run(task, enumerate(items), progress.label, progress, lambda pair: weight(pair[1]))
+        with contextlib.closing(results):
+            for (number, _), result in results:
+                early[number] = result
+                while due in early:
+                    yield early.pop(due)
+                    due += 1
+
     def share(self, path: str | Path) -> SharedFile:
         """Let tasks open a file that perhaps only this machine has."""
         path = Path(path).absolute()
@@ -204,7 +225,8 @@ class Cluster:
             if task.deaths >= _DEATHS:
                 raise ClusterError(
                     f"{label}: a task's worker died {task.deaths} times, most likely from too little memory. "
-                    "Use fewer workers or give each more, and run the command again; finished work is kept."
+                    "Use fewer workers or give each more, and run the command again; finished work is kept. "
+                    "`annchess doctor` checks the other usual cause, a TensorFlow that crashes as it loads."
                 ) from death
             return None
         except ImportError as error:

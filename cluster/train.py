@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from annchess.cluster.connect import Where
-from annchess.cluster.jobs import Job, carry_out
+from annchess.cluster.jobs import Job, carry_out, recipe_of
 from annchess.cluster.poster import train_poster
 from annchess.cluster.run import Run
 from annchess.errors import StoreError
@@ -19,8 +19,10 @@ from annchess.pipeline.poster.settings import PosterSettings
 from annchess.pipeline.records import RunRecord
 from annchess.pipeline.standard.settings import StandardSettings
 from annchess.pipeline.store import Store
+from annchess.players.spec import Spec
 
 RecipeSettings = StandardSettings | PosterSettings
+RECIPES = {"standard": StandardSettings, "poster": PosterSettings}
 _USUAL = StandardSettings()
 
 
@@ -40,11 +42,16 @@ class Training:
     seconds: float
     record: RunRecord
 
+    @property
+    def spec(self) -> str:
+        return str(Spec("advisor", {"model": self.model}))
+
 
 def train(
     store: Store | str | Path,
-    name: str = "standard",
+    name: str | None = None,
     settings: RecipeSettings = _USUAL,
+    *,
     seed: int = 0,
     cluster: Where = None,
     replace: bool = False,
@@ -52,17 +59,17 @@ def train(
 ) -> Training:
     """Train `models/NAME.annchess` by the recipe that the settings belong to, doing only what is missing.
 
-    `out` receives a copy. Without `replace`, no model from other settings or data is overwritten.
+    The name defaults to the recipe's, and `out` receives a copy.
+    Without `replace`, no model from other settings or data is overwritten.
     """
-    began, is_poster = time.monotonic(), isinstance(settings, PosterSettings)
-    store = Store.at(store)
+    began, recipe, store = time.monotonic(), recipe_of(settings, RECIPES), Store.at(store)
     job = Job(
-        "poster" if is_poster else "standard",
+        recipe,
         asdict(settings),
-        INPUTS if is_poster else ENCODING,
+        INPUTS if recipe == "poster" else ENCODING,
         lambda run: _measured(run, _train_despite_damage(run, settings)),
     )
-    record, trained = carry_out(job, store, name, seed, cluster, replace, out)
+    record, trained = carry_out(job, store, recipe if name is None else name, seed, cluster, replace, out)
     fallbacks, patterns, top1 = (record.figures[key] for key in ("fallbacks", "patterns", "held_out_top1"))
     model, seconds = store.url_of(record.model or ""), time.monotonic() - began
     return Training(model, SLOTS, trained, fallbacks, patterns, top1, seconds, record)

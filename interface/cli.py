@@ -88,7 +88,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
+            # Windows would write a redirected stream in a code page that lacks most players' letters.
+            usual = os.name != "nt" or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if usual else "utf-8", errors="replace")
     log = logging.getLogger("annchess")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

@@ -120,6 +120,8 @@ def apply_config(context: click.Context, _option: click.Parameter, path: str | N
         _refuse(path, "command", name, commands)
     for name in sorted(own.keys() - flags.keys()):
         _refuse(path, f"setting of {context.info_name}", name, flags)
+    if "replace" in shared:  # meant for a model, it would also make `preprocess` forget a store's games
+        raise UsageError(f"{path}: put replace under the command that it is for, such as [train].")
     unknown = shared.keys() - flags.keys()
     for other in commands:
         if unknown and (command := group.get_command(root, other)):

@@ -1,7 +1,6 @@
 """The flags that `match`, `sweep` and `tournament` share."""
 
 import functools
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypedDict
@@ -11,6 +10,7 @@ import click
 from annchess.cluster.games import Conditions
 from annchess.cluster.settings import ClusterSettings
 from annchess.errors import UsageError
+from annchess.files import same_file, writable
 from annchess.interface.cluster_options import cluster_options
 from annchess.interface.options import result_options, seed_option, stack
 from annchess.matches.game import Clock, Opening
@@ -25,15 +25,6 @@ class Venue(TypedDict):
     store: Store | None
     fresh: bool
     pgn: Path | None
-
-
-def writable(path: Path) -> Path:
-    """Refuse a file that cannot be written before the games are played, and not after."""
-    path = path.expanduser()
-    existing = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
-    if existing.is_dir() == (existing == path) or not os.access(existing, os.W_OK):
-        raise UsageError(f"Cannot write {path}. Choose a file in a folder that you may write to.")
-    return path
 
 
 def numbers_in(text: str, flag: str, example: str) -> list[float]:
@@ -94,13 +85,14 @@ def match_options(command: Callable[..., Any]) -> Callable[..., Any]:
         **options: Any,
     ) -> Any:
         clock = None if tc is None else Clock.parse(tc)
-        if pgn and openings and pgn.exists() and Path(openings).exists() and pgn.samefile(openings):
+        pgn = pgn and writable(pgn)
+        if pgn and openings and same_file(pgn, openings):
             raise UsageError(f"--pgn would overwrite the openings in {openings}. Choose another file.")
         venue = Venue(
             cluster=cluster_settings,
             store=None if store is None else Store(store),
             fresh=fresh,
-            pgn=pgn and writable(pgn),
+            pgn=pgn,
         )
         lines = _openings(openings, opening_plies, fen)
         conditions = functools.partial(Conditions, openings=lines, clock=clock, seed=seed)

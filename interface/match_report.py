@@ -104,7 +104,7 @@ def sweep_text(sweep: Sweep) -> str:
 def tournament_json(tournament: Tournament) -> dict[str, Any]:
     players = [
         {
-            "spec": standing.name,
+            "name": standing.name,
             "elo": standing.rating.elo,
             "elo_low": standing.rating.low,
             "elo_high": standing.rating.high,

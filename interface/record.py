@@ -5,7 +5,8 @@ from collections.abc import Mapping
 
 import chess
 
-from annchess.matches.game import Ending, Opening, PlayedGame
+from annchess.endings import Ending
+from annchess.matches.game import Opening, PlayedGame
 from annchess.matches.record import pgn_of
 
 _UNFINISHED = Ending("*", "", "unterminated")

@@ -1,44 +1,18 @@
 """The flags that choose games and moves, gathered into one `selection` argument."""
 
 import functools
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
 
-from annchess.games import Result, Speed
 from annchess.interface.options import Decorator, stack
 from annchess.pgn import Selection
-
-_RESULTS = {
-    **dict.fromkeys(["1-0", "white"], Result.WHITE_WINS),
-    **dict.fromkeys(["0-1", "black"], Result.BLACK_WINS),
-    **dict.fromkeys(["1/2-1/2", "draw"], Result.DRAW),
-    **dict.fromkeys(["*", "unknown"], Result.UNKNOWN),
-}
+from annchess.pgn.selection import RESULTS, SPEEDS
 
 
-def _date(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
-    if text is None:
-        return None
-    found = re.fullmatch(r"(\d{4})(?:[-./](\d\d?)(?:[-./](\d\d?))?|(\d\d)(\d\d))?", text.strip())
-    month, day = (int(found[part] or found[part + 2] or 0) if found else 0 for part in (2, 3))
-    if not found or month > 12 or day > 31:
-        raise click.BadParameter(f"{text!r} is not a date. Write it like 2024, 2024-03 or 2024-03-31.")
-    return 10_000 * int(found[1]) + 100 * month + day
-
-
-def _any_of(flag: str, field: str, choices: dict[str, Any], text: str) -> Decorator:
-    def pick(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> tuple[Any, ...]:
-        words = [word.strip().lower() for words in given for word in words.split(",")]
-        if unknown := [word for word in words if word not in choices]:
-            raise click.BadParameter(f"{unknown[0]!r} is not one of {', '.join(choices)}.")
-        return tuple(sorted({choices[word] for word in words}))
-
-    return click.option(
-        flag, field, multiple=True, metavar="LIST", callback=pick, help=f"{text}: {', '.join(choices)}."
-    )
+def _any_of(flag: str, field: str, choices: Iterable[str], text: str) -> Decorator:
+    return click.option(flag, field, multiple=True, metavar="LIST", help=f"{text}: {', '.join(choices)}.")
 
 
 def _count(flag: str, text: str, default: int | None = None) -> Decorator:
@@ -58,16 +32,10 @@ _OPTIONS = {
         "--min-elo", "Only games with both ratings at least this; with --player, only that player's."
     ),
     "max_elo": _count("--max-elo", "Likewise, at most this."),
-    "since": click.option(
-        "--since", metavar="DATE", callback=_date, help="Only games from this year, month or day on."
-    ),
-    "until": click.option(
-        "--until", metavar="DATE", callback=_date, help="Only games up to and including this date."
-    ),
-    "speeds": _any_of(
-        "--speed", "speeds", {speed.name.lower(): speed for speed in Speed}, "Only these speeds"
-    ),
-    "results": _any_of("--result", "results", _RESULTS, "Only these results"),
+    "since": click.option("--since", metavar="DATE", help="Only games from this year, month or day on."),
+    "until": click.option("--until", metavar="DATE", help="Only games up to and including this date."),
+    "speeds": _any_of("--speed", "speeds", SPEEDS, "Only these speeds"),
+    "results": _any_of("--result", "results", RESULTS, "Only these results"),
     "min_plies": _count("--min-plies", "Only games of at least this many plies."),
     "max_plies": _count("--max-plies", "Only games of at most this many plies."),
     "no_draws": _switch("--no-draws", "Leave out drawn games."),

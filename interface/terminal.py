@@ -8,10 +8,11 @@ from pathlib import Path
 import chess
 import click
 
+from annchess.endings import Ending, ending_of
 from annchess.errors import AnnchessError, UsageError
+from annchess.files import expanded
 from annchess.interface.diagram import diagram
 from annchess.interface.record import casual_pgn, resignation
-from annchess.matches.game import Ending, ending_of
 from annchess.notation import parse_move
 from annchess.players.advice import advice_of
 from annchess.players.base import Player
@@ -154,7 +155,7 @@ class TerminalGame:
         pgn = casual_pgn(self._board, self._ending, {"White": white, "Black": black})
         name = name or datetime.datetime.now().strftime("annchess-%Y%m%d-%H%M%S.pgn")
         try:
-            path = Path(name).expanduser().absolute()
+            path = expanded(name).absolute()
             with path.open("a+b") as file:
                 # The file may hold other games. Only this game's last save, if it ends the file, is replaced.
                 earlier, size = self._saved.get(path, b""), file.seek(0, os.SEEK_END)

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import uuid
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -11,9 +10,7 @@ from typing import Any
 
 from annchess.credentials import redact
 from annchess.errors import StoreError, UsageError
-
-PARTIAL = ".partial"
-"""Ends the name of a file that is still being written."""
+from annchess.files import despite_readers, write_whole
 
 
 @dataclass(frozen=True)
@@ -33,22 +30,12 @@ class Folder:
         return self._root.exists()
 
     def read(self, name: str, start: int, stop: int | None) -> bytes:
-        with (self._root / name).open("rb") as file:
+        with despite_readers(lambda: (self._root / name).open("rb")) as file:
             file.seek(start)
             return file.read(-1 if stop is None else stop - start)
 
     def write(self, name: str, content: bytes) -> None:
-        path = self._root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"{path.name}.{uuid.uuid4().hex[:12]}{PARTIAL}")
-        try:
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_whole(self._root / name, content)
 
     def has(self, name: str) -> bool:
         return (self._root / name).is_file()
@@ -57,6 +44,8 @@ class Folder:
         entries = {}
         for parent, _, files in os.walk(self._root / folder, onerror=_raise_unless_gone):
             for file in files:
+                if file.startswith("._"):  # macOS's companion to each file, on some disks
+                    continue
                 path = Path(parent, file)
                 with contextlib.suppress(FileNotFoundError):
                     status = path.stat()
@@ -69,7 +58,7 @@ class Folder:
             # Another run may be deleting, or writing, the same files.
             shutil.rmtree(path, ignore_errors=True)
         else:
-            path.unlink(missing_ok=True)
+            despite_readers(lambda: path.unlink(missing_ok=True))
 
 
 def _raise_unless_gone(error: OSError) -> None:

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from annchess.people import identify
 from annchess.pgn import load_games
 from annchess.pgn.sources import Sources
 from annchess.pipeline.examples import Examples
+from annchess.pipeline.rounds import ramp
 from annchess.pipeline.standard.book import Lookup, personal_entries
 from annchess.pipeline.standard.scores import Scores
 from annchess.pipeline.temperament import fit_temperament
@@ -111,11 +113,7 @@ def _fine_tuned(weights: Weights, shown: Examples, report: Report) -> Weights:
         trainer.optimiser.restore({})
         for number, part in enumerate(parts):
             report("Adapting the shared layers", 0.1 + 0.75 * number / len(parts))
-
-            def rate(share: float, number: int = number) -> float:
-                done = (number + share) / len(parts)
-                return _LEARNING_RATE * min(done / 0.1, (1 - done) / 0.9)
-
+            rate = ramp(_LEARNING_RATE, 0.1, 0.9, number, len(parts))
             if number:
                 trainer.optimiser.refresh()
             if not math.isfinite(trainer.train(shown.take(part), batch, rate, 0.0, first=number == 0)):
@@ -158,7 +156,8 @@ def _predictions(scores: Scores, networks: Networks, book: Book, examples: Examp
 def imitate(
     sources: Sources,
     players: Sequence[str] | str = (),
-    base: str | None = None,
+    *,
+    base: str | Path | None = None,
     seed: int = 0,
     progress: Report = lambda stage, share: None,
 ) -> Imitation:

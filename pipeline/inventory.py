@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from annchess.errors import StoreError
+from annchess.files import PARTIAL
 from annchess.model.library import SUFFIX
-from annchess.pipeline.backends import PARTIAL
 from annchess.pipeline.dataset import Dataset
 from annchess.pipeline.pieces import names_of
 from annchess.pipeline.poster.expand import pattern_file

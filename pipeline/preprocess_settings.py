@@ -1,6 +1,6 @@
 """What decides the games of a store."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 
 from annchess.errors import UsageError
 from annchess.pgn import Selection
@@ -11,6 +11,7 @@ from annchess.pipeline.pieces import filters_of
 @dataclass(frozen=True)
 class PreprocessSettings:
     selection: Selection = field(default_factory=Selection)
+    _: KW_ONLY
     seed: int = 0
     """Decides the held-out split and every sample. It replaces the selection's own seed."""
     held_out: float = 0.02

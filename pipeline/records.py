@@ -18,7 +18,7 @@ _GROUP = re.compile(r"/(\d+)-(\d+)\.group$")
 
 @dataclass
 class RunRecord:
-    """Kept as JSON, and rewritten as the run goes on. Resuming never depends on it."""
+    """Kept as JSON, and rewritten as the run goes on. Resuming needs only its number of replicas."""
 
     name: str
     key: str
@@ -45,6 +45,17 @@ class RunRecord:
     """Seconds by worker and stage."""
     by_slot: dict[str, list[int]] = field(default_factory=dict)
     """Counts for each slot: `patterns` trained on, held-out moves `played`, and those `predicted`."""
+
+    @property
+    def player(self) -> str:
+        """The kind of spec that plays its model."""
+        return (
+            "advisor"
+            if self.has_networks
+            else "linear"
+            if self.recipe in ("sarsa", "qlearning")
+            else "alphazero"
+        )
 
     @property
     def has_networks(self) -> bool:

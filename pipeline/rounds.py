@@ -51,6 +51,16 @@ class Pace(Protocol):
 Settings = TypeVar("Settings", bound=Pace)
 
 
+def ramp(peak: float, rising: float, falling: float, part: int, parts: int) -> Callable[[float], float]:
+    """The learning rate by the share done of one part. It rises and falls over these shares of all parts."""
+
+    def rate(share: float) -> float:
+        done = (part + share) / parts
+        return peak * min(done / rising, 1, (1 - done) / falling)
+
+    return rate
+
+
 def descend(
     trainer: "Trainer",
     start: State,
@@ -123,11 +133,6 @@ class Rounds(ABC, Generic[Settings]):
             self.store.get_arrays(self.checkpoint(done)) if done else sections(weights=self.first_weights())
         )
 
-    def _rate(self, done: float) -> float:
-        """A short warm-up, a plateau, and a straight line down to nothing."""
-        warm_up = min(30 / ROUND_STEPS, self.count / 10)
-        return self.settings.learning_rate * min(done / warm_up, 1, (1 - done / self.count) / _DECAYING_SHARE)
-
     def train_replica(self, number: int, dealt: tuple[int, Sequence[Cut]]) -> tuple[int, float, int]:
         """Returns the positions seen, their mean loss, and how often training diverged and began again."""
         replica, hand = dealt
@@ -135,13 +140,15 @@ class Rounds(ABC, Generic[Settings]):
         if hand:  # there may be more replicas than there is data for
             examples = self.examples(hand, np.random.default_rng([self.seed, number, replica]))
             seen, batch = len(examples), self.settings.batch
+            warm_up = min(30 / ROUND_STEPS / self.count, 0.1)
+            rate = ramp(self.settings.learning_rate, warm_up, _DECAYING_SHARE, number, self.count)
             with self.trainer_with(section(state, "weights")) as trainer:
                 state, loss, divergences = descend(
                     trainer,
                     state,
                     examples,
                     batch,
-                    lambda share: self._rate(number + share),
+                    rate,
                     self.weight_decay,
                 )
         if self.replicas == 1:

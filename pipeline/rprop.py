@@ -6,18 +6,15 @@ As a call sees one network, a result cannot depend on how the slots were grouped
 """
 
 import functools
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from annchess.model.networks import Networks, layer_spans, row_lengths
+from annchess.model.networks import layer_spans, row_lengths
 from annchess.pipeline.network_settings import NetworkSettings
 from annchess.pipeline.patterns import Patterns
 from annchess.pipeline.tensorflow_setup import ON_GPU, tf
-
-log = logging.getLogger(__name__)
 
 GROW, SHRINK = 1.2, 0.5
 MIN_STEP, MAX_STEP = 1e-6, 1.0
@@ -68,7 +65,6 @@ def _graph(sizes: tuple[int, ...], epochs: int) -> Callable[..., tuple[tf.Tensor
 
     def train(
         start: tf.Tensor,
-        anchor: tf.Tensor,
         inputs: tf.Tensor,
         targets: tf.Tensor,
         chunks: tf.Tensor,
@@ -103,9 +99,8 @@ def _graph(sizes: tuple[int, ...], epochs: int) -> Callable[..., tuple[tf.Tensor
             parts = [tf.reshape(parameters[span], (sizes[i], -1)) for i, (span, _) in enumerate(spans)]
             parts += [parameters[width:][span] for _, span in spans]
             loss, *gradients = sweep(parts, tf.constant(0), chunks[0], learn=True)
-            drift = parameters - anchor
-            objective = loss + decay / 2 * tf.reduce_sum(tf.square(drift))
-            gradient = tf.concat([tf.reshape(part, [-1]) for part in gradients], 0) + decay * drift
+            objective = loss + decay / 2 * tf.reduce_sum(tf.square(parameters))
+            gradient = tf.concat([tf.reshape(part, [-1]) for part in gradients], 0) + decay * parameters
             row = tf.stack([objective, loss, *sweep(parts, chunks[0], chunks[1], learn=False)])
             return (
                 number + 1,
@@ -188,10 +183,8 @@ def _folded(parameters: np.ndarray, sizes: Sequence[int], view: np.ndarray, scal
     return folded
 
 
-def fit_network(
-    slot: int, patterns: Patterns, settings: NetworkSettings, seed: int, anchor: np.ndarray | None = None
-) -> Fit:
-    """Train one slot, from and toward the `anchor` parameters if there are any.
+def fit_network(slot: int, patterns: Patterns, settings: NetworkSettings, seed: int) -> Fit:
+    """Train one slot.
 
     A network diverges if its objective stops being a number, or ends at over twice where it began. It
     then starts again with other first weights and a tenth of the first step.
@@ -200,40 +193,14 @@ def fit_network(
     train, (training, held_out) = _graph(sizes, settings.epochs), patterns.split()
     inputs, targets, chunks, totals = _chunked([training, held_out])
     view = np.tile(np.array([[0], [settings.input_scale]], np.float32), sizes[0])
-    # An anchor is a network for plain inputs.
-    spread = settings.input_spread if anchor is None or not anchor.any() else None
-    if spread:
+    if spread := settings.input_spread:
         view = _standard_view(training.inputs, settings.input_scale, spread)
-    if anchor is None:
-        anchor = np.zeros(sum(row_lengths(sizes)), np.float32)
     for attempt in range(ATTEMPTS):
-        start = anchor
-        if not anchor[layer_spans(sizes)[0][0]].any():  # no gradient reaches a network of zeros
-            start = anchor + first_parameters(sizes, settings, np.random.default_rng([seed, slot, attempt]))
+        start = first_parameters(sizes, settings, np.random.default_rng([seed, slot, attempt]))
         rates = np.array([settings.decay, settings.first_step / 10**attempt], np.float32)
-        best, history = map(np.asarray, train(start, anchor, inputs, targets, chunks, rates, view))
+        best, history = map(np.asarray, train(start, inputs, targets, chunks, rates, view))
         objectives = history[:, 0]
         if np.isfinite(objectives).all() and objectives[-1] <= 2 * objectives[0] + 1:
             best = _folded(best, sizes, view, settings.input_scale) if spread else best
             return Fit(best, attempt, history[:, 1:], (totals[0], totals[1]))
     return Fit(None, ATTEMPTS, np.zeros_like(history[:, 1:]), (0.0, 0.0))
-
-
-def fit_networks(
-    patterns: Patterns, settings: NetworkSettings, seed: int, start: Networks | None = None
-) -> Networks:
-    """Train every slot in this process, from and toward `start`. Slots with too few examples keep it."""
-    networks = Networks.zeros((patterns.inputs.shape[1], *settings.hidden, 1))
-    if start is not None:
-        if start.sizes != networks.sizes:
-            raise ValueError(f"the starting networks have sizes {start.sizes}, not {networks.sizes}")
-        networks.assign(np.arange(len(start.weights)), start.parameters())
-    trainable = settings.trainable(patterns.counts())
-    for slot, own in patterns.by_slot():
-        if trainable[slot]:
-            fit = fit_network(slot, own, settings, seed, networks.parameters(slice(slot, slot + 1))[0])
-            if fit.parameters is None:
-                log.warning("The network of slot %d diverged every time, and was left as it was.", slot)
-            else:
-                networks.assign(slot, fit.parameters)
-    return networks

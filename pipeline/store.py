@@ -15,12 +15,14 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.request import url2pathname
 
 import numpy as np
 import zstandard
 
 from annchess.credentials import redact
 from annchess.errors import AnnchessError, StoreError, UsageError
+from annchess.files import expanded
 from annchess.pipeline.backends import Entry, Folder, Remote
 
 __all__ = ["ArtifactError", "Entry", "Store", "digest"]
@@ -57,7 +59,9 @@ class Store:
     """
 
     def __init__(self, url: str | Path, patience: float = 300.0) -> None:
-        url = str(url).removeprefix("file://")
+        url = str(url)
+        if url.startswith("file://"):
+            url = url2pathname(url.removeprefix("file://"))
         if not url.strip():
             raise UsageError("The store has no name. Give a folder or a URL such as s3://bucket/chess.")
         if url.startswith("s3") and "://" in url and redact(url) != url:
@@ -66,7 +70,7 @@ class Store:
                 "Set AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL instead."
             )
         self.is_folder = "://" not in url
-        self.url = str(Path(url).expanduser().absolute()) if self.is_folder else url.rstrip("/")
+        self.url = str(expanded(url).absolute()) if self.is_folder else url.rstrip("/")
         self.patience = patience
         self._answered = False
 

@@ -7,6 +7,8 @@ import re
 import tempfile
 from collections.abc import Iterator
 
+from annchess.errors import AnnchessError
+
 __all__ = ["ON_GPU", "tf"]
 
 _CHATTER = re.compile(rb"^(WARNING: All log messages before absl|[IWE]\d{4} ).*\n", re.MULTILINE)
@@ -32,7 +34,13 @@ def _without_chatter() -> Iterator[None]:
 
 
 with _without_chatter():
-    import tensorflow as tf
+    try:
+        import tensorflow as tf
+    except Exception as error:  # a broken build can raise anything
+        raise AnnchessError(
+            f"Training needs TensorFlow, which does not load: {error}. "
+            "Install it with `pip install tensorflow`. Play works without it."
+        ) from error
 
     _GPUS = tf.config.list_physical_devices("GPU")
 

@@ -47,13 +47,18 @@ positions = 300
 generations = 1
 games = 2
 nodes = 2
-most-plies = 10
+max-plies = 10
 match-games = 0
+[match]
+fen = "{ending}"
+[sweep]
+fen = "{ending}"
 [tournament]
+fen = "{ending}"
 games = 2
 [annotate]
 judge = "stockfish:depth=1"
-"""
+""".format(ending="7k/6pp/8/8/8/8/6PP/7K w - - 96 60")
 
 
 def blocks(page, language):

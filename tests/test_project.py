@@ -46,6 +46,12 @@ def test_every_public_name_exists_and_is_documented():
     for name in annchess.__all__:
         assert getattr(annchess, name).__name__ == name
         assert f"`{name}`" in manual
+    classes = re.findall(r"^\| `(\w+)` \| (.*)", manual, re.MULTILINE)
+    assert len(classes) > 10
+    for name, members in classes:
+        owner = annchess.build_player() if name == "Advisor" else getattr(annchess, name)
+        known = {*dir(owner), *getattr(owner, "__annotations__", ())}
+        assert set(re.findall(r"`(\w+)`", members)) <= known, name
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -67,9 +73,9 @@ def test_links_in_the_docs_lead_somewhere():
 
 def test_bench_measures_beside_a_peer(capsys, tmp_path):
     (tmp_path / "game.pgn").write_text("1. e4 e5 2. Nf3 Nc6 *")
-    assert run(["bench", "advisor", "--pgn", str(tmp_path / "game.pgn"), "--json"]) == 0
+    assert run(["bench", "advisor", "--input", str(tmp_path / "game.pgn"), "--json"]) == 0
     (row,) = json.loads(capsys.readouterr().out)["rows"]
-    assert row["ratio"] == pytest.approx(row["annchess"] / row["peers"])
+    assert row["ratio"] == pytest.approx(row["annchess"] / row["peer_speed"])
 
 
 def test_doctor_finds_the_parts(capsys):

@@ -24,7 +24,9 @@ class AlphaZero(Mcts):
 
     def predictor(self) -> "Advisor | AlphaZero":
         """Whose accuracy to measure: the network's own, unless the spec asks for a search."""
-        return Advisor(self._model, replace(self._model.play, a=0.0)) if self._limit == NO_LIMIT else self
+        if self._limit != NO_LIMIT:
+            return self
+        return Advisor(replace(self._model, play=replace(self._model.play, a=0.0)))
 
 
 def build_alphazero(spec: Spec) -> AlphaZero:

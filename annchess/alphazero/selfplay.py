@@ -7,9 +7,9 @@ import numpy as np
 
 from annchess.alphazero.player import EXPLORATION
 from annchess.games import Games, Result, policy_row, stack_policies
-from annchess.kernel.convert import START, Line
+from annchess.kernel.convert import START, Line, turn_of
 from annchess.kernel.endings import MATED, ONGOING, ending_of_trail
-from annchess.search.lines import extended, turn_of
+from annchess.search.lines import extended
 from annchess.search.nodes import Selection
 from annchess.search.tree import Judge, Tree, simulate
 
@@ -26,7 +26,7 @@ class Exploration:
     temperature: float
     warm_plies: int
     """How long the temperature lasts. After that the most visited move is played."""
-    most_plies: int
+    max_plies: int
     """A game this long is a draw."""
 
 
@@ -53,7 +53,7 @@ class _Game:
         self.line = extended(self.line, move)
         if (state := ending_of_trail(self.line.trail)) == MATED:
             self.result = Result.BLACK_WINS if turn_of(self.line) else Result.WHITE_WINS
-        elif state != ONGOING or len(self.line.moves) >= self._how.most_plies:
+        elif state != ONGOING or len(self.line.moves) >= self._how.max_plies:
             self.result = Result.DRAW
 
 

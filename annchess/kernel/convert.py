@@ -140,3 +140,7 @@ def line_of(board: chess.Board) -> Line:
 _STANDARD = chess.Board()
 START = position_of(_STANDARD)
 """The row of the usual starting position."""
+
+
+def turn_of(line: Line) -> chess.Color:
+    return not line.trail[-1, -1] & 1

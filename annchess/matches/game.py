@@ -1,6 +1,5 @@
 """One game between two players, at their own limits or on a clock."""
 
-import hashlib
 import re
 import time
 from collections.abc import Callable
@@ -8,10 +7,11 @@ from dataclasses import dataclass
 
 import chess
 
+from annchess.endings import DRAW, Ending, ending_of, loss_for, out_of_time
 from annchess.errors import EngineError, UsageError
 from annchess.players.base import NO_LIMIT, Limit, Player
+from annchess.sampling import derived_seed
 
-DRAW = "1/2-1/2"
 _SECONDS = r"\s*([0-9]{1,7}(?:\.[0-9]*)?|\.[0-9]+)\s*"
 
 
@@ -51,15 +51,6 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class Ending:
-    result: str
-    """`1-0`, `0-1` or `1/2-1/2`."""
-    reason: str
-    termination: str = "normal"
-    """PGN's tag: `normal`, `time forfeit`, or `rules infraction` (a failed engine)."""
-
-
-@dataclass(frozen=True)
 class PlayedGame:
     fen: str
     """Where the moves begin."""
@@ -75,38 +66,6 @@ class PlayedGame:
     @property
     def white_score(self) -> float:
         return {"1-0": 1.0, DRAW: 0.5, "0-1": 0.0}[self.result]
-
-
-def derived_seed(seed: int, *purpose: object) -> int:
-    """A seed that depends on nothing but these values, so not on how the work was divided."""
-    return int.from_bytes(hashlib.sha256(repr((seed, *purpose)).encode()).digest()[:8]) >> 1
-
-
-def _loss(loser: chess.Color, reason: str, termination: str = "normal") -> Ending:
-    return Ending("0-1" if loser else "1-0", reason, termination)
-
-
-def ending_of(board: chess.Board) -> Ending | None:
-    """How the game has ended by rule. A draw is claimed once it stands on the board."""
-    # `outcome(claim_draw=True)` plays every legal move to look for claims, which costs more than a move
-    # of the advisor.
-    if not any(board.generate_legal_moves()):
-        return _loss(board.turn, "checkmate") if board.is_check() else Ending(DRAW, "stalemate")
-    if not board.pawns and board.is_insufficient_material():
-        return Ending(DRAW, "insufficient material")
-    if board.halfmove_clock >= 100:
-        return Ending(DRAW, "fifty moves")
-    if board.halfmove_clock >= 8 and board.is_repetition(3):
-        return Ending(DRAW, "threefold repetition")
-    return None
-
-
-def out_of_time(board: chess.Board) -> Ending:
-    """The ending when the flag of the side to move falls."""
-    reason = f"{chess.COLOR_NAMES[board.turn].title()} ran out of time"
-    if board.has_insufficient_material(not board.turn):
-        return Ending(DRAW, f"{reason} against too little material to mate", "time forfeit")
-    return _loss(board.turn, reason, "time forfeit")
 
 
 def _play(
@@ -139,10 +98,10 @@ def _play(
                     return out_of_time(board)
                 left[mover] += clock.increment
             if not board.is_legal(move):
-                return _loss(mover, f"{move.uci()} is illegal in {board.fen()}", "rules infraction")
+                return loss_for(mover, f"{move.uci()} is illegal in {board.fen()}", "rules infraction")
             board.push(move)
     except EngineError as error:
-        return _loss(mover, str(error), "rules infraction")
+        return loss_for(mover, str(error), "rules infraction")
     return ending
 
 

@@ -10,10 +10,12 @@ import chess
 import chess.pgn
 import zstandard
 
+from annchess.endings import ending_of
 from annchess.errors import InputError, PositionError
+from annchess.files import expanded
 from annchess.folders import PACKAGE_DATA
 from annchess.kernel.convert import board_of, decode_all
-from annchess.matches.game import Opening, ending_of
+from annchess.matches.game import Opening
 from annchess.notation import parse_fen, read_epd
 from annchess.pgn import load_games
 from annchess.text import decode_text
@@ -56,7 +58,7 @@ def read_openings(source: str | Path | None = None, plies: int | None = None) ->
     `plies` cuts a PGN's lines. Without it, they are whole, except that a full game gives only its start.
     """
     source = str(BUNDLED if source is None else source)
-    is_epd = _is_epd(Path(source).expanduser())
+    is_epd = _is_epd(expanded(source))
     boards = (record.board for record in read_epd(source)) if is_epd else _lines(source, plies)
     openings: dict[str, Opening] = {}
     finished = 0

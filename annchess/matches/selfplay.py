@@ -7,13 +7,15 @@ from dataclasses import replace
 
 import chess
 
+from annchess.endings import ending_of
 from annchess.errors import EngineError, UsageError
 from annchess.evaluation.chances import expected_score
-from annchess.matches.game import Opening, PlayedGame, derived_seed, ending_of, play_game
+from annchess.matches.game import Opening, PlayedGame, play_game
 from annchess.pgn.policies import policy_comment
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
 from annchess.players.spec import Spec
 from annchess.players.table import build_player
+from annchess.sampling import derived_seed
 from annchess.search.scores import score_of
 
 OPENING_PLIES = 8

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from annchess.errors import UsageError
 from annchess.matches.elo import NELO_SCALE, PAIR_SCORES
@@ -51,11 +51,12 @@ class Sprt:
 
     elo0: float
     elo1: float
-    model: str = "normalized"
     alpha: float = 0.05
     """The chance of accepting H1 when H0 holds."""
     beta: float = 0.05
     """The chance of accepting H0 when H1 holds."""
+    _: KW_ONLY
+    model: str = "normalized"
 
     def __post_init__(self) -> None:
         if self.model not in _WIDEST:

@@ -2,8 +2,6 @@
 
 import io
 import json
-import os
-import uuid
 import zipfile
 import zlib
 from dataclasses import asdict, dataclass, field
@@ -13,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from annchess.errors import ModelError
+from annchess.files import expanded, write_whole
 from annchess.kernel.slots import MOVE_TABLE
 
 FORMAT = "annchess-model"
@@ -20,7 +19,7 @@ VERSION = 1
 _DESCRIPTION = "model.json"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PlaySettings:
     """How a model plays when the spec does not say."""
 
@@ -101,18 +100,8 @@ class Model:
 
     def save(self, path: Path | str) -> None:
         """Write the file whole or not at all."""
-        path = Path(path)
-        partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                with partial.open("wb") as file:
-                    file.write(self.to_bytes())
-                    file.flush()
-                    os.fsync(file.fileno())
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            write_whole(expanded(path), self.to_bytes())
         except OSError as error:
             raise ModelError(f"Cannot write the model to {path}: {error.strerror}.") from error
 

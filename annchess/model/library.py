@@ -4,13 +4,13 @@ Importing this loads no compiled code, so that a UCI engine can list its models 
 """
 
 import functools
-import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annchess.credentials import redact
 from annchess.errors import ModelError, UsageError
+from annchess.files import expanded
 from annchess.folders import PACKAGE_DATA, people_folder
 
 if TYPE_CHECKING:
@@ -23,7 +23,10 @@ DEFAULT_PATH = PACKAGE_DATA / f"{DEFAULT}{SUFFIX}"
 
 def people() -> list[str]:
     """The names of the models in the user's folder."""
-    return sorted(path.stem for path in people_folder().glob(f"*{SUFFIX}"))
+    try:
+        return sorted(path.stem for path in people_folder().glob(f"*{SUFFIX}"))
+    except (OSError, RuntimeError):  # a home that cannot be entered, or none
+        return []
 
 
 def _stem(name: str) -> str:
@@ -44,7 +47,7 @@ def locate(reference: str | None) -> str:
         return str(DEFAULT_PATH)
     if "://" in reference:
         return reference
-    path = Path(os.path.expanduser(reference))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    path = expanded(reference)
     if path.is_file():
         return str(path.resolve())
     saved = people()

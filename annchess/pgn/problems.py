@@ -9,6 +9,7 @@ from annchess.errors import InputError
 from annchess.games import Games
 from annchess.pgn.alphabet import restore
 from annchess.pgn.limits import MAX_COMMENT_BYTES, MAX_DEPTH, MAX_GAME_BYTES, MAX_PLIES, MAX_TAG_BYTES, Fault
+from annchess.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -73,10 +74,6 @@ def move_label(text: bytes, ply: int) -> str:
     """The move that some tidy text starts with, with its number."""
     word = restore(b"".join(text[:40].split()[:1]))
     return f"{ply // 2 + 1}{'...' if ply & 1 else '.'} {word}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 class Report:

@@ -1,6 +1,9 @@
 """Which games to read, and which of their moves to learn from."""
 
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +15,36 @@ from annchess.pgn.tags import Tags
 from annchess.sampling import share_of
 
 _ABANDONED = ("abandon", "rules infraction", "unterminated")
+SPEEDS = {speed.name.lower(): speed for speed in Speed}
+RESULTS = {
+    **dict.fromkeys(["1-0", "white"], Result.WHITE_WINS),
+    **dict.fromkeys(["0-1", "black"], Result.BLACK_WINS),
+    **dict.fromkeys(["1/2-1/2", "draw"], Result.DRAW),
+    **dict.fromkeys(["*", "unknown"], Result.UNKNOWN),
+}
 
 
-@dataclass(frozen=True)
+def _date_of(flag: str, given: Any) -> int | None:
+    if given is None:
+        return None
+    found = re.fullmatch(r"(\d{4})(?:[-./](\d\d?)(?:[-./](\d\d?))?|(\d\d)(\d\d))?", str(given).strip())
+    month, day = (int(found[part] or found[part + 2] or 0) if found else 0 for part in (2, 3))
+    if not found or month > 12 or day > 31:
+        raise UsageError(f"{flag}: {given!r} is not a date. Write it like 2024, 2024-03 or 2024-03-31.")
+    return 10_000 * int(found[1]) + 100 * month + day
+
+
+def _chosen(flag: str, given: Any, choices: Mapping[str, int]) -> tuple[int, ...]:
+    chosen: set[Any] = set()
+    for entry in (given,) if isinstance(given, str) else given:
+        for word in map(str.strip, entry.lower().split(",")) if isinstance(entry, str) else (entry,):
+            if choices.get(word, word) not in choices.values():
+                raise UsageError(f"{flag}: {word!r} is not one of {', '.join(choices)}.")
+            chosen.add(choices.get(word, word))
+    return tuple(sorted(chosen))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Selection:
     """Filters, of which a game must pass all. One that lacks the rating or date asked about does not."""
 
@@ -25,9 +55,10 @@ class Selection:
     """Both ratings must be in the range; with `players`, only theirs."""
     since: int | None = None
     until: int | None = None
-    """YYYYMMDD, inclusive. Zeros stand for the whole month or year."""
-    speeds: tuple[Speed, ...] = ()
-    results: tuple[Result, ...] = ()
+    """Inclusive: a year, or a date as the flags take it. Kept as YYYYMMDD, with zeros for what is unsaid."""
+    speeds: Sequence[str | int] = ()
+    results: Sequence[str | int] = ()
+    """Named as the flags name them, and kept as `Speed` and `Result`."""
     no_draws: bool = False
     no_bots: bool = False
     no_abandoned: bool = False
@@ -46,8 +77,17 @@ class Selection:
     """Only moves that left this many seconds on the clock, or that show no clock."""
 
     def __post_init__(self) -> None:
-        if isinstance(self.players, str):
-            object.__setattr__(self, "players", (self.players,))
+        plain = {
+            "players": (self.players,) if isinstance(self.players, str) else tuple(self.players),
+            "since": _date_of("--since", self.since),
+            "until": _date_of("--until", self.until),
+            "speeds": _chosen("--speed", self.speeds, SPEEDS),
+            "results": _chosen("--result", self.results, RESULTS),
+            "sample": float(self.sample),
+            "min_clock": None if self.min_clock is None else float(self.min_clock),
+        }
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
         if not 0 < self.sample <= 1:
             raise UsageError(f"--sample must be above 0 and at most 1, not {self.sample}.")
         if self.own_moves and not self.players:

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from annchess.credentials import redact
 from annchess.errors import AnnchessError, InputError, UsageError
+from annchess.files import expanded
 from annchess.pgn.archives import is_games_name, refuse_database
 
 Input = str | os.PathLike[str] | bytes
@@ -70,13 +71,13 @@ def _games_among(folder: str, files: Sequence[str]) -> list[str]:
 
 
 def _local_files(source: str) -> list[str]:
-    path = Path(source).expanduser() if source.startswith("~/") else Path(source)
+    path = expanded(source)
     if source and path.is_dir():
         below = (file for file in path.rglob("*") if file.is_file())
         shown = (file for file in below if not any(part[0] == "." for part in file.relative_to(path).parts))
         return _games_among(source, list(map(str, shown)))
     if source and path.exists():
-        return [str(path) if source.startswith("~/") else source]
+        return [str(path) if source.startswith("~") else source]
     if matched := source and sorted(glob.glob(str(path), recursive=True)):  # noqa: PTH207
         files = [file for file in matched if not Path(file).is_dir()]
         return files or [file for folder in matched for file in _local_files(folder)]

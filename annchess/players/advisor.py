@@ -7,18 +7,18 @@ from dataclasses import fields, replace
 import chess
 import numpy as np
 
-from annchess.errors import PositionError
 from annchess.evaluation.base import Evaluation
 from annchess.evaluation.learned import even_outcomes
 from annchess.evaluation.table import EVALUATIONS, build_evaluation
 from annchess.games import Source, Speed
-from annchess.kernel.convert import Line, decode, encode, line_of, position_of
+from annchess.kernel.convert import Line, decode, line_of, position_of
 from annchess.model.file import Model, PlaySettings
 from annchess.model.library import load_model
 from annchess.model.policy import Mover, MoveScores, policy_of
 from annchess.players.advice import Advice, MoveAdvice, variation_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
 from annchess.players.levels import LEVELS
+from annchess.players.root import root_moves
 from annchess.players.spec import Spec
 from annchess.players.temperature import move_distribution, ranking
 
@@ -34,18 +34,18 @@ class Advisor(Player):
         self,
         model: Model,
         play: PlaySettings | None = None,
+        *,
         evaluation: Evaluation | None = None,
         seed: int | None = None,
-        *,
-        given: frozenset[str] = frozenset(),
+        _given: frozenset[str] | None = None,
     ) -> None:
         self.model, self.policy = model, policy_of(model)
         self.play = play or model.play
-        self.given = given
+        self.given = frozenset(_SETTINGS if play else ()) if _given is None else _given
         """The settings that the user chose. They beat the model's openings, and a game's tags."""
         self.mover = Mover.stored_in(self.play)
         self.evaluation = evaluation or build_evaluation(self.play.eval, model, self.mover)
-        always_best = "temperature" in given and self.play.temperature == 0
+        always_best = "temperature" in self.given and self.play.temperature == 0
         self._book_plies = 0 if always_best else model.about.get("opens_in_proportion", 0)
         self._seed, self._random = seed, random.Random(seed)
 
@@ -84,13 +84,11 @@ class Advisor(Player):
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         line, a, temperature = line_of(board), self.play.a, self.play.temperature
         scored = self.policy.score(line, self.mover)
-        if limit.root_moves:
-            kept = np.isin(scored.moves, [encode(move, board.turn) for move in limit.root_moves])
+        if limit.root_moves or not len(scored.moves):
+            kept = np.isin(scored.moves, root_moves(line, limit))
             scored = replace(
                 scored, **{name: part[kept] for name, part in vars(scored).items() if part is not None}
             )
-        if not len(scored.moves):
-            raise PositionError(f"There is no move to choose from in {board.fen()}.")
 
         habits = scored.habits if board.ply() < self._book_plies else None
         by_chance = habits is not None or temperature > 0
@@ -149,4 +147,4 @@ def build_advisor(spec: Spec) -> Advisor:
     if own["elo"] or own["scale"]:
         _warn_if_untrained(model, play)
     evaluation = build_evaluation(play.eval, model, Mover.stored_in(play), spec.options.get("cmd"))
-    return Advisor(model, play, evaluation, seed, given=frozenset(settings))
+    return Advisor(model, play, evaluation=evaluation, seed=seed, _given=frozenset(settings))

@@ -9,7 +9,7 @@ from typing import Self
 import chess
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Limit:
     """What the caller allows. With no field set a player uses its spec's limits; else the tightest holds."""
 
@@ -53,7 +53,7 @@ class Decision:
     nodes: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Control:
     """Lets another thread steer and watch a search."""
 

@@ -5,15 +5,15 @@ import random
 import chess
 import numpy as np
 
-from annchess.errors import PositionError, UsageError
+from annchess.errors import UsageError
 from annchess.evaluation.base import Evaluation
 from annchess.evaluation.linear import Linear
 from annchess.evaluation.table import EVALUATIONS, build_evaluation
-from annchess.kernel.convert import decode, encode, line_of
-from annchess.kernel.moves import legal_moves
+from annchess.kernel.convert import decode, line_of
 from annchess.model.library import load_model
 from annchess.players.advice import variation_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
+from annchess.players.root import root_moves
 from annchess.players.spec import Spec
 
 _PRIME = 65521
@@ -27,11 +27,7 @@ class Depth0(Player):
 
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         line = line_of(board)
-        moves = legal_moves(line.trail[-1])
-        if limit.root_moves:
-            moves = moves[np.isin(moves, [encode(move, board.turn) for move in limit.root_moves])]
-        if not len(moves):
-            raise PositionError(f"There is no move to choose from in {board.fen()}.")
+        moves = root_moves(line, limit)
         worth = self.evaluation.after(line, moves)
         # The position shuffles equal moves: in a fixed order, `material` would move one rook all game.
         shuffle = moves.astype(np.int64) * ((board.occupied + self._seed) % (_PRIME - 1) + 1) % _PRIME
@@ -50,9 +46,9 @@ class RandomMover(Player):
         self._seed, self._random = seed, random.Random(seed)
 
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
-        moves = limit.root_moves or tuple(board.legal_moves)
-        if not moves:
-            raise PositionError(f"There is no move to choose from in {board.fen()}.")
+        moves = list(board.legal_moves)
+        if limit.root_moves or not moves:
+            moves = [decode(move, board.turn) for move in root_moves(line_of(board), limit)]
         return Decision(self._random.choice(moves))
 
     def new_game(self, seed: int | None = None) -> None:

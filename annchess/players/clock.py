@@ -80,15 +80,17 @@ class Clock:
     def __init__(self, limit: Limit, control: Control) -> None:
         self.allowance = allot(limit)
         self._control = control
-        self._started = time.monotonic()
+        self._started = time.perf_counter()
 
     def expired(self, effort: float = math.inf) -> bool:
         """Whether the search must end: it was stopped, or has had `effort` times its target, or its most."""
         if self._control.stop.is_set():
             return True
         if self._control.pondering.is_set():
-            self._started = time.monotonic()
+            self._started = time.perf_counter()
             return False
         target, most = self.allowance.target, self.allowance.most
         # Time that is fixed for the move cannot be saved for later, so all of it is used.
-        return time.monotonic() - self._started >= (min(effort * target, most) if 0 < target < most else most)
+        return time.perf_counter() - self._started >= (
+            min(effort * target, most) if 0 < target < most else most
+        )

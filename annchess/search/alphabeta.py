@@ -7,15 +7,16 @@ import chess
 import numpy as np
 
 from annchess.errors import UsageError
-from annchess.kernel.convert import Line, decode, decode_all, line_of
+from annchess.kernel.convert import Line, decode, decode_all, line_of, turn_of
 from annchess.kernel.position import NO_MOVE
 from annchess.kernel.slots import SLOT_OF_MOVE
 from annchess.model.library import load_model
 from annchess.model.policy import Mover, Policy, policy_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
 from annchess.players.clock import Clock, limit_of, only_depth, tightest
+from annchess.players.root import root_moves
 from annchess.players.spec import Spec
-from annchess.search.lines import extended, root_moves, turn_of
+from annchess.search.lines import extended
 from annchess.search.plain import search_plainly
 from annchess.search.pvs import search
 from annchess.search.scores import DECIDED, INFINITE, MATE, variation_of

@@ -10,8 +10,8 @@ from typing import Any
 
 import chess
 
+from annchess.endings import ending_of
 from annchess.errors import UsageError
-from annchess.matches.game import ending_of
 from annchess.players.base import Control, Decision, Limit, Player
 from annchess.players.table import build_player
 from annchess.search.scores import MATE, one_ply_earlier, score_of

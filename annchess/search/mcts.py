@@ -14,9 +14,9 @@ from annchess.model.library import load_model
 from annchess.model.policy import Mover, policy_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
 from annchess.players.clock import Clock, limit_of, tightest
+from annchess.players.root import root_moves
 from annchess.players.spec import Spec
 from annchess.search.judges import MixedJudge, centipawns_of
-from annchess.search.lines import root_moves
 from annchess.search.nodes import Selection
 from annchess.search.scores import variation_of
 from annchess.search.tree import Judge, Tree, simulate

@@ -12,8 +12,8 @@ from annchess.errors import UsageError
 from annchess.kernel.convert import decode, line_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
 from annchess.players.clock import Clock, limit_of, tightest
+from annchess.players.root import root_moves
 from annchess.players.spec import Spec
-from annchess.search.lines import root_moves
 from annchess.search.lookahead import Crews, Halt, Lookahead, Outlook, outlook_of
 from annchess.search.scores import one_ply_earlier, variation_of
 from annchess.search.watch import wait_for
@@ -84,7 +84,9 @@ class Mpc(Player):
         lookahead = Lookahead(self._crews, board.copy(), each, self._seeds.getrandbits(31), Halt())
 
         with self._crews.borrow(lookahead.seed) as crew:
-            own = crew.base.choose(board, replace(each, root_moves=limit.root_moves), Control(control.stop))
+            own = crew.base.choose(
+                board, replace(each, root_moves=limit.root_moves), Control(stop=control.stop)
+            )
         control.report(own)
         # The base's move goes first: it wins ties, and is what the others must beat if time runs out.
         moves.sort(key=lambda move: move != own.move)

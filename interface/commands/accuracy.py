@@ -46,7 +46,7 @@ def command(
     measure the networks alone. It runs in this process unless --workers or --scheduler is given.
     """
     games = load_games(sources, replace(selection, players=players, own_moves=bool(players)), most_games)
-    found = accuracy(spec, games, from_ply, history, seed, cluster_settings)
+    found = accuracy(spec, games, from_ply=from_ply, history=history, seed=seed, cluster=cluster_settings)
     error = math.sqrt(found.top1 * (1 - found.top1) / found.positions)
     text = (
         f"{found.positions:,} positions from {len(games):,} games\n"

@@ -5,8 +5,8 @@ from dataclasses import asdict
 import chess
 import click
 
+from annchess.endings import ending_of
 from annchess.interface.options import emit, result_options, seed_option
-from annchess.matches.game import ending_of
 from annchess.notation import parse_fen, parse_moves
 from annchess.players.advice import Advice, MoveAdvice, advice_of
 from annchess.players.table import build_player

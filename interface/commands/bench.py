@@ -45,7 +45,7 @@ def _measure(name: str, pgn: str, peer_spec: str) -> dict[str, Any]:
         "name": name,
         "annchess": ours,
         "peer": peer,
-        "peers": theirs,
+        "peer_speed": theirs,
         "unit": unit,
         "ratio": ours / theirs,
     }
@@ -54,13 +54,13 @@ def _measure(name: str, pgn: str, peer_spec: str) -> dict[str, Any]:
 def _line(row: dict[str, Any]) -> str:
     if "not_measured" in row:
         return f"{row['name']:<11}not measured: {row['not_measured']}"
-    ours, theirs = (f"{row[key]:,.{0 if row[key] >= 100 else 2}f}" for key in ("annchess", "peers"))
+    ours, theirs = (f"{row[key]:,.{0 if row[key] >= 100 else 2}f}" for key in ("annchess", "peer_speed"))
     return f"{row['name']:<11}{ours:>12} {row['unit']:<17}{row['ratio']:>7.2f} × {row['peer']} ({theirs})"
 
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(_BENCHMARKS)))
-@click.option("--pgn", metavar="FILE", help="The games to work on.  [default: the demo's]")
+@click.option("--input", "pgn", metavar="FILE", help="The games to work on.  [default: the demo's]")
 @click.option(
     "--peer", metavar="SPEC", default="stockfish:depth=1", help="The engine that `uci` runs beside."
 )

@@ -10,7 +10,7 @@ from annchess.interface.options import emit, result_options, seed_option
 from annchess.interface.selection import selection_options
 from annchess.kernel.convert import decode_all
 from annchess.pgn import Report, Selection, read_games
-from annchess.pgn.problems import counted
+from annchess.text import counted
 
 
 def _uci_lines(games: Games) -> list[list[str]]:

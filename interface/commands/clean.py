@@ -7,9 +7,9 @@ import click
 from annchess.interface.cluster_options import store_option
 from annchess.interface.options import emit, result_options
 from annchess.interface.units import parse_seconds, size
-from annchess.pgn.problems import counted
 from annchess.pipeline.inventory import Inventory
 from annchess.pipeline.store import Store
+from annchess.text import counted
 
 
 @click.command()

@@ -1,28 +1,25 @@
 """`annchess demo`."""
 
-import os
-import shlex
-import subprocess
 from pathlib import Path
 
 import click
 
 from annchess.cluster.demo import Demo, demo
 from annchess.cluster.settings import ClusterSettings
+from annchess.files import writable
 from annchess.interface.cluster_options import cluster_options
-from annchess.interface.match_options import writable
 from annchess.interface.match_report import match_json, match_text, sweep_json, sweep_text
 from annchess.interface.options import emit, result_options, seed_option
 from annchess.interface.report import write_report
+from annchess.interface.shell import command_line
 from annchess.interface.sweep_files import write_csv, write_plot
 from annchess.pipeline.store import Store
 
 
 def _next_steps(spec: str) -> str:
-    quoted = subprocess.list2cmdline([spec]) if os.name == "nt" else shlex.quote(spec)
     return f"""Try next:
   See how it ranks the moves of a position:
-    annchess advise {quoted} --moves "e4 e5"
+    annchess advise {command_line(spec)} --moves "e4 e5"
   Play the shipped model, which learned from people, in your browser:
     annchess serve
   Play Stockfish, if you have it:

@@ -7,6 +7,7 @@ import chess
 import click
 
 from annchess.errors import AnnchessError, MoveError, UsageError
+from annchess.files import writable
 from annchess.interface.cluster_options import store_option
 from annchess.interface.options import emit, result_options
 from annchess.kernel.convert import encode
@@ -32,16 +33,14 @@ def _slot(text: str, black: bool) -> int:
 
 
 @click.command("export-snns")
-@click.argument("named", metavar="[MOVE]", required=False)
-@click.option("--move", "--slot", help="The same as MOVE.")
+@click.argument("move")
 @store_option
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="[default: standard output]")
 @click.option("--black", is_flag=True, help="MOVE is Black's: e7e5 then names the slot e2e4.")
 @click.option("--held-out", is_flag=True, help="Write the held-out games' patterns, for validation.")
 @result_options
 def command(
-    named: str | None,
-    move: str | None,
+    move: str,
     store: Store,
     out: Path | None,
     black: bool,
@@ -49,11 +48,10 @@ def command(
     as_json: bool,
 ) -> None:
     """Write one slot's patterns in the poster's SNNS format. MOVE is like e2e4, or a slot's number."""
-    if (named is None) == (move is None):
-        raise UsageError("Name one move, as in: annchess export-snns e2e4 --store STORE --out e2e4.pat")
     if as_json and out is None:
         raise UsageError("--json needs --out FILE, because the patterns would go to standard output too.")
-    slot = _slot(named or move or "", black)
+    out = out and writable(out)
+    slot = _slot(move, black)
     patterns = slot_patterns(store, slot, held_out)
     if not len(patterns):
         raise AnnchessError(f"{store} has no patterns for {slot_name(slot)}. Try another move or more games.")
@@ -65,7 +63,7 @@ def command(
         file.writelines(snns_text(patterns))
     yes, no = int(patterns.played.sum()), int((~patterns.played).sum())
     result = {
-        "file": str(out),
+        "out": str(out),
         "slot": slot,
         "move": slot_name(slot),
         "patterns": yes + no,

@@ -1,25 +1,21 @@
 """`annchess imitate`."""
 
 import contextlib
-import os
-import shlex
 from pathlib import Path
 
 import click
 
 from annchess.errors import ModelError, UsageError
+from annchess.files import expanded, writable
 from annchess.interface.options import emit, result_options, seed_option
+from annchess.interface.shell import command_line
 from annchess.model.library import load_model, person_path
 from annchess.players.spec import Spec
 
 
 def _require_replaceable(out: Path, flag: str) -> None:
     """An earlier imitation may be overwritten, but never a trained model or somebody's games."""
-    if out.is_dir():
-        raise UsageError(f"{out} is a folder. Give {flag} the name of a file.")
-    folder = next(folder for folder in out.absolute().parents if folder.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise ModelError(f"Cannot write the model to {out}: {folder} is not a writable folder.")
+    writable(out)
     if not out.exists() or not out.stat().st_size:
         return
     with contextlib.suppress(ModelError):
@@ -54,14 +50,18 @@ def command(
     """Make a model that plays like one person, from their games."""
     from annchess.pipeline.imitate import imitate
 
-    paths = [out.expanduser()] if out else []
+    paths = [expanded(out)] if out else []
     for path in paths:
         _require_replaceable(path, "--out")
     if name is not None:
         paths.append(person_path(name))
         _require_replaceable(paths[-1], "--name")
     made = imitate(
-        sources, players, base, seed, lambda stage, share: click.echo(f"{share:4.0%} {stage}", err=True)
+        sources,
+        players,
+        base=base,
+        seed=seed,
+        progress=lambda stage, share: click.echo(f"{share:4.0%} {stage}", err=True),
     )
     if not paths:
         paths.append(person_path(made.name))
@@ -78,7 +78,7 @@ def command(
         f"With {rating}, A={play.a:g} and temperature {play.temperature:g} it errs on "
         f"{person['model_errors']:.1%} of moves; they err on {person['person_errors']:.1%}.",
         f"Saved as {' and '.join(map(str, paths))}",
-        f"Next: annchess play {shlex.quote(str(spec))}",
+        f"Next: annchess play {command_line(str(spec))}",
     ]
     figures = {key: getattr(made, key) for key in ("name", "games", "before", "after", "seconds")}
     stored = {"elo": play.elo, "a": play.a, "temperature": play.temperature}

@@ -10,14 +10,12 @@ from annchess.cluster.connect import ClusterSettings
 from annchess.cluster.jobs import NAME
 from annchess.cluster.learn import LEARNERS, learn
 from annchess.errors import UsageError
+from annchess.files import writable
 from annchess.interface.cluster_options import cluster_options
-from annchess.interface.match_options import writable
 from annchess.interface.options import emit, result_options, seed_option
 from annchess.interface.settings_options import settings_from, settings_options
 from annchess.pipeline.store import Store
 from annchess.players.spec import Spec
-
-_SHOWN = ("held_out_top1", "elo_above_random", "promoted", "piece_values")
 
 
 def _lines(figures: dict[str, Any]) -> list[str]:
@@ -84,11 +82,19 @@ def command(
     settings, out = settings_from(recipe, LEARNERS[recipe], flags), writable(out)
     kept = Store(out.with_name(f"{out.stem}-run") if store is None else store)
     usual = out.stem if NAME.fullmatch(out.stem) else recipe
-    done = learn(kept, usual if name is None else name, settings, seed, cluster_settings, replace, out)
+    done = learn(
+        kept,
+        usual if name is None else name,
+        settings,
+        seed=seed,
+        cluster=cluster_settings,
+        replace=replace,
+        out=out,
+    )
     from annchess.interface.report import write_report  # matplotlib is slow to import
 
-    report, figures = write_report(kept, done.record), done.record.figures
-    spec = Spec("alphazero" if learner == "alphazero" else "linear", {"model": str(out)})
+    report, figures = write_report(kept, done.record), done.figures
+    spec = Spec(done.record.player, {"model": str(out)})
     result = {"model": str(out), "spec": str(spec), "seconds": done.seconds, "report": report}
     lines = [
         f"Learned in {done.seconds:.0f} s.",
@@ -96,4 +102,4 @@ def command(
         f"Play it as: {spec}",
         f"Report: {report}",
     ]
-    emit(as_json, result | {key: figures[key] for key in _SHOWN if key in figures}, "\n".join(lines))
+    emit(as_json, result | figures, "\n".join(lines))

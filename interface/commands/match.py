@@ -19,7 +19,7 @@ def _sprt(text: str, model: str) -> Sprt:
     numbers = numbers_in(text, "--sprt", "0,10")
     if len(numbers) not in (2, 4):
         raise UsageError("--sprt takes ELO0,ELO1 or ELO0,ELO1,ALPHA,BETA, such as 0,10.")
-    return Sprt(numbers[0], numbers[1], model, *numbers[2:])
+    return Sprt(*numbers, model=model)
 
 
 @click.command("match")

@@ -14,6 +14,8 @@ from annchess.interface.options import common_options
 
 def _can_paint() -> bool:
     wanted = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    # Of Windows's consoles, only its Terminal takes colour codes without being asked to.
+    wanted &= os.name != "nt" or "WT_SESSION" in os.environ
     return wanted and sys.stdout.isatty() and sys.stdout.encoding.lower().startswith("utf")
 
 

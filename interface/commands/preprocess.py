@@ -11,10 +11,10 @@ from annchess.interface.options import emit, result_options, seed_option
 from annchess.interface.selection import selection_options
 from annchess.interface.units import duration, size
 from annchess.pgn import Selection
-from annchess.pgn.problems import counted
 from annchess.pipeline.estimate import Estimate, estimate
 from annchess.pipeline.preprocess_settings import PreprocessSettings
 from annchess.pipeline.store import Store
+from annchess.text import counted
 
 
 @click.command()
@@ -49,12 +49,14 @@ def command(
     PGN is a file, folder, glob, URL or - for standard input, plain or compressed. Files that the store
     already has are not read again, and a run that was stopped goes on where it was.
     """
-    settings = PreprocessSettings(selection, seed, held_out, max_games)
+    settings = PreprocessSettings(selection, seed=seed, held_out=held_out, max_games=max_games)
     if dry_run:
         expected = estimate(sources, settings, games_only)
         emit(as_json, {"dry_run": True, **dataclasses.asdict(expected)}, _estimate_text(expected))
         return
-    done = preprocess(sources, store, settings, cluster_settings, games_only, replace)
+    done = preprocess(
+        sources, store, settings, cluster=cluster_settings, games_only=games_only, replace=replace
+    )
     lines = [
         f"{store} holds {counted(done.games, 'game')} ({done.added:,} new) and "
         f"{counted(done.positions, 'position')}, {done.held_out_positions:,} of them held out."

@@ -9,10 +9,10 @@ from annchess.interface.cluster_options import store_option
 from annchess.interface.options import emit, result_options
 from annchess.interface.units import duration, size
 from annchess.kernel.slots import SLOTS
-from annchess.pgn.problems import counted
 from annchess.pipeline.inventory import Inventory
 from annchess.pipeline.records import RunRecord
 from annchess.pipeline.store import Store
+from annchess.text import counted
 
 _SHOWN = 5
 

@@ -4,26 +4,42 @@ from collections.abc import Callable
 from pathlib import Path
 
 import click
+import numpy as np
 
 from annchess.cluster.matches import Conditions, save_tuned, sweep
-from annchess.errors import UsageError
-from annchess.interface.match_options import Venue, match_options, numbers_in, writable
+from annchess.errors import ModelError, UsageError
+from annchess.files import writable
+from annchess.interface.match_options import Venue, match_options, numbers_in
 from annchess.interface.match_report import sweep_json, sweep_text
 from annchess.interface.options import emit
 from annchess.interface.sweep_files import PLOT_SUFFIXES, write_csv, write_plot
 from annchess.matches.sweep import DEFAULT_VALUES
-from annchess.model.library import DEFAULT_PATH, locate
+from annchess.model.library import DEFAULT_PATH, load_model, locate
 from annchess.players.spec import Spec
 
 _FILE = click.Path(path_type=Path)
 
 
-def _destination(spec: str, save: bool, save_as: str | None) -> str | None:
-    if save and save_as is None:
-        save_as = locate(Spec.parse(spec).options.get("model"))
-        if "://" not in save_as and Path(save_as).resolve() == DEFAULT_PATH.resolve():
-            raise UsageError("The shipped model is never changed. Use --save-as FILE for a tuned copy.")
-    return save_as if save_as is None or "://" in save_as else str(writable(Path(save_as)))
+def _same_networks(first: str, second: str) -> bool:
+    try:
+        ours, theirs = load_model(first).arrays, load_model(second).arrays
+    except ModelError:
+        return False
+    return ours.keys() == theirs.keys() and all(np.array_equal(ours[name], theirs[name]) for name in ours)
+
+
+def _destination(spec: str, save: bool, save_as: str | None, replace: bool) -> str | None:
+    if not save and save_as is None:
+        return None
+    swept = locate(Spec.parse(spec).options.get("model"))
+    if save_as is None and "://" not in swept and Path(swept).resolve() == DEFAULT_PATH.resolve():
+        raise UsageError("The shipped model is never changed. Use --save-as FILE for a tuned copy.")
+    if "://" in (destination := save_as or swept):
+        return destination
+    path = writable(destination)
+    if path.is_file() and path.stat().st_size and not replace and not _same_networks(swept, str(path)):
+        raise UsageError(f"{path} exists and is not this model. Choose another --save-as, or give --replace.")
+    return str(path)
 
 
 @click.command("sweep")
@@ -37,6 +53,7 @@ def _destination(spec: str, save: bool, save_as: str | None) -> str | None:
 @click.option("--plot", type=_FILE, default="sweep.png", metavar="FILE", help="PNG, SVG or PDF.")
 @click.option("--save", is_flag=True, help="Store the best A, with its evaluation, in SPEC's model.")
 @click.option("--save-as", metavar="FILE", help="Store them in a copy of the model instead.")
+@click.option("--replace", is_flag=True, help="Let --save-as overwrite another file.")
 @match_options
 def command(
     spec: str,
@@ -47,6 +64,7 @@ def command(
     plot: Path,
     save: bool,
     save_as: str | None,
+    replace: bool,
     conditions: Callable[[int], Conditions],
     venue: Venue,
     as_json: bool,
@@ -59,7 +77,7 @@ def command(
     """
     if plot.suffix.lower() not in PLOT_SUFFIXES:
         raise UsageError(f"The name of --plot must end in one of {', '.join(PLOT_SUFFIXES)}.")
-    csv, plot, destination = writable(csv), writable(plot), _destination(spec, save, save_as)
+    csv, plot, destination = writable(csv), writable(plot), _destination(spec, save, save_as, replace)
     result = sweep(spec, against, numbers_in(values, "--values", "0,0.5,1,2,4"), conditions(games), **venue)
     text = f"{sweep_text(result)}\nWrote {csv} and {plot}."
     write_csv(result, csv)

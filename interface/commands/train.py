@@ -6,15 +6,11 @@ from typing import Any
 import click
 
 from annchess.cluster.connect import ClusterSettings
-from annchess.cluster.train import train
+from annchess.cluster.train import RECIPES, train
 from annchess.interface.cluster_options import cluster_options, store_option
 from annchess.interface.options import emit, result_options, seed_option
 from annchess.interface.settings_options import settings_from, settings_options
-from annchess.pipeline.poster.settings import PosterSettings
-from annchess.pipeline.standard.settings import StandardSettings
 from annchess.pipeline.store import Store
-
-RECIPES = {"standard": StandardSettings, "poster": PosterSettings}
 
 
 @click.command("train")
@@ -40,8 +36,7 @@ def command(
 ) -> None:
     """Train the 1856 networks on the games in a store. Run it again to resume."""
     settings = settings_from(recipe, RECIPES[recipe], flags)
-    copy = out and out.expanduser()
-    done = train(store, recipe if name is None else name, settings, seed, cluster_settings, replace, copy)
+    done = train(store, name, settings, seed=seed, cluster=cluster_settings, replace=replace, out=out)
     from annchess.interface.report import write_report  # matplotlib is slow to import
 
     report = write_report(store, done.record)
@@ -51,7 +46,7 @@ def command(
         f"Trained {done.trained} of {done.networks} networks in {done.seconds:.0f} s.",
         f"They learned from {done.patterns:,} patterns; {done.fallbacks} had too few and give the default.",
         f"Held-out accuracy: {accuracy}",
-        f"Model: {done.model}" + (f" (copied to {copy})" if copy else ""),
+        f"Model: {done.model}" + (f" (copied to {out})" if out else ""),
         f"Report: {report}",
     ]
     emit(as_json, result, "\n".join(lines))

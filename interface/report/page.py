@@ -1,6 +1,5 @@
 """The report's text and tables. Everything in it comes from the run's record."""
 
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from html import escape
@@ -10,6 +9,7 @@ import numpy as np
 
 from annchess.interface.report.figures import board_map, curve_image, square_maps_image
 from annchess.interface.settings_options import arguments_of, value_text
+from annchess.interface.shell import command_line
 from annchess.kernel.slots import SLOTS, slot_name
 from annchess.model.library import SUFFIX
 from annchess.pipeline.records import RunRecord
@@ -146,9 +146,12 @@ def _repetition(store: Store, record: RunRecord) -> str:
         "<p>Preprocess these files with the seed, held-out share and filters below.</p>"
         f"{_table(inputs, ('File', 'Games', 'Hash of its content'))}{_facts(data)}"
     )
+    replicas = "" if record.settings.get("replicas") else record.figures.get("replicas", "")
+    chosen = replicas and f" The run chose its replicas: in a new store, give --replicas {int(replicas)}."
     return (
-        f"{games if inputs else ''}<p>Train with these settings.</p>"
-        f"<pre>{escape(shlex.join(_command(store, record)))}</pre><h3>Versions</h3>{_facts(record.versions)}"
+        f"{games if inputs else ''}<p>Train with these settings.{chosen}</p>"
+        f"<pre>{escape(command_line(*_command(store, record)))}</pre>"
+        f"<h3>Versions</h3>{_facts(record.versions)}"
     )
 
 

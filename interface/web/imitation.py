@@ -63,7 +63,10 @@ class Imitation:
             self._news.close()
             self._process.join()
         if self.running:
-            error = f"imitate stopped with status {self._process.exitcode}, perhaps for lack of memory."
+            error = (
+                f"imitate stopped with status {self._process.exitcode}, perhaps for lack of memory. "
+                "`annchess doctor` checks that TensorFlow loads."
+            )
             ending = {"state": "cancelled"} if self._cancelled else {"state": "failed", "error": error}
             self.status = self.status | ending
 

@@ -62,7 +62,7 @@ class PlayerPool:
         stop: threading.Event | None = None,
     ) -> Decision:
         """A move within the server's limit on thinking, or sooner if `stop` is set."""
-        control = Control(stop or threading.Event())
+        control = Control(stop=stop or threading.Event())
         # A time in the Limit would replace a player's own default, and so lengthen a quick search.
         deadline = threading.Timer(limits.THINKING_SECONDS, control.stop.set)
         with self._lock:

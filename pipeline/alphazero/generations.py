@@ -8,13 +8,13 @@ import numpy as np
 from annchess.alphazero.network import Network, model_of, weights_of
 from annchess.alphazero.selfplay import play_games
 from annchess.games import Games, Result
-from annchess.matches.game import derived_seed
 from annchess.pipeline.alphazero.settings import SelfPlaySettings
 from annchess.pipeline.checkpoints import checkpoint_name, read_checkpoint
 from annchess.pipeline.deal import ROUND_STEPS
 from annchess.pipeline.examples import Examples
-from annchess.pipeline.rounds import descend, section, sections
+from annchess.pipeline.rounds import descend, ramp, section, sections
 from annchess.pipeline.store import Store
+from annchess.sampling import derived_seed
 
 _SIDE_BY_SIDE = 16
 """The games of one task, and so the most leaves in a batch."""
@@ -69,11 +69,7 @@ class Generations:
         parts = np.array_split(np.arange(wanted), max(1, round(wanted / (ROUND_STEPS * settings.batch))))
         with trainer_with(section(state, "weights"), settings.l2) as trainer:
             for number, part in enumerate(parts):
-
-                def rate(share: float, number: int = number) -> float:
-                    done = (number + share) / len(parts)
-                    return settings.learning_rate * min(done / 0.1, 1, (1 - done) / 0.3)
-
+                rate = ramp(settings.learning_rate, 0.1, 0.3, number, len(parts))
                 state, loss, again = descend(trainer, state, examples.take(part), settings.batch, rate, 0.0)
                 losses, divergences = [*losses, loss], divergences + again
         model = model_of(section(state, "weights"))

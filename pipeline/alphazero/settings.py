@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from annchess.alphazero.selfplay import Exploration
 from annchess.pipeline.dataset import Dataset
 from annchess.pipeline.deal import Roles, Syllabus, training_positions
-from annchess.pipeline.settings import check_ranges, setting
+from annchess.pipeline.settings import check_settings, setting
 
 _MOST_PASSES = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TowerSettings:
     """What both ways of learning share."""
 
@@ -23,10 +23,10 @@ class TowerSettings:
     match_nodes: int = setting(16, "Simulations a move in those matches.", 1, 10**6)
 
     def __post_init__(self) -> None:
-        check_ranges(self)
+        check_settings(self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AlphaZeroSettings(TowerSettings):
     """Supervised learning from a store's games."""
 
@@ -43,7 +43,7 @@ class AlphaZeroSettings(TowerSettings):
         return Syllabus(dataset, Roles(dataset.split, 0.0), passes, self.batch)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SelfPlaySettings(TowerSettings):
     learning_rate: float = setting(0.001, "The learning rate.", 1e-6, 1)
     generations: int = setting(8, "How often to play, train and hold a match.", 1, 10**5)
@@ -52,10 +52,10 @@ class SelfPlaySettings(TowerSettings):
     noise: float = setting(0.25, "The share of the root's priors that is Dirichlet noise.", 0, 1)
     temperature: float = setting(1.0, "For choosing among the visit counts; 0 takes the highest.", 0, 100)
     warm_plies: int = setting(30, "How many plies the temperature lasts.", 0)
-    most_plies: int = setting(200, "A game this long is a draw.", 1, 10**4)
+    max_plies: int = setting(200, "A game this long is a draw.", 1, 10**4)
     window: int = setting(4, "The generations that the replay buffer holds.", 1, 10**5)
     reuse: float = setting(2.0, "Positions to train on for each new one.", 0.01, 1000)
 
     @property
     def exploration(self) -> Exploration:
-        return Exploration(self.nodes, self.noise, self.temperature, self.warm_plies, self.most_plies)
+        return Exploration(self.nodes, self.noise, self.temperature, self.warm_plies, self.max_plies)

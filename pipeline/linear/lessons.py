@@ -12,7 +12,6 @@ from annchess.evaluation.linear import ENDING, MATERIAL, OPENING, classic_weight
 from annchess.kernel.convert import START, decode_all, encode
 from annchess.kernel.moves import children
 from annchess.kernel.position import FIELDS
-from annchess.matches.game import derived_seed
 from annchess.pipeline.linear.episodes import (
     GREEDY,
     LEARNER,
@@ -27,6 +26,7 @@ from annchess.pipeline.linear.settings import LinearSettings
 from annchess.players.base import Player
 from annchess.players.spec import Spec
 from annchess.players.table import build_player
+from annchess.sampling import derived_seed
 
 COMPILED = {"self": LEARNER, "random": RANDOM, "depth0": GREEDY}
 _LAST_STEP = 0.1

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from annchess.pipeline.settings import check_ranges, setting
+from annchess.pipeline.settings import check_settings, setting
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LinearSettings:
     on_policy: ClassVar[bool]
 
@@ -18,14 +18,14 @@ class LinearSettings:
     match_games: int = setting(100, "Games in each match that rates the checkpoints; 0 plays none.", 0, 10**6)
 
     def __post_init__(self) -> None:
-        check_ranges(self)
+        check_settings(self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SarsaSettings(LinearSettings):
     on_policy = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class QLearningSettings(LinearSettings):
     on_policy = False

@@ -8,13 +8,13 @@ from annchess.errors import UsageError
 from annchess.model.networks import row_lengths
 from annchess.model.poster import INPUT_SCALE, SQUARES
 from annchess.pipeline.network_settings import NetworkSettings
-from annchess.pipeline.settings import check_ranges, setting
+from annchess.pipeline.settings import check_settings, setting
 
 _MOST_WEIGHTS = 250_000
 """For one network: the client holds all 1856 as float32, which makes this 1.9 GB."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PosterSettings:
     hidden: tuple[int, ...] = setting((128, 128), "The widths of the tanh layers.", 1, 1024)
     epochs: int = setting(25, "Rprop's passes over a slot's patterns.", 1, 100_000)
@@ -26,7 +26,7 @@ class PosterSettings:
     min_examples: int = setting(8, 'A slot with fewer "yes" or "no" patterns is not trained.', 1)
 
     def __post_init__(self) -> None:
-        check_ranges(self)
+        check_settings(self)
         if not self.hidden or row_lengths((SQUARES, *self.hidden, 1))[0] > _MOST_WEIGHTS:
             raise UsageError(f"--hidden must give at least one layer and at most {_MOST_WEIGHTS:,} weights.")
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from annchess.pipeline.dataset import Dataset
 from annchess.pipeline.deal import Roles, Syllabus, training_positions
 from annchess.pipeline.network_settings import NetworkSettings
-from annchess.pipeline.settings import check_ranges, setting
+from annchess.pipeline.settings import check_settings, setting
 
 _ENOUGH_POSITIONS = 2_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StandardSettings:
     width: int = setting(256, "Units in each shared board layer.", 8, 4096)
     blocks: int = setting(1, "Residual blocks after the first board layer.", 0, 16)
@@ -31,7 +31,7 @@ class StandardSettings:
     book_plies: int = setting(40, "How deep the table of known positions goes; 0 leaves it out.", 0, 100)
 
     def __post_init__(self) -> None:
-        check_ranges(self)
+        check_settings(self)
 
     def syllabus(self, dataset: Dataset) -> Syllabus:
         once = max(training_positions(dataset, self.online_weight), 1)

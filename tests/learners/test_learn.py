@@ -115,7 +115,7 @@ def test_it_plays_wherever_a_player_does_and_without_tensorflow(supervised, call
 def test_self_play_resumes_to_the_same_network(supervised, call, s3_url):
     line = (
         f"learn alphazero --self-play --start az.annchess --store {s3_url} --out better.annchess {SMALL} "
-        "--generations 2 --games 3 --nodes 4 --most-plies 30"
+        "--generations 2 --games 3 --nodes 4 --max-plies 30"
     )
     done, store = call(line), Store(s3_url)
     (record,) = read_records(store)
@@ -138,7 +138,7 @@ def test_self_play_resumes_to_the_same_network(supervised, call, s3_url):
 
 def test_each_generation_plays_with_the_champion(supervised, call):
     line = f"learn alphazero --self-play --store eager --out eager.annchess {SMALL} --generations 2"
-    assert call(f"{line} --match-games 0 --games 1 --nodes 4 --most-plies 12 --learning-rate 0.05")[
+    assert call(f"{line} --match-games 0 --games 1 --nodes 4 --max-plies 12 --learning-rate 0.05")[
         "promoted"
     ] == [1, 2]
     (record,) = read_records(store := Store("eager"))

@@ -261,7 +261,7 @@ def test_a_tournament_ranks_and_anchors(call):
     result = call(
         "tournament", "random", "stockfish:depth=2", "depth0", "--games", 4, "--anchor", "random=200"
     )
-    assert [player["spec"] for player in result["players"]] == ["stockfish:depth=2", "depth0", "random"]
+    assert [player["name"] for player in result["players"]] == ["stockfish:depth=2", "depth0", "random"]
     assert result["players"][2]["elo"] == 200
     assert [pairing["games"] for pairing in result["matches"]] == [4, 4, 4]
 
@@ -294,3 +294,11 @@ def test_a_sweep_with_an_engines_evaluation_against_that_engine(engine, call):
     )
     assert result["rows"][0]["games"] == 2
     assert {game.headers["Termination"] for game in games_in(Path("g.pgn"))} == {"normal"}
+
+
+def test_save_as_spares_another_file(call, tmp_path):
+    (tmp_path / "other").write_text("somebody's work")
+    sweep = ["sweep", "--values", "1", "--games", 2, "--fen", MATE_IN_ONE, "--save-as", "other"]
+    assert "--replace" in call(*sweep, status=2)
+    assert (tmp_path / "other").read_text() == "somebody's work"
+    assert call(*sweep, "--replace")["model"] == call(*sweep)["model"] == "other"

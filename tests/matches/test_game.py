@@ -5,9 +5,10 @@ import chess
 import chess.pgn
 import pytest
 
+from annchess.endings import ending_of
 from annchess.errors import UsageError
 from annchess.matches import game as games
-from annchess.matches.game import Clock, Opening, ending_of, play_game
+from annchess.matches.game import Clock, Opening, play_game
 from annchess.matches.record import pgn_of
 from annchess.players.base import NO_LIMIT, Decision, Player
 from annchess.players.table import build_player

@@ -42,8 +42,8 @@ def test_likelihood_of_superiority():
         ((20, 1334, 3810, 1569, 35), Sprt(0, 2), "2.95", "H1"),
         ((127, 4883, 10712, 5150, 104), Sprt(-1.75, 0.25), "3.01", "H1"),
         ((0, 0, 0, 0, 5550), Sprt(0, 5), "111.8", "H1"),
-        ((223, 9863, 21279, 10037, 246), Sprt(0.5, 2.5, "logistic"), "-3.07", "H0"),
-        ((871, 26175, 55983, 26678, 821), Sprt(0, 2, "logistic"), "-4.98", "H0"),
+        ((223, 9863, 21279, 10037, 246), Sprt(0.5, 2.5, model="logistic"), "-3.07", "H0"),
+        ((871, 26175, 55983, 26678, 821), Sprt(0, 2, model="logistic"), "-4.98", "H0"),
     ],
 )
 def test_llr_agrees_with_fastchess_and_fishtest(counts, test, llr, verdict):
@@ -80,18 +80,18 @@ def test_no_figure_is_infinite_and_the_sides_mirror(counts):
 @given(any_counts, st.sampled_from([(0, 5), (-50, 50), (0, 230), (-230, 100)]))
 def test_llr_is_finite_at_every_bound_allowed(counts, bounds):
     for model in ("normalized", "logistic"):
-        llr = Sprt(*bounds, model).llr(counts)
+        llr = Sprt(*bounds, model=model).llr(counts)
         assert llr == pytest.approx(
-            -Sprt(-bounds[1], -bounds[0], model).llr(counts[::-1]), rel=1e-3, abs=1e-3
+            -Sprt(-bounds[1], -bounds[0], model=model).llr(counts[::-1]), rel=1e-3, abs=1e-3
         )
 
 
-@pytest.mark.parametrize(
-    "arguments", [(0, 240), (5, 5), (5, 0), (0, math.nan), (0, 5, "x"), (0, 5, "logistic", 0)]
-)
+@pytest.mark.parametrize("arguments", [(0, 240), (5, 5), (5, 0), (0, math.nan), (0, 5, 0)])
 def test_impossible_tests_are_refused(arguments):
     with pytest.raises(UsageError):
         Sprt(*arguments)
+    with pytest.raises(UsageError):
+        Sprt(0, 5, model="x")
 
 
 def test_a_tournament_of_two_agrees_with_their_match():

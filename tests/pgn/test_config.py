@@ -63,3 +63,8 @@ def test_flags_beat_the_file(check):
 )
 def test_mistakes_are_named(check, settings, message):
     assert message in check(settings)
+
+
+def test_replace_must_name_its_command(check):
+    assert "such as [train]" in check("replace = true")
+    assert check("json = true\n[train]\nreplace = true") == 3

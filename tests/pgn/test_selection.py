@@ -1,3 +1,4 @@
+import datetime
 import json
 
 import numpy as np
@@ -141,3 +142,17 @@ def test_samples_follow_the_game_and_the_seed():
 )
 def test_names(wanted, name, same):
     assert matches(wanted, name) == same
+
+
+@pytest.mark.parametrize(
+    ("filters", "plies"),
+    [
+        ({"since": 1959, "until": 1959}, [1]),
+        ({"since": datetime.date(2024, 4, 1)}, [3]),
+        ({"until": 20240300}, [1, 2]),
+        ({"speeds": ["bullet", Speed.RAPID]}, [2, 3]),
+        ({"results": "1-0,draw"}, [1, 4]),
+    ],
+)
+def test_python_takes_what_the_flags_take(filters, plies):
+    assert np.diff(load_games(TEXT, Selection(**filters)).offsets).tolist() == plies

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from random_positions import board_after, scattered, wandered
 from small_model import opinionated_model
 
-from annchess.errors import PositionError, UsageError
+from annchess.errors import MoveError, PositionError, UsageError
 from annchess.evaluation.base import BoardEvaluation
 from annchess.matches.game import play_game
 from annchess.model.poster import PosterPolicy
@@ -92,7 +92,7 @@ def test_no_move_to_choose(advisor_with):
     mated = board_after(chess.STARTING_FEN, "f3 e5 g4 Qh4#")
     for player in (advisor_with(), build_player("depth0"), build_player("random")):
         assert advice_of(player, mated).moves == ()
-        with pytest.raises(PositionError, match="no move"):
+        with pytest.raises(PositionError, match="no legal move"):
             player.choose(mated)
 
 
@@ -196,3 +196,9 @@ def test_a_level_does_not_repeat_one_game(level):
                 board.push(advisor.choose(board).move)
         games.add(board.fen())
     assert len(games) == 5
+
+
+@pytest.mark.parametrize("spec", ["advisor", "depth0", "random"])
+def test_illegal_root_moves_are_refused(spec):
+    with pytest.raises(MoveError):
+        build_player(spec).choose(chess.Board(), Limit(root_moves=(chess.Move.from_uci("a1a5"),)))

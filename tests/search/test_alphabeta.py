@@ -6,9 +6,9 @@ import chess
 import pytest
 from random_positions import board_after, wandered
 
+from annchess.endings import ending_of
 from annchess.evaluation.table import build_evaluation
 from annchess.kernel.convert import position_of
-from annchess.matches.game import ending_of
 from annchess.players.base import Limit
 from annchess.players.table import build_player
 from annchess.search import alphabeta

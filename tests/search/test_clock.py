@@ -46,7 +46,7 @@ def test_fixed_and_unlimited_time():
 
 def test_the_clock_starts_when_pondering_ends(monkeypatch):
     now, control = [0.0], Control()
-    monkeypatch.setattr(clocks, "time", type("Time", (), {"monotonic": lambda: now[0]}))
+    monkeypatch.setattr(clocks, "time", type("Time", (), {"perf_counter": lambda: now[0]}))
     control.pondering.set()
     clock = Clock(Limit(time=1), control)
     now[0] = 50

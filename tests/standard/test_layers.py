@@ -77,7 +77,7 @@ def test_arrays_that_do_not_fit_are_refused(games, name):
 
 
 def test_other_inputs_are_refused_by_name(games):
-    with pytest.raises(ModelError, match=r"inputs are other.*planes32"):
+    with pytest.raises(ModelError, match=r"inputs are 'other'.*planes32"):
         policy_of(replace(random_model(games, (16, 1, 2, 2, 16)), inputs="other"))
 
 

@@ -66,8 +66,8 @@ def test_imitate_checks_where_it_will_write_before_it_reads(folder, capsys):
     trained = shutil.copy(DEFAULT_PATH, folder / "mine.annchess")
     assert run(["imitate", "absent.pgn", "--name", "Mine", "--scheduler", "unused"]) == 2
     assert "Choose another --name" in capsys.readouterr().err
-    assert run(["imitate", "absent.pgn", "--out", f"{trained}/below/model"]) == 1
-    assert "not a writable folder" in capsys.readouterr().err
+    assert run(["imitate", "absent.pgn", "--out", f"{trained}/below/model"]) == 2
+    assert "a folder that you may write to" in capsys.readouterr().err
 
 
 def test_doctor_goes_on_after_a_broken_library(monkeypatch, capsys):

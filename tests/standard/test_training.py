@@ -32,7 +32,7 @@ SMALL = StandardSettings(
 def store(cluster, tmp_path_factory):
     store = Store(str(tmp_path_factory.mktemp("standard")))
     settings = PreprocessSettings(held_out=0.1, max_games=350)
-    preprocess([str(PACKAGE_DATA / "demo.pgn.zst")], store, settings, cluster, games_only=True)
+    preprocess([str(PACKAGE_DATA / "demo.pgn.zst")], store, settings, cluster=cluster, games_only=True)
     return store
 
 
@@ -71,7 +71,10 @@ def test_it_learns_and_resumes_past_a_damaged_checkpoint(store, cluster, tmp_pat
 def test_three_games_are_enough_to_finish(cluster, tmp_path):
     store = Store(str(tmp_path))
     preprocess(
-        [str(PACKAGE_DATA / "demo.pgn.zst")], store, PreprocessSettings(held_out=0, max_games=3), cluster
+        [str(PACKAGE_DATA / "demo.pgn.zst")],
+        store,
+        PreprocessSettings(held_out=0, max_games=3),
+        cluster=cluster,
     )
     done = train(store, "tiny", replace(SMALL, replicas=0, reserved=0.001), cluster=cluster)
     assert (done.fallbacks, done.held_out_top1) == (1856, None)

@@ -33,7 +33,7 @@ def store(tmp_path):
 def add(cluster, store):
     def add(*files, into=store, replace=False, **settings):
         return preprocess(
-            files, into, PreprocessSettings(**settings), cluster, games_only=True, replace=replace
+            files, into, PreprocessSettings(**settings), cluster=cluster, games_only=True, replace=replace
         )
 
     return add

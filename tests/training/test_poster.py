@@ -117,7 +117,9 @@ def test_training_and_play_agree_within_the_stated_tolerance(games):
     settings, (patterns, seen) = PosterSettings().networks, expanded(games)
     slots = np.argsort(-patterns.counts().min(axis=1))[:12]
     patterns = patterns.take(np.isin(patterns.slots, slots))
-    networks = rprop.fit_networks(patterns, settings, 0)
+    networks = Networks.zeros((patterns.inputs.shape[1], *settings.hidden, 1))
+    for slot, own in patterns.by_slot():
+        networks.assign(slot, rprop.fit_network(slot, own, settings, 0).parameters)
     model = poster_model(networks, patterns.counts(), seen)
     policy, shifts, errors = policy_of(model), corrections(patterns.counts(), seen), []
     for row in np.concatenate([games.line(game).trail[:20] for game in range(5)]):

@@ -52,10 +52,11 @@ def test_the_graph_follows_automatic_differentiation_of_the_stated_loss():
     random = np.random.default_rng(1)
     weights, bases = random.uniform(0.5, 3, 300).astype("f4"), random.normal(size=300).astype("f4")
     patterns = xor_patterns(weights=weights, bases=bases)
-    anchor = rprop.first_parameters(SIZES, replace(SETTINGS, zero_output=False), random)
-    fit = rprop.fit_network(7, patterns, replace(SETTINGS, decay=3.0), 0, anchor)
+    settings = replace(SETTINGS, decay=3.0, zero_output=False)
+    start = rprop.first_parameters(SIZES, settings, np.random.default_rng([0, 7, 0]))
+    fit = rprop.fit_network(7, patterns, settings, 0)
 
-    parameters, signs, steps = tf.constant(anchor), tf.zeros(len(anchor)), tf.fill([len(anchor)], 0.01)
+    parameters, signs, steps = tf.constant(start), tf.zeros(len(start)), tf.fill([len(start)], 0.01)
     for epoch in range(12):
         with tf.GradientTape() as tape:
             tape.watch(parameters)
@@ -65,7 +66,7 @@ def test_the_graph_follows_automatic_differentiation_of_the_stated_loss():
             z = tf.reduce_sum(hidden * third, 1) + biases[2] + bases
             losses = tf.nn.sigmoid_cross_entropy_with_logits(patterns.played.astype("f4"), z)
             loss = tf.reduce_sum(weights * losses)
-            objective = loss + 1.5 * tf.reduce_sum((parameters - anchor) ** 2)
+            objective = loss + 1.5 * tf.reduce_sum(parameters**2)
         assert fit.losses[epoch, 0] == pytest.approx(float(loss), rel=1e-4)
         gradient = tape.gradient(objective, parameters)
         parameters, signs, steps = rprop.rprop_step(parameters, gradient, signs, steps)
@@ -101,25 +102,7 @@ def test_a_slot_longer_than_the_first_shape_is_summed_whole():
 
 
 def test_a_network_that_runs_away_is_retried_with_a_smaller_step():
-    anchor = rprop.fit_network(7, xor_patterns(), SETTINGS, 0).parameters
-    stiff = replace(SETTINGS, decay=1e10, first_step=1.0)
-    fit = rprop.fit_network(7, xor_patterns(), stiff, 0, anchor)
+    stiff = replace(SETTINGS, decay=1e10, first_step=1.0, first_weights=1e-6)
+    fit = rprop.fit_network(7, xor_patterns(), stiff, 0)
     assert 0 < fit.divergences < rprop.ATTEMPTS
     assert fit.parameters is not None
-
-
-def test_in_process_training_keeps_the_start_where_it_cannot_do_better(caplog):
-    broken = xor_patterns(slot=9, bases=np.full(300, np.nan, "f4"))
-    zeros = np.zeros(300, "f4")
-    patterns = Patterns.join([xor_patterns(bases=zeros), xor_patterns(5, slot=8, bases=zeros[:5]), broken])
-    start = Networks.zeros(SIZES)
-    start.biases[:, -1] = 0.25
-    trained = rprop.fit_networks(patterns, SETTINGS, 0, start)
-    answers = trained.logits(patterns.slots, patterns.inputs)
-    assert ((answers[:300] > 0) == patterns.played[:300]).mean() > 0.9
-    assert (answers[300:] == 0.25).all()
-    assert "slot 9 diverged" in caplog.text
-
-    flipped = replace(patterns.take(slice(300)), played=~patterns.played[:300])
-    held_back = rprop.fit_networks(flipped, replace(SETTINGS, decay=1e5), 0, trained)
-    assert np.abs(held_back.parameters() - trained.parameters()).max() < 0.01

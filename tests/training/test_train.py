@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from annchess import SarsaSettings, build_player
 from annchess.cluster import networks
 from annchess.cluster.train import train
 from annchess.errors import UsageError
@@ -244,10 +245,36 @@ def test_export_writes_the_poster_format(store, command, tmp_path):
     assert [*start, "-0.5 -0.4 -0.3 -0.9 -1 -0.3 -0.4 -0.5"] in [pattern[:8] for pattern in lines]
 
     store.delete("patterns")
-    again = command("export-snns", "--move", "e7e5", "--black").out
+    again = command("export-snns", "e7e5", "--black").out
     assert re.split(r"# Input pattern \d+:\n", again)[1:] == patterns
 
 
 @pytest.mark.parametrize(("move", "status"), [("e2e2", 2), ("a1c8", 2), ("1856", 2), ("Nf3", 2), ("a1h8", 1)])
 def test_export_refuses_what_is_no_slot_or_has_no_patterns(command, move, status):
     assert move in command("export-snns", move, status=status).err
+
+
+def test_a_run_is_the_same_however_its_numbers_are_typed(store, cluster):
+    alike = PosterSettings(hidden=[8], epochs=15.0, min_examples=np.int64(20), decay=3)
+    assert train(store, "small", alike, cluster=cluster).trained == 0
+
+
+@pytest.mark.parametrize("wrong", [{"epochs": 1.5}, {"epochs": "2"}, {"hidden": [0]}, {"decay": None}])
+def test_settings_of_the_wrong_type_are_refused(wrong):
+    with pytest.raises(UsageError, match=f"--{next(iter(wrong))} must be"):
+        PosterSettings(**wrong)
+
+
+def test_another_learners_settings_are_refused(store):
+    with pytest.raises(UsageError, match="not SarsaSettings"):
+        train(store, "small", SarsaSettings())
+
+
+def test_training_again_keeps_a_tuned_copy(store, cluster, tmp_path):
+    out = tmp_path / "a, b.annchess"
+    done = train(store, "small", SMALL, cluster=cluster, out=out)
+    model = load_model(out)
+    replace(model, play=replace(model.play, a=7.0)).save(out)
+    train(store, "small", SMALL, cluster=cluster, out=out)
+    assert load_model(out).play.a == 7
+    assert build_player(replace(done, model=str(out)).spec).play.a == 7

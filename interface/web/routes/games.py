@@ -9,12 +9,13 @@ import chess
 from fastapi import APIRouter, Request
 from pydantic import Field
 
+from annchess.endings import Ending, ending_of, out_of_time
 from annchess.errors import PositionError
 from annchess.interface.record import casual_pgn, resignation
 from annchess.interface.web import limits
 from annchess.interface.web.positions import Body, Json, Position, Word, describe_move, describe_position
 from annchess.interface.web.services import Shared
-from annchess.matches.game import Clock, Ending, ending_of, out_of_time
+from annchess.matches.game import Clock
 from annchess.notation import parse_move
 from annchess.players.base import NO_LIMIT, Limit
 

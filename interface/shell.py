@@ -1,0 +1,9 @@
+"""Commands that we suggest, quoted for the user's shell."""
+
+import os
+import shlex
+import subprocess
+
+
+def command_line(*words: str) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

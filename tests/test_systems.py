@@ -1,0 +1,75 @@
+"""What differs between machines: homes, caches, locked files and a TensorFlow that does not load."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from annchess import Store, UsageError, files
+from annchess.folders import PACKAGE_DATA
+from annchess.model import library
+
+
+def test_without_a_cache_it_compiles_into_a_private_folder(tmp_path):
+    (tmp_path / "file").touch()
+    script = """
+from annchess.folders import cache_folder
+from annchess.kernel.position import mix
+print(mix(0), any(cache_folder().rglob("*.nbi")), cache_folder())"""
+    environment = os.environ | {"ANNCHESS_CACHE": str(tmp_path / "file" / "cache")}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    mixed, cached, folder = done.stdout.strip().split(" ", 2)
+    assert (mixed, cached) == ("0", "True") and not Path(folder).exists()
+    assert done.stderr.count("Set ANNCHESS_CACHE") == 1
+
+
+@pytest.mark.parametrize("error", [PermissionError, RuntimeError])
+def test_without_a_home_there_are_no_people(error, monkeypatch):
+    def no_home():
+        raise error
+
+    monkeypatch.setattr(library, "people_folder", no_home)
+    assert library.people() == []
+
+
+def test_play_works_where_tensorflow_does_not_load(annchess, tmp_path):
+    (tmp_path / "tensorflow.py").write_text("raise OSError('built for another processor')")
+    broken = {"env": os.environ | {"PYTHONPATH": str(tmp_path)}}
+    assert "e4" in annchess("advise", **broken).stdout
+    said = annchess("imitate", PACKAGE_DATA / "demo.pgn.zst", status=1, **broken).stderr
+    assert "Training needs TensorFlow, which does not load: built for another processor" in said
+
+
+def test_outputs_are_tried_and_left_as_they_were(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    (tmp_path / "kept").write_text("text")
+    assert files.writable("~/new/file") == tmp_path / "new" / "file"
+    assert files.same_file(files.writable("~/kept"), "~/kept")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept", "text")]
+    for wrong in ("~", "~/kept/file"):
+        with pytest.raises(UsageError, match="Cannot write"):
+            files.writable(wrong)
+
+
+def test_a_file_that_a_reader_holds_is_replaced_once_it_is_free(tmp_path, monkeypatch):
+    refusals, real = [PermissionError, PermissionError], Path.replace
+
+    def as_on_windows(path, target):
+        if refusals:
+            raise refusals.pop()
+        return real(path, target)
+
+    monkeypatch.setattr(files, "_SHARING_TRIES", 3)
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    Store(tmp_path).put_plain("record", b"new")
+    assert (tmp_path / "record").read_bytes() == b"new" and not refusals
+
+
+def test_a_store_takes_a_file_url_and_overlooks_macos_companions(tmp_path):
+    store = Store((tmp_path / "my games").as_uri())
+    store.put_plain("locks/a", b"")
+    (tmp_path / "my games" / "locks" / "._a").touch()
+    assert list(store.list()) == ["locks/a"]
