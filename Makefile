@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH):/usr/games:$(CURDIR)/.tools/bin
+# Container images often set this. As uv installs no bytecode, each process would compile TensorFlow's source.
+unexport PYTHONDONTWRITEBYTECODE
 
 PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
 # uv is over a minute faster. It does not read pip's settings, such as a mirror, so pip is the second try.
