@@ -14,6 +14,8 @@ _MOVES_AHEAD = 25
 """Under sudden death, every move plans as if this many were left."""
 _RESERVE = 0.03
 """Seconds of the clock that are never spent, for delays outside the search."""
+_INCREMENTS_KEPT, _MOST_KEPT = 5, 0.5
+"""A long game lives on its increment, with the clock at the reserve. More in hand then costs no strength."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,10 @@ def allot(limit: Limit) -> Allowance:
     if limit.infinite:
         return Allowance(target, most)
     if limit.clock is not None:
-        spare = max(limit.clock - _RESERVE, 0.0)
+        increment = max(limit.increment, 0.0)
+        spare = max(limit.clock - _RESERVE - min(_INCREMENTS_KEPT * increment, _MOST_KEPT), 0.0)
         moves = min(limit.moves_to_go or _MOVES_AHEAD, 2 * _MOVES_AHEAD)
-        target = spare / max(moves, 1) + 0.75 * max(limit.increment, 0.0)
+        target = spare / max(moves, 1) + 0.75 * increment
         # The increment arrives only after the move, so no share of it may exceed the clock.
         most = min(3 * target, spare * (0.8 if moves <= 1 else 0.5))
     if limit.time is not None:

@@ -31,11 +31,11 @@ def test_a_move_never_takes_the_whole_clock(left, increment, moves_to_go):
     assert 0 <= allowance.target <= allowance.most <= 0.8 * max(left, 0)
 
 
-def test_the_clock_lasts_when_every_move_takes_its_most():
-    left = 5.0
+def test_the_clock_outlasts_a_stall_when_every_move_takes_its_most():
+    left, stall = 5.0, 0.25
     for _ in range(500):
         left -= allot(Limit(clock=left, increment=0.05)).most + 0.015
-        assert left > 0
+        assert left > stall
         left += 0.05
 
 
