@@ -1,6 +1,7 @@
 """Getting specs ready to play on workers that share no disk with the client."""
 
 import functools
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from annchess.cluster.shared import SharedFile
 from annchess.matches.specs import for_task, model_files
 from annchess.players.spec import Spec
 from annchess.players.table import build_player
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,5 +35,6 @@ def share_specs(cluster: Cluster, specs: Iterable[Spec]) -> list[SharedSpec]:
         SharedSpec(spec, {reference: cluster.share(file) for reference, file in model_files(spec).items()})
         for spec in specs
     ]
+    log.info("Starting the players. The first use of each kind compiles it.")
     cluster.on_every_worker(functools.partial(_try_players, shared))
     return shared

@@ -25,6 +25,17 @@ print(mix(0), any(cache_folder().rglob("*.nbi")), cache_folder())"""
     assert done.stderr.count("Set ANNCHESS_CACHE") == 1
 
 
+def test_only_a_first_use_says_that_it_compiles(tmp_path):
+    script = """
+import logging
+from annchess.kernel.position import mix
+logging.basicConfig(level=logging.INFO)
+mix(0)"""
+    run = {"env": os.environ | {"ANNCHESS_CACHE": str(tmp_path)}, "capture_output": True, "text": True}
+    said = [subprocess.run([sys.executable, "-c", script], check=True, **run).stderr for _ in range(2)]
+    assert [text.count("Compiling") for text in said] == [1, 0]
+
+
 @pytest.mark.parametrize("error", [PermissionError, RuntimeError])
 def test_without_a_home_there_are_no_people(error, monkeypatch):
     def no_home():

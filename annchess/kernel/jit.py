@@ -2,19 +2,40 @@
 
 import functools
 import hashlib
+import logging
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 import annchess
 from annchess.folders import cache_folder
 
+log = logging.getLogger(__name__)
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORT = re.compile(r"^from annchess((?:\.\w+)+) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+class _Notice(event.Listener):
+    """Explains the wait, once, when one of our functions is not in the cache."""
+
+    given = False
+
+    def on_start(self, compiling: event.Event) -> None:
+        if not self.given and compiling.data["dispatcher"].py_func.__module__.startswith("annchess."):
+            self.given = True
+            log.info("Compiling. This happens once for each part, and may take a minute.")
+
+    def on_end(self, _compiling: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def _source_of(parts: list[str]) -> Path | None:

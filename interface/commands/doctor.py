@@ -1,6 +1,5 @@
 """`annchess doctor`."""
 
-import logging
 import platform
 import shutil
 import subprocess
@@ -17,8 +16,6 @@ from annchess.errors import AnnchessError
 from annchess.folders import cache_folder, people_folder
 from annchess.interface.options import emit, result_options
 from annchess.players.table import build_player
-
-log = logging.getLogger(__name__)
 
 
 def _plays(spec: str) -> str:
@@ -81,7 +78,6 @@ _CHECKS: dict[str, Callable[[], str]] = {
 @result_options
 def command(as_json: bool) -> int:
     """Check the installation, compile what play needs, and show where things are."""
-    log.info("The first run compiles for a minute or so.")
     found, failed = {}, []
     for name, check in _CHECKS.items():
         try:
@@ -90,6 +86,8 @@ def command(as_json: bool) -> int:
             expected = isinstance(error, AnnchessError | OSError)
             found[name] = str(error) if expected else f"{type(error).__name__}: {error}"
             failed.append(name)
-    lines = [f"{'FAILED' if name in failed else 'ok':<7}{name:<13}{text}" for name, text in found.items()]
-    emit(as_json, {"checks": found, "failed": failed}, "\n".join(lines))
+        if not as_json:  # as they come, because some take a while
+            click.echo(f"{'FAILED' if name in failed else 'ok':<7}{name:<13}{found[name]}")
+    verdict = f"Not working: {', '.join(failed)}." if failed else "All is ready."
+    emit(as_json, {"checks": found, "failed": failed}, verdict)
     return 1 if failed else 0

@@ -43,7 +43,6 @@ def command(specs: tuple[str, ...], port: int | None, host: str, opens: bool | N
 
     annchess serve advisor:model=mine.annchess stockfish:depth=4
     """
-    log.info("Starting. The first start compiles the engine, which takes a minute.")
     from annchess.interface.web.failures import drop_traceback
     from annchess.interface.web.server import BoardServer
 
