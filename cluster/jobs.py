@@ -59,7 +59,8 @@ def carry_out(
         raise UsageError(f"{name!r} cannot name a model. Use up to 60 letters, digits, dots and dashes.")
     dataset = Dataset.open(store) if job.reads_games else _NO_GAMES
     record, location = _open_record(store, name, job, seed, dataset), f"models/{name}{SUFFIX}"
-    out = None if out is None else _still_to_write(writable(out), record, replace)
+    out = None if out is None else writable(out)
+    earlier = None if out is None else _earlier_copy(out, record, replace)
     model, trained = _finished_model(store, location, record, replace), 0
     if model is not None and record.state == "finished":
         log.info("%s is already trained with these settings%s.", name, " and games" * job.reads_games)
@@ -70,8 +71,15 @@ def carry_out(
             run = Run(workers, store, dataset, _open_record(store, name, job, seed, dataset))
             model = _work_and_publish(run, job, location, replace)
             record, trained = run.record, run.trained
-    if out is not None:
+    if out is not None and earlier is None:
         model.save(out)
+    elif earlier is not None and not earlier.same_networks(model):
+        raise UsageError(
+            f"{out} holds another outcome of these settings, as from other replicas or another processor. "
+            f"The new one is {store.url_of(location)}. Choose another --out, or give --replace."
+        )
+    elif earlier is not None and earlier.play != model.play:
+        log.warning("%s has these networks already, and keeps its own A. --replace overwrites it.", out)
     return record, trained
 
 
@@ -126,15 +134,15 @@ def _difference(model: Model, record: RunRecord) -> str:
     return f"other settings ({flags})" if changed else "other games or inputs"
 
 
-def _still_to_write(out: Path, record: RunRecord, replace: bool) -> Path | None:
-    """None if the file is this run's already: a sweep may have tuned it since."""
+def _earlier_copy(out: Path, record: RunRecord, replace: bool) -> Model | None:
+    """This run's model at `out`, which a sweep may have tuned since. None if the file may be written."""
     if out.exists() and not out.is_file():
         raise UsageError(f"{out} is a folder or a device. Give --out the name of a file.")
     if replace or not out.exists() or not out.stat().st_size:
-        return out
+        return None
     with contextlib.suppress(ModelError):
-        if _run_of(Model.from_bytes(out.read_bytes(), str(out))) == record.key:
-            return None
+        if _run_of(earlier := Model.from_bytes(out.read_bytes(), str(out))) == record.key:
+            return earlier
     raise UsageError(f"{out} exists and is not from this run. Choose another --out, or give --replace.")
 
 

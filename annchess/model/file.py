@@ -49,6 +49,11 @@ class Model:
         if self.inputs != computed:
             raise ModelError(f"The model's inputs are {self.inputs!r}, and this annchess has {computed!r}.")
 
+    def same_networks(self, other: "Model") -> bool:
+        """True also where a sweep has tuned one of the two."""
+        ours, theirs = self.arrays, other.arrays
+        return ours.keys() == theirs.keys() and all(np.array_equal(ours[name], theirs[name]) for name in ours)
+
     def to_bytes(self) -> bytes:
         """The same model always gives the same bytes."""
         description = {

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import click
-import numpy as np
 
 from annchess.cluster.matches import Conditions, save_tuned, sweep
+from annchess.credentials import redact
 from annchess.errors import ModelError, UsageError
 from annchess.files import writable
 from annchess.interface.match_options import Venue, match_options, numbers_in
@@ -15,6 +15,7 @@ from annchess.interface.options import emit
 from annchess.interface.sweep_files import PLOT_SUFFIXES, write_csv, write_plot
 from annchess.matches.sweep import DEFAULT_VALUES
 from annchess.model.library import DEFAULT_PATH, load_model, locate
+from annchess.pipeline.store import Store
 from annchess.players.spec import Spec
 
 _FILE = click.Path(path_type=Path)
@@ -22,10 +23,9 @@ _FILE = click.Path(path_type=Path)
 
 def _same_networks(first: str, second: str) -> bool:
     try:
-        ours, theirs = load_model(first).arrays, load_model(second).arrays
+        return load_model(first).same_networks(load_model(second))
     except ModelError:
         return False
-    return ours.keys() == theirs.keys() and all(np.array_equal(ours[name], theirs[name]) for name in ours)
 
 
 def _destination(spec: str, save: bool, save_as: str | None, replace: bool) -> str | None:
@@ -35,11 +35,17 @@ def _destination(spec: str, save: bool, save_as: str | None, replace: bool) -> s
     if save_as is None and "://" not in swept and Path(swept).resolve() == DEFAULT_PATH.resolve():
         raise UsageError("The shipped model is never changed. Use --save-as FILE for a tuned copy.")
     if "://" in (destination := save_as or swept):
-        return destination
-    path = writable(destination)
-    if path.is_file() and path.stat().st_size and not replace and not _same_networks(swept, str(path)):
-        raise UsageError(f"{path} exists and is not this model. Choose another --save-as, or give --replace.")
-    return str(path)
+        folder, _, name = destination.rpartition("/")
+        taken = Store(folder).has(name)
+    else:
+        path = writable(destination)
+        destination, taken = str(path), path.is_file() and path.stat().st_size > 0
+    if taken and not replace and not _same_networks(swept, destination):
+        raise UsageError(
+            f"{redact(destination)} exists and is not this model. "
+            "Choose another --save-as, or give --replace."
+        )
+    return destination
 
 
 @click.command("sweep")

@@ -46,7 +46,7 @@ def command(
         f"Trained {done.trained} of {done.networks} networks in {done.seconds:.0f} s.",
         f"They learned from {done.patterns:,} patterns; {done.fallbacks} had too few and give the default.",
         f"Held-out accuracy: {accuracy}",
-        f"Model: {done.model}" + (f" (copied to {out})" if out else ""),
+        f"Model: {done.model}" + (f" (also in {out})" if out else ""),
         f"Report: {report}",
     ]
     emit(as_json, result, "\n".join(lines))

@@ -296,9 +296,11 @@ def test_a_sweep_with_an_engines_evaluation_against_that_engine(engine, call):
     assert {game.headers["Termination"] for game in games_in(Path("g.pgn"))} == {"normal"}
 
 
-def test_save_as_spares_another_file(call, tmp_path):
+@pytest.mark.parametrize("as_url", [False, True])
+def test_save_as_spares_another_file(call, tmp_path, as_url):
+    other = (tmp_path / "other").as_uri() if as_url else "other"
     (tmp_path / "other").write_text("somebody's work")
-    sweep = ["sweep", "--values", "1", "--games", 2, "--fen", MATE_IN_ONE, "--save-as", "other"]
+    sweep = ["sweep", "--values", "1", "--games", 2, "--fen", MATE_IN_ONE, "--save-as", other]
     assert "--replace" in call(*sweep, status=2)
     assert (tmp_path / "other").read_text() == "somebody's work"
-    assert call(*sweep, "--replace")["model"] == call(*sweep)["model"] == "other"
+    assert call(*sweep, "--replace")["model"] == call(*sweep)["model"] == other

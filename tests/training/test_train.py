@@ -270,7 +270,7 @@ def test_another_learners_settings_are_refused(store):
         train(store, "small", SarsaSettings())
 
 
-def test_training_again_keeps_a_tuned_copy(store, cluster, tmp_path):
+def test_training_again_keeps_a_tuned_copy(store, cluster, tmp_path, caplog):
     out = tmp_path / "a, b.annchess"
     done = train(store, "small", SMALL, cluster=cluster, out=out)
     model = load_model(out)
@@ -278,3 +278,10 @@ def test_training_again_keeps_a_tuned_copy(store, cluster, tmp_path):
     train(store, "small", SMALL, cluster=cluster, out=out)
     assert load_model(out).play.a == 7
     assert build_player(replace(done, model=str(out)).spec).play.a == 7
+    assert "keeps its own A" in caplog.text
+
+    replace(model, arrays=model.arrays | {"networks.biases": model.arrays["networks.biases"] + 1}).save(out)
+    with pytest.raises(UsageError, match="another outcome"):
+        train(store, "small", SMALL, cluster=cluster, out=out)
+    train(store, "small", SMALL, cluster=cluster, out=out, replace=True)
+    assert load_model(out).same_networks(model)
