@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 PACKAGE_DATA = Path(__file__).parent / "data"
 
+_private_caches: list[str] = []
+
 
 def cache_folder() -> Path:
     """Compiled code and unfinished matches; safe to delete."""
@@ -34,8 +36,15 @@ def _usable_cache(chosen: str | None) -> Path:
         )
     # A new private folder, because cached code is run. Workers inherit it.
     private = os.environ["ANNCHESS_CACHE"] = tempfile.mkdtemp(prefix="annchess-")
-    atexit.register(shutil.rmtree, private, ignore_errors=True)
+    _private_caches.append(private)
     return Path(private)
+
+
+@atexit.register
+def remove_private_caches() -> None:
+    """A process that leaves by `os._exit` must call this itself."""
+    for folder in _private_caches:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def people_folder() -> Path:

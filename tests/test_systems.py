@@ -25,6 +25,15 @@ print(mix(0), any(cache_folder().rglob("*.nbi")), cache_folder())"""
     assert done.stderr.count("Set ANNCHESS_CACHE") == 1
 
 
+def test_the_engine_leaves_no_private_cache_behind(tmp_path):
+    (tmp_path / "file").touch()
+    environment = os.environ | {"ANNCHESS_CACHE": str(tmp_path / "file" / "cache"), "TMPDIR": str(tmp_path)}
+    command, said = [sys.executable, "-m", "annchess", "uci"], "position startpos\ngo movetime 1\nquit\n"
+    done = subprocess.run(command, input=said, env=environment, capture_output=True, text=True)
+    assert "Set ANNCHESS_CACHE" in done.stdout + done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
 def test_only_a_first_use_says_that_it_compiles(tmp_path):
     script = """
 import logging

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from annchess.errors import UsageError
+from annchess.folders import remove_private_caches
 from annchess.interface.uci.engine import Engine
 from annchess.interface.uci.replies import remark
 from annchess.players.spec import Spec
@@ -26,6 +27,7 @@ class _Remarks(logging.Handler):
 
 def _exit(status: int) -> NoReturn:
     # A usual exit would wait for a thread that may be compiling. The cache is written file by file, whole.
+    remove_private_caches()
     os._exit(status)
 
 
