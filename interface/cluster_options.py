@@ -23,7 +23,8 @@ _flags = stack(
         "--workers",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Worker processes to start on this machine.  [default: one for each core]",
+        help="Worker processes to start on this machine.  "
+        "[default: one for each core; none for accuracy, suite and annotate]",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Use this Dask scheduler's workers instead."),
     click.option("--scheduler-file", metavar="FILE", help="Take the scheduler's address from this file."),

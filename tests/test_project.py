@@ -51,7 +51,7 @@ def test_every_public_name_exists_and_is_documented():
     for name, members in classes:
         owner = annchess.build_player() if name == "Advisor" else getattr(annchess, name)
         known = {*dir(owner), *getattr(owner, "__annotations__", ())}
-        assert set(re.findall(r"`(\w+)`", members)) <= known, name
+        assert set(re.findall(r"`(\w+)(?:\(\))?`", members)) <= known, name
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -1,7 +1,5 @@
 """The `alphazero` player: PUCT with one network for the priors and the values."""
 
-from dataclasses import replace
-
 from annchess.alphazero.network import Network
 from annchess.errors import UsageError
 from annchess.model.file import Model
@@ -26,7 +24,7 @@ class AlphaZero(Mcts):
         """Whose accuracy to measure: the network's own, unless the spec asks for a search."""
         if self._limit != NO_LIMIT:
             return self
-        return Advisor(replace(self._model, play=replace(self._model.play, a=0.0)))
+        return Advisor(self._model, a=0.0)
 
 
 def build_alphazero(spec: Spec) -> AlphaZero:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from annchess.errors import ModelError
+from annchess.errors import ModelError, UsageError
 from annchess.games import Source, Speed
 from annchess.kernel.convert import Line
 from annchess.model.file import Model, PlaySettings
@@ -25,6 +25,11 @@ class Mover:
 
     @staticmethod
     def stored_in(play: PlaySettings) -> "Mover":
+        for key, value, known in (("scale", play.scale, Source), ("speed", play.speed, Speed)):
+            if value.upper() not in known.__members__:
+                raise UsageError(
+                    f"{key} must be one of {', '.join(known.__members__).lower()}, not {value!r}."
+                )
         return Mover(play.elo or 0, Source[play.scale.upper()], Speed[play.speed.upper()])
 
 

@@ -3,6 +3,7 @@
 import logging
 import random
 from dataclasses import fields, replace
+from typing import Any
 
 import chess
 import numpy as np
@@ -28,20 +29,14 @@ _SETTINGS = tuple(field.name for field in fields(PlaySettings))
 
 
 class Advisor(Player):
-    """Plays a model with `play`, by default what the model stores. An `evaluation` replaces `play.eval`."""
+    """Fields of `PlaySettings` are laid over those that the model stores. An `evaluation` replaces `eval`."""
 
     def __init__(
-        self,
-        model: Model,
-        play: PlaySettings | None = None,
-        *,
-        evaluation: Evaluation | None = None,
-        seed: int | None = None,
-        _given: frozenset[str] | None = None,
+        self, model: Model, *, evaluation: Evaluation | None = None, seed: int | None = None, **settings: Any
     ) -> None:
         self.model, self.policy = model, policy_of(model)
-        self.play = play or model.play
-        self.given = frozenset(_SETTINGS if play else ()) if _given is None else _given
+        self.play = replace(model.play, **settings)
+        self.given = frozenset(settings)
         """The settings that the user chose. They beat the model's openings, and a game's tags."""
         self.mover = Mover.stored_in(self.play)
         self.evaluation = evaluation or build_evaluation(self.play.eval, model, self.mover)
@@ -147,4 +142,4 @@ def build_advisor(spec: Spec) -> Advisor:
     if own["elo"] or own["scale"]:
         _warn_if_untrained(model, play)
     evaluation = build_evaluation(play.eval, model, Mover.stored_in(play), spec.options.get("cmd"))
-    return Advisor(model, play, evaluation=evaluation, seed=seed, _given=frozenset(settings))
+    return Advisor(model, evaluation=evaluation, seed=seed, **settings)

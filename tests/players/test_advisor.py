@@ -68,6 +68,13 @@ def test_without_a_the_evaluation_is_not_asked():
     assert Advisor(model, evaluation=BoardEvaluation(lambda board: 1 / 0)).choose(chess.Board()).move
 
 
+def test_settings_are_laid_over_the_models():
+    model = opinionated_model(a=0.5, eval="material", elo=2000)
+    assert Advisor(model, elo=1500).play == replace(model.play, elo=1500)
+    with pytest.raises(UsageError, match="fide, lichess, chesscom"):
+        Advisor(model, scale="uscf")
+
+
 def test_an_evaluation_of_ones_own():
     def fear_of_h4(board):
         return -50 if board.piece_at(chess.H4) else 0

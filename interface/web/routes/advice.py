@@ -57,7 +57,7 @@ def _adviser(services: Services, question: Question) -> Iterator[Advisor]:
     with services.pool.lend(entry) as player:
         if not isinstance(player, Advisor):
             raise UsageError(f"{entry.name} has no networks to give advice with. Choose an advisor.")
-        yield Advisor(player.model, _settings(player, question), evaluation=player.evaluation)
+        yield Advisor(player.model, evaluation=player.evaluation, **vars(_settings(player, question)))
 
 
 @router.post("/advice")
