@@ -50,11 +50,10 @@ class Advisor(Player):
     def close(self) -> None:
         self.evaluation.close()
 
-    def advise(self, board: chess.Board, elo: int | None = None) -> Advice:
-        """Every legal move, best score first. `elo` replaces the advisor's own for this call."""
+    def advise(self, board: chess.Board) -> Advice:
+        """Every legal move, best score first."""
         line, a = line_of(board), self.play.a
-        mover = self.mover if elo is None else replace(self.mover, elo=elo)
-        scored = self.policy.score(line, mover)
+        scored = self.policy.score(line, self.mover)
         if not len(scored.moves):
             return Advice((), a)
         worth = self.evaluation.after(line, scored.moves)
