@@ -1,5 +1,6 @@
 """The `annchess` command: finds a command's module, and turns failures into one message and a status."""
 
+import gc
 import importlib
 import logging
 import os
@@ -95,4 +96,6 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # Python's last collections would spend most of a second on numba's and Dask's objects.
+    sys.exit(status)
