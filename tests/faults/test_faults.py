@@ -106,7 +106,10 @@ def run_under_fire(command, store, objects, victims, stock, dice, folder):
         assert victim != "scheduler" or "Lost the connection to the scheduler" in said, said
 
 
-def test_every_stage_survives_and_gives_the_undisturbed_result(scheduler_address, s3_url, tmp_path):
+def test_every_stage_survives_and_gives_the_undisturbed_result(
+    scheduler_address, s3_url, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)  # A sweep writes its table and chart to the working folder.
     dice, games = random.Random(SEED), tmp_path / "games"
     write_games(games)
     stages = STAGES[: max(3, KILLS)]
