@@ -10,7 +10,7 @@ from annchess.kernel.convert import Line
 from annchess.kernel.position import replay
 
 
-class Source(IntEnum):
+class Site(IntEnum):
     """Where a game was played, which decides the scale of its ratings."""
 
     FIDE = 0
@@ -84,7 +84,7 @@ class Games:
     dates: np.ndarray
     """int32[n]: YYYYMMDD, with zeros for unknown parts."""
     sources: np.ndarray
-    """uint8[n]: a Source."""
+    """uint8[n]: a Site."""
     speeds: np.ndarray
     """uint8[n]: a Speed."""
     hashes: np.ndarray

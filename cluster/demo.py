@@ -8,9 +8,9 @@ from pathlib import Path
 import chess
 import numpy as np
 
-from annchess.cluster.connect import Where, connect
-from annchess.cluster.matches import Conditions, match, save_tuned, sweep
-from annchess.cluster.preprocess import Preprocessing, preprocess
+from annchess.cluster.data.preprocess import Preprocessing, preprocess
+from annchess.cluster.play.matches import Conditions, match, save_tuned, sweep
+from annchess.cluster.runtime.connect import Where, connect
 from annchess.cluster.train import Training, train
 from annchess.folders import PACKAGE_DATA
 from annchess.kernel.convert import START
@@ -18,12 +18,12 @@ from annchess.kernel.moves import legal_moves
 from annchess.matches.results import Match
 from annchess.matches.sweep import Sweep, baseline_for
 from annchess.model.library import SUFFIX
-from annchess.pipeline.examples import Examples
-from annchess.pipeline.standard.batches import batch_of
-from annchess.pipeline.standard.settings import StandardSettings
-from annchess.pipeline.store import Store
+from annchess.pipeline.data.examples import Examples
+from annchess.pipeline.recipes.standard.batches import batch_of
+from annchess.pipeline.recipes.standard.settings import StandardSettings
+from annchess.pipeline.store.store import Store
+from annchess.players.registry import build_player
 from annchess.players.spec import Spec
-from annchess.players.table import build_player
 
 log = logging.getLogger(__name__)
 

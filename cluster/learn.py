@@ -11,23 +11,23 @@ from typing import Any
 import numpy as np
 
 from annchess.alphazero import network
-from annchess.cluster.alphazero import learn_by_self_play, learn_supervised
-from annchess.cluster.connect import Where
-from annchess.cluster.jobs import Job, carry_out, recipe_of
-from annchess.cluster.linear import learn_linear
-from annchess.cluster.run import Run
+from annchess.cluster.recipes.alphazero import learn_by_self_play, learn_supervised
+from annchess.cluster.recipes.linear import learn_linear
+from annchess.cluster.runtime.connect import Where
+from annchess.cluster.training.jobs import Job, carry_out, recipe_of
+from annchess.cluster.training.run import Run
 from annchess.credentials import redact
 from annchess.errors import UsageError
-from annchess.evaluation import linear
 from annchess.matches.specs import identity
+from annchess.model import linear
 from annchess.model.file import Model
 from annchess.model.library import load_model
-from annchess.pipeline.alphazero.settings import AlphaZeroSettings, SelfPlaySettings, TowerSettings
-from annchess.pipeline.checkpoints import checkpoint_name
-from annchess.pipeline.linear.lessons import COMPILED
-from annchess.pipeline.linear.settings import QLearningSettings, SarsaSettings
-from annchess.pipeline.records import RunRecord
-from annchess.pipeline.store import Store
+from annchess.pipeline.recipes.alphazero.settings import AlphaZeroSettings, SelfPlaySettings, TowerSettings
+from annchess.pipeline.recipes.linear.lessons import COMPILED
+from annchess.pipeline.recipes.linear.settings import QLearningSettings, SarsaSettings
+from annchess.pipeline.store.checkpoints import checkpoint_name
+from annchess.pipeline.store.run_record import RunRecord
+from annchess.pipeline.store.store import Store
 from annchess.players.spec import Spec
 
 LearnerSettings = AlphaZeroSettings | SelfPlaySettings | SarsaSettings | QLearningSettings

@@ -4,21 +4,21 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from annchess.cluster.connect import Where
-from annchess.cluster.jobs import Job, carry_out, recipe_of
-from annchess.cluster.poster import train_poster
-from annchess.cluster.run import Run
+from annchess.cluster.recipes.poster import train_poster
+from annchess.cluster.runtime.connect import Where
+from annchess.cluster.training.jobs import Job, carry_out, recipe_of
+from annchess.cluster.training.run import Run
 from annchess.errors import StoreError
+from annchess.features.inputs import ENCODING
 from annchess.kernel.slots import SLOTS
 from annchess.model.file import Model
-from annchess.model.inputs import ENCODING
 from annchess.model.poster import INPUTS
-from annchess.pipeline.held_out import held_out_hits
-from annchess.pipeline.patterns import DamagedPatterns
-from annchess.pipeline.poster.settings import PosterSettings
-from annchess.pipeline.records import RunRecord
-from annchess.pipeline.standard.settings import StandardSettings
-from annchess.pipeline.store import Store
+from annchess.pipeline.data.patterns import DamagedPatterns
+from annchess.pipeline.recipes.poster.settings import PosterSettings
+from annchess.pipeline.recipes.standard.settings import StandardSettings
+from annchess.pipeline.store.run_record import RunRecord
+from annchess.pipeline.store.store import Store
+from annchess.pipeline.training.held_out import held_out_hits
 from annchess.players.spec import Spec
 
 RecipeSettings = StandardSettings | PosterSettings
@@ -76,7 +76,7 @@ def train(
 
 
 def _train_despite_damage(run: Run, settings: RecipeSettings) -> Model:
-    from annchess.cluster.standard import train_standard
+    from annchess.cluster.recipes.standard import train_standard
 
     damaged: set[str] = set()
     while True:

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from annchess.cluster.worker import stop_if_cancelled
+from annchess.cluster.runtime.worker import stop_if_cancelled
 from annchess.errors import EngineError
 
 

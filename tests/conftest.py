@@ -7,7 +7,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["cluster_fixtures"]
+pytest_plugins = ["cluster_fixtures", "game_fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -24,7 +24,7 @@ SLOW_FILES = (
     "test_docs",
     "test_learn",
     "test_faults",
-    "test_training",
+    "test_standard",
     "test_imitate",
 )
 

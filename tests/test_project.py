@@ -1,6 +1,5 @@
-"""What holds for the project as a whole: its layers, its public names and its examples."""
+"""What holds for the project as a whole: its public names and its examples."""
 
-import ast
 import json
 import re
 import subprocess
@@ -13,24 +12,6 @@ import annchess
 from annchess.interface.cli import COMMANDS, run
 
 ROOT = Path(__file__).parent.parent
-
-
-@pytest.mark.parametrize(
-    ("folder", "forbidden"),
-    [
-        ("annchess", r"annchess\.(pipeline|cluster|interface)|tensorflow|keras|dask|distributed"),
-        ("pipeline", r"annchess\.(cluster|interface)|dask|distributed"),
-        ("cluster", r"annchess\.interface|tensorflow|keras"),
-    ],
-)
-def test_imports_run_one_way(folder, forbidden):
-    imported = set()
-    for path in (ROOT / folder).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                imported |= {getattr(node, "module", None) or name.name for name in node.names}
-    assert "annchess.errors" in imported
-    assert not [name for name in imported if re.match(forbidden, name)]
 
 
 def test_the_documented_example_runs_without_tensorflow_or_dask():

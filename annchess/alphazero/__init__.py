@@ -1,1 +1,1 @@
-"""AlphaZero in play: its encodings, its network and its searches. `annchess.pipeline.alphazero` trains it."""
+"""AlphaZero in play: its encodings, its network and its searches. Its recipe trains it."""

@@ -61,20 +61,20 @@ def _mark(squares: int, plane: np.ndarray) -> None:
 
 
 @jit
-def write_planes(trail: np.ndarray, planes: np.ndarray) -> None:
-    """Fill float32[64, PLANES], which holds zeros, for the last position of a trail."""
-    for back in range(min(HISTORY, len(trail))):
-        at, first = len(trail) - 1 - back, back * PLANES_A_STEP
-        earlier = load(trail[at])
+def write_planes(history: np.ndarray, planes: np.ndarray) -> None:
+    """Fill float32[64, PLANES], which holds zeros, for the last position of a history."""
+    for back in range(min(HISTORY, len(history))):
+        at, first = len(history) - 1 - back, back * PLANES_A_STEP
+        earlier = load(history[at])
         for piece in range(6):
-            ours, theirs = trail[at, piece] & earlier.us, trail[at, piece] & earlier.them
+            ours, theirs = history[at, piece] & earlier.us, history[at, piece] & earlier.them
             if back & 1:
                 ours, theirs = flip(theirs), flip(ours)
             _mark(ours, planes[:, first + piece])
             _mark(theirs, planes[:, first + 6 + piece])
-        for seen in range(min(repetitions(earlier, trail[:at]), 2)):
+        for seen in range(min(repetitions(earlier, history[:at]), 2)):
             _mark(widen(-1), planes[:, first + 12 + seen])
-    position, first = load(trail[-1]), HISTORY * PLANES_A_STEP
+    position, first = load(history[-1]), HISTORY * PLANES_A_STEP
     for square in range(64):
         planes[square, first] = position.ply & 1
         planes[square, first + 1] = min(position.ply // 2 + 1, 300) / 100
@@ -87,5 +87,5 @@ def planes_of(lines: Sequence[Line]) -> np.ndarray:
     """float32[n, 8, 8, PLANES], by rank and file."""
     planes = np.zeros((len(lines), 64, PLANES), np.float32)
     for line, own in zip(lines, planes, strict=True):
-        write_planes(line.trail, own)
+        write_planes(line.history, own)
     return planes.reshape(-1, 8, 8, PLANES)

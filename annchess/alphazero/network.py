@@ -11,8 +11,8 @@ from annchess.errors import ModelError
 from annchess.kernel.convert import Line
 from annchess.kernel.moves import legal_moves
 from annchess.model.file import Model, PlaySettings
-from annchess.model.policy import Mover, MoveScores
-from annchess.search.tree import Judge, Judgement
+from annchess.model.policy import Context, MoveScores
+from annchess.search.mcts.tree import LeafEvaluator, LeafValues
 
 RECIPE = "alphazero"
 _VALUE_CHANNELS, _VALUE_WIDTH = 8, 64
@@ -95,7 +95,7 @@ def weights_of(model: Model) -> Weights:
     return {name: array.astype(np.float32) for name, array in model.arrays.items()}
 
 
-class Network(Judge):
+class Network(LeafEvaluator):
     """A policy for the advisor and `mcts`, and the judge of AlphaZero's own search."""
 
     def __init__(self, model: Model) -> None:
@@ -108,17 +108,17 @@ class Network(Judge):
         )
         priors = []
         for line, own in zip(lines, logits, strict=True):
-            legal = own[INDEX_OF_MOVE[legal_moves(line.trail[-1])]]
+            legal = own[INDEX_OF_MOVE[legal_moves(line.history[-1])]]
             weights = np.exp(legal - legal.max(initial=-np.inf))
             priors.append(weights / weights.sum())
         return priors, np.tanh(values)
 
-    def judge(self, lines: Sequence[Line]) -> list[Judgement]:
-        return list(map(Judgement, *self.predict(lines)))
+    def evaluator(self, lines: Sequence[Line]) -> list[LeafValues]:
+        return list(map(LeafValues, *self.predict(lines)))
 
-    def score(self, line: Line, mover: Mover) -> MoveScores:
+    def score(self, line: Line, context: Context) -> MoveScores:
         [probabilities], _ = self.predict([line])
-        return MoveScores(legal_moves(line.trail[-1]), 2 * probabilities - 1, probabilities)
+        return MoveScores(legal_moves(line.history[-1]), 2 * probabilities - 1, probabilities)
 
-    def outcomes(self, rows: np.ndarray, mover: Mover) -> None:
+    def outcomes(self, rows: np.ndarray, context: Context) -> None:
         return None

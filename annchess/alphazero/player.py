@@ -6,11 +6,11 @@ from annchess.model.file import Model
 from annchess.model.library import load_model
 from annchess.players.advisor import Advisor
 from annchess.players.base import NO_LIMIT, Limit
-from annchess.players.clock import limit_of
 from annchess.players.spec import Spec
-from annchess.search.mcts import Mcts
-from annchess.search.nodes import Selection
-from annchess.search.tree import Tree
+from annchess.players.time_manager import limit_of
+from annchess.search.mcts.nodes import TreePolicy
+from annchess.search.mcts.player import Mcts
+from annchess.search.mcts.tree import Tree
 
 EXPLORATION = 1.5
 
@@ -31,6 +31,6 @@ def build_alphazero(spec: Spec) -> AlphaZero:
     spec.allow("model", "nodes", "time", "c", "hash")
     if not spec.options.get("model"):
         raise UsageError("alphazero needs model=FILE, a file made by `annchess learn alphazero`.")
-    selection = Selection(spec.number("c", EXPLORATION, high=1000), by_prior=True)
-    tree = Tree(selection, spec.integer("hash", 32, 1, 4096))
+    tree_policy = TreePolicy(spec.number("c", EXPLORATION, high=1000), by_prior=True)
+    tree = Tree(tree_policy, spec.integer("hash", 32, 1, 4096))
     return AlphaZero(load_model(spec.options["model"]), tree, limit_of(spec))

@@ -8,10 +8,10 @@ import numpy as np
 from annchess.alphazero.player import EXPLORATION
 from annchess.games import Games, Result, policy_row, stack_policies
 from annchess.kernel.convert import START, Line, turn_of
-from annchess.kernel.endings import MATED, ONGOING, ending_of_trail
+from annchess.kernel.endings import MATED, ONGOING, ending_of_history
 from annchess.search.lines import extended
-from annchess.search.nodes import Selection
-from annchess.search.tree import Judge, Tree, simulate
+from annchess.search.mcts.nodes import TreePolicy
+from annchess.search.mcts.tree import LeafEvaluator, Tree, simulate
 
 _DIRICHLET = 0.3
 _SIMULATIONS_A_MEGABYTE = 100
@@ -33,7 +33,7 @@ class Exploration:
 class _Game:
     def __init__(self, how: Exploration, seed: int) -> None:
         self._how, self._random = how, np.random.default_rng(seed)
-        self.tree = Tree(Selection(EXPLORATION, by_prior=True), 1 + how.nodes // _SIMULATIONS_A_MEGABYTE)
+        self.tree = Tree(TreePolicy(EXPLORATION, by_prior=True), 1 + how.nodes // _SIMULATIONS_A_MEGABYTE)
         self.line = Line(START[None].copy(), np.zeros(0, np.uint16))
         self.policies: list[np.ndarray] = []
         self.result = Result.UNKNOWN
@@ -51,14 +51,17 @@ class _Game:
         else:
             move = self.tree.branches(1)[0].moves[0]
         self.line = extended(self.line, move)
-        if (state := ending_of_trail(self.line.trail)) == MATED:
+        if (state := ending_of_history(self.line.history)) == MATED:
             self.result = Result.BLACK_WINS if turn_of(self.line) else Result.WHITE_WINS
         elif state != ONGOING or len(self.line.moves) >= self._how.max_plies:
             self.result = Result.DRAW
 
 
 def play_games(
-    judge: Judge, how: Exploration, seeds: Sequence[int], before_move: Callable[[], None] = lambda: None
+    evaluator: LeafEvaluator,
+    how: Exploration,
+    seeds: Sequence[int],
+    before_move: Callable[[], None] = lambda: None,
 ) -> Games:
     """One game for each seed, with the visit counts as its `policies`."""
     games = [_Game(how, seed) for seed in seeds]
@@ -66,11 +69,11 @@ def play_games(
         before_move()
         for game in playing:
             game.tree.set_root(game.line)
-        simulate([game.tree for game in playing], judge)  # a new root has no priors before this
+        simulate([game.tree for game in playing], evaluator)  # a new root has no priors before this
         for game in playing:
             game.add_noise()
         for _ in range(how.nodes - 1):
-            simulate([game.tree for game in playing if not game.tree.proven()], judge)
+            simulate([game.tree for game in playing if not game.tree.proven()], evaluator)
         for game in playing:
             game.move()
     moves, count = np.concatenate([game.line.moves for game in games]), len(games)

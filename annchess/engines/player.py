@@ -11,9 +11,9 @@ from annchess.engines.search import search
 from annchess.engines.uci import UciEngine
 from annchess.errors import EngineError, UsageError
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
-from annchess.players.clock import limit_of, only_depth, tightest
+from annchess.players.registry import build_player
 from annchess.players.spec import Spec
-from annchess.players.table import build_player
+from annchess.players.time_manager import limit_of, only_depth, tightest
 
 DEFAULT_LIMIT = Limit(time=0.1)
 """Where neither the spec nor the caller sets any."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from annchess.kernel.bits import widen
 from annchess.kernel.convert import Line, board_of
-from annchess.kernel.endings import MATED, ONGOING, ending, ending_of_trail
+from annchess.kernel.endings import MATED, ONGOING, ending, ending_of_history
 from annchess.kernel.jit import jit
 from annchess.kernel.moves import MAX_MOVES
 from annchess.kernel.position import FIELDS, load, play, store
@@ -19,14 +19,14 @@ CENTIPAWNS = 1000
 
 
 @jit
-def _outcomes_after(trail: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _outcomes_after(history: np.ndarray, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The row after each move, and how the game then stands by rule."""
     rows, endings = np.empty((len(moves), FIELDS), np.int64), np.empty(len(moves), np.int64)
     scratch = np.empty(MAX_MOVES, np.uint16)
     for index in range(len(moves)):
-        child = play(load(trail[-1]), widen(moves[index]))
+        child = play(load(history[-1]), widen(moves[index]))
         store(child, rows[index])
-        endings[index] = ending(child, trail, scratch)
+        endings[index] = ending(child, history, scratch)
     return rows, endings
 
 
@@ -35,22 +35,22 @@ class Evaluation(ABC):
 
     @abstractmethod
     def values(self, rows: np.ndarray) -> np.ndarray:
-        """float64[n]: the worth to the side to move of each unfinished position in int64[n, FIELDS]."""
+        """float64[n]: the value to the side to move of each unfinished position in int64[n, FIELDS]."""
 
     def value(self, line: Line) -> float:
-        """The worth of a line's last position to the side to move."""
-        state = ending_of_trail(line.trail)
+        """The value of a line's last position to the side to move."""
+        state = ending_of_history(line.history)
         if state == ONGOING:
-            return float(self.values(line.trail[-1:])[0])
+            return float(self.values(line.history[-1:])[0])
         return -MATE if state == MATED else 0.0
 
     def after(self, line: Line, moves: np.ndarray) -> np.ndarray:
-        """float64[k]: the worth to the mover of the position after each of the legal moves in uint16[k]."""
-        rows, endings = _outcomes_after(line.trail, moves)
-        worth, unfinished = (endings == MATED) * MATE, endings == ONGOING
+        """float64[k]: the value to the mover of the position after each of the legal moves in uint16[k]."""
+        rows, endings = _outcomes_after(line.history, moves)
+        value, unfinished = (endings == MATED) * MATE, endings == ONGOING
         if unfinished.any():
-            worth[unfinished] -= self.values(rows[unfinished])
-        return worth
+            value[unfinished] -= self.values(rows[unfinished])
+        return value
 
     def after_best(self, line: Line, moves: np.ndarray, outputs: np.ndarray, a: float) -> np.ndarray:
         """Like `after`, but it need be exact only for the highest `output + a * evaluation`.
@@ -59,20 +59,20 @@ class Evaluation(ABC):
         """
         return self.after(line, moves)
 
-    def moves_to_mate(self, worth: float) -> int | None:
+    def moves_to_mate(self, value: float) -> int | None:
         """The mate that a value from `after` proves, in moves: negative if the mover is to be mated."""
-        return 1 if worth == MATE else None
+        return 1 if value == MATE else None
 
     def close(self) -> None:  # noqa: B027
         """End any process that the evaluation started."""
 
 
 class BoardEvaluation(Evaluation):
-    """An evaluation made from a function that gives a board's worth in pawns to the side to move."""
+    """An evaluation made from a function that gives a board's value in pawns to the side to move."""
 
     def __init__(self, pawns: Callable[[chess.Board], float]) -> None:
         self._pawns = pawns
 
     def values(self, rows: np.ndarray) -> np.ndarray:
-        worth = np.array([self._pawns(board_of(row)) for row in rows], np.float64) * 100 / CENTIPAWNS
-        return np.clip(worth, 1 - MATE, MATE - 1)
+        value = np.array([self._pawns(board_of(row)) for row in rows], np.float64) * 100 / CENTIPAWNS
+        return np.clip(value, 1 - MATE, MATE - 1)

@@ -1,6 +1,6 @@
 """The `positional` evaluation: material, placement, mobility, pawns and king safety, tapered by phase.
 
-A term packs its middlegame and endgame worth into one integer, so that one addition serves both. The
+A term packs its middlegame and endgame value into one integer, so that one addition serves both. The
 weights are set from chess principles and are not fitted to data.
 """
 

@@ -25,13 +25,13 @@ _CONTEMPT = 70
 
 
 @jit
-def _can_draw(position: Position, trail: np.ndarray, scratch: np.ndarray) -> bool:
+def _can_draw(position: Position, history: np.ndarray, scratch: np.ndarray) -> bool:
     """Whether the side to move has a move that draws by repetition or the fifty-move rule."""
     if position.quiet_plies + 1 < _EARLIEST_THIRD_TIME:
         return False
-    recent = np.empty((min(len(trail), position.quiet_plies) + 1, FIELDS), np.int64)
+    recent = np.empty((min(len(history), position.quiet_plies) + 1, FIELDS), np.int64)
     for back in range(1, len(recent)):
-        store(load(trail[-back]), recent[-back - 1])
+        store(load(history[-back]), recent[-back - 1])
     store(position, recent[-1])
     for index in range(generate(position, scratch)):
         reply = play(position, widen(scratch[index]))
@@ -42,10 +42,10 @@ def _can_draw(position: Position, trail: np.ndarray, scratch: np.ndarray) -> boo
 
 @jit
 def _after(
-    trail: np.ndarray, moves: np.ndarray, outputs: np.ndarray, a: float, work: Workspace
+    history: np.ndarray, moves: np.ndarray, outputs: np.ndarray, a: float, work: Workspace
 ) -> np.ndarray:
     """With `a` above 0, a move is played out only until it is clear that it cannot have the best score."""
-    values, position, best_score = np.empty(len(moves), np.float64), load(trail[-1]), -np.inf
+    values, position, best_score = np.empty(len(moves), np.float64), load(history[-1]), -np.inf
     favourite = 0
     for index in range(len(moves)):
         if outputs[index] > outputs[favourite]:
@@ -57,8 +57,8 @@ def _after(
         floor = int(min(max(needed, -BEYOND_MATE), MATE_SCORE))
         value = -settle(child, widen(-BEYOND_MATE), -floor, work)
         if value != MATE_SCORE:
-            seen, ahead = repetitions(child, trail), value > max(floor, 0)
-            if seen >= 2 or child.quiet_plies >= 100 or (ahead and _can_draw(child, trail, work.scratch)):
+            seen, ahead = repetitions(child, history), value > max(floor, 0)
+            if seen >= 2 or child.quiet_plies >= 100 or (ahead and _can_draw(child, history, work.scratch)):
                 value = 0
             elif seen and value > -_CONTEMPT:
                 value = min(value, value // 4, LARGEST_LEAD) - _CONTEMPT
@@ -83,12 +83,12 @@ class Quiescent(Evaluation):
         return _values(rows, self._work)
 
     def after(self, line: Line, moves: np.ndarray) -> np.ndarray:
-        return _after(line.trail, moves, np.zeros(len(moves)), 0.0, self._work)
+        return _after(line.history, moves, np.zeros(len(moves)), 0.0, self._work)
 
     def after_best(self, line: Line, moves: np.ndarray, outputs: np.ndarray, a: float) -> np.ndarray:
-        return _after(line.trail, moves, np.asarray(outputs, np.float64), float(a), self._work)
+        return _after(line.history, moves, np.asarray(outputs, np.float64), float(a), self._work)
 
-    def moves_to_mate(self, worth: float) -> int | None:
-        if abs(worth) * CENTIPAWNS < SLOWEST_MATE or worth != int(worth):
+    def moves_to_mate(self, value: float) -> int | None:
+        if abs(value) * CENTIPAWNS < SLOWEST_MATE or value != int(value):
             return None
-        return int(MATE - worth) + 1 if worth > 0 else -int(MATE + worth)
+        return int(MATE - value) + 1 if value > 0 else -int(MATE + value)

@@ -17,7 +17,7 @@ _BLACK_VIEW = 56 | 56 << 6
 class Line(NamedTuple):
     """A position with the moves that led to it, which policies and the repetition rule need."""
 
-    trail: np.ndarray
+    history: np.ndarray
     """int64[n + 1, FIELDS]: every position, the current one last."""
     moves: np.ndarray
     """uint16[n]: the move played from each position but the last."""
@@ -105,10 +105,10 @@ def decode_all(moves: np.ndarray, turn: chess.Color) -> list[chess.Move]:
 
 
 @jit
-def _follow(trail: np.ndarray, moves: np.ndarray) -> int:
-    """Turn White's view of the moves into the mover's, and fill the trail. Returns how many were legal."""
+def _follow(history: np.ndarray, moves: np.ndarray) -> int:
+    """Turn White's view of the moves into the mover's, and fill the history. Returns how many were legal."""
     matches = np.empty(MAX_MOVES, np.uint16)
-    position = load(trail[0])
+    position = load(history[0])
     for ply in range(len(moves)):
         move = widen(moves[ply]) ^ (_BLACK_VIEW if position.ply & 1 else 0)
         legal = False
@@ -118,7 +118,7 @@ def _follow(trail: np.ndarray, moves: np.ndarray) -> int:
             return ply
         moves[ply] = move
         position = play(position, move)
-        store(position, trail[ply + 1])
+        store(position, history[ply + 1])
     return len(moves)
 
 
@@ -126,12 +126,12 @@ def line_of(board: chess.Board) -> Line:
     """A board with its history. History before a null move is dropped."""
     stack = board.move_stack
     moves = np.array([m.from_square | m.to_square << 6 | (m.promotion or 0) << 12 for m in stack], np.uint16)
-    trail = np.empty((len(stack) + 1, FIELDS), np.int64)
+    history = np.empty((len(stack) + 1, FIELDS), np.int64)
     root = board.root() if stack else board
-    trail[0] = START if root == _STANDARD and not root.chess960 else position_of(root)
-    legal = _follow(trail, moves)
+    history[0] = START if root == _STANDARD and not root.chess960 else position_of(root)
+    legal = _follow(history, moves)
     if legal == len(moves):
-        return Line(trail, moves)
+        return Line(history, moves)
     if stack[legal]:
         raise MoveError(f"The board's move {stack[legal].uci()} (ply {legal + 1}) is illegal.")
     return line_of(board.copy(stack=len(stack) - legal - 1))
@@ -143,4 +143,4 @@ START = position_of(_STANDARD)
 
 
 def turn_of(line: Line) -> chess.Color:
-    return not line.trail[-1, -1] & 1
+    return not line.history[-1, -1] & 1

@@ -42,6 +42,6 @@ def ending(position: Position, earlier: np.ndarray, scratch: np.ndarray) -> int:
 
 
 @jit
-def ending_of_trail(trail: np.ndarray) -> int:
-    """The `ending` of a trail's last position."""
-    return ending(load(trail[-1]), trail[:-1], np.empty(MAX_MOVES, np.uint16))
+def ending_of_history(history: np.ndarray) -> int:
+    """The `ending` of the last position in int64[n, FIELDS]."""
+    return ending(load(history[-1]), history[:-1], np.empty(MAX_MOVES, np.uint16))

@@ -198,10 +198,10 @@ def key(position: Position) -> int:
 @jit
 def replay(start: np.ndarray, moves: np.ndarray) -> np.ndarray:
     """Every position of a game as int64[len(moves) + 1, FIELDS], from its start row and legal moves."""
-    trail = np.empty((len(moves) + 1, FIELDS), np.int64)
+    history = np.empty((len(moves) + 1, FIELDS), np.int64)
     position = load(start)
-    store(position, trail[0])
+    store(position, history[0])
     for ply in range(len(moves)):
         position = play(position, widen(moves[ply]))
-        store(position, trail[ply + 1])
-    return trail
+        store(position, history[ply + 1])
+    return history

@@ -12,11 +12,12 @@ import zstandard
 
 from annchess.endings import ending_of
 from annchess.errors import InputError, PositionError
+from annchess.fen import parse_fen
 from annchess.files import expanded
 from annchess.folders import PACKAGE_DATA
 from annchess.kernel.convert import board_of, decode_all
 from annchess.matches.game import Opening
-from annchess.notation import parse_fen, read_epd
+from annchess.notation import read_epd
 from annchess.pgn import load_games
 from annchess.text import decode_text
 

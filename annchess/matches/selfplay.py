@@ -13,10 +13,10 @@ from annchess.evaluation.chances import expected_score
 from annchess.matches.game import Opening, PlayedGame, play_game
 from annchess.pgn.policies import policy_comment
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
+from annchess.players.registry import build_player
 from annchess.players.spec import Spec
-from annchess.players.table import build_player
+from annchess.players.variations import score_of
 from annchess.sampling import derived_seed
-from annchess.search.scores import score_of
 
 OPENING_PLIES = 8
 LEVEL = 70

@@ -11,8 +11,8 @@ from annchess.engines.player import EnginePlayer
 from annchess.errors import EngineError
 from annchess.matches.game import Clock, Opening, PlayedGame, play_game
 from annchess.players.base import Limit, Player
+from annchess.players.registry import build_player
 from annchess.players.spec import Spec
-from annchess.players.table import build_player
 from annchess.sampling import derived_seed
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from annchess.engines.locate import KNOWN_ENGINES, find_engine, find_program, split_command
 from annchess.model.library import DEFAULT, DEFAULT_PATH, load_model, locate
+from annchess.players.registry import KINDS
 from annchess.players.spec import Spec
-from annchess.players.table import KINDS
 
 _ENGINE_KINDS = (*KNOWN_ENGINES, "uci")
 _FOREIGN_KINDS = (*_ENGINE_KINDS, "python")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from annchess.evaluation.table import EVALUATIONS
 from annchess.matches.results import Match
 from annchess.model.file import Model
 from annchess.model.library import load_model
+from annchess.players.evaluations import EVALUATIONS
 from annchess.players.levels import LEVELS
 from annchess.players.spec import Spec
 

@@ -32,7 +32,7 @@ class Tournament:
 
     def standings(self) -> list[Standing]:
         """Strongest first."""
-        counts = {meeting: match.pentanomial for meeting, match in self.matches.items()}
+        counts = {pairing: match.pentanomial for pairing, match in self.matches.items()}
         scores: list[list[float]] = [[] for _ in self.names]
         for (first, second), match in self.matches.items():
             scores[first] += match.scores

@@ -29,7 +29,7 @@ class PlaySettings:
     elo: int | None = None
     """Whose moves to predict; None for a model that ignores ratings."""
     scale: str = "fide"
-    """The rating scale of `elo`: a `Source` in lower case."""
+    """The rating scale of `elo`: a `Site` in lower case."""
     speed: str = "unknown"
     """A `Speed` in lower case."""
 

@@ -1,6 +1,6 @@
 """A policy scores a position's legal moves."""
 
-import importlib
+import pkgutil
 import threading
 import weakref
 from dataclasses import dataclass
@@ -9,28 +9,28 @@ from typing import Protocol
 import numpy as np
 
 from annchess.errors import ModelError, UsageError
-from annchess.games import Source, Speed
+from annchess.games import Site, Speed
 from annchess.kernel.convert import Line
 from annchess.model.file import Model, PlaySettings
 
 
 @dataclass(frozen=True)
-class Mover:
+class Context:
     """Whose move to predict."""
 
     elo: int = 0
     """0 where unknown."""
-    source: Source = Source.FIDE
+    source: Site = Site.FIDE
     speed: Speed = Speed.UNKNOWN
 
     @staticmethod
-    def stored_in(play: PlaySettings) -> "Mover":
-        for key, value, known in (("scale", play.scale, Source), ("speed", play.speed, Speed)):
+    def stored_in(play: PlaySettings) -> "Context":
+        for key, value, known in (("scale", play.scale, Site), ("speed", play.speed, Speed)):
             if value.upper() not in known.__members__:
                 raise UsageError(
                     f"{key} must be one of {', '.join(known.__members__).lower()}, not {value!r}."
                 )
-        return Mover(play.elo or 0, Source[play.scale.upper()], Speed[play.speed.upper()])
+        return Context(play.elo or 0, Site[play.scale.upper()], Speed[play.speed.upper()])
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,10 @@ class MoveScores:
 class Policy(Protocol):
     """Safe to share between threads."""
 
-    def score(self, line: Line, mover: Mover) -> MoveScores:
+    def score(self, line: Line, context: Context) -> MoveScores:
         """Score the legal moves of the line's last position."""
 
-    def outcomes(self, rows: np.ndarray, mover: Mover) -> np.ndarray | None:
+    def outcomes(self, rows: np.ndarray, context: Context) -> np.ndarray | None:
         """float32[n, 3]: win, draw and loss for the side to move in each row; None if it learned none."""
 
 
@@ -74,9 +74,8 @@ def policy_of(model: Model) -> Policy:
         raise ModelError(f"The model's recipe is {model.recipe!r}, not {' or '.join(_POLICIES)}.")
     with _building:
         if id(model) not in _built:
-            module, name = _POLICIES[model.recipe].split(":")
             try:
-                _built[id(model)] = getattr(importlib.import_module(module), name)(model)
+                _built[id(model)] = pkgutil.resolve_name(_POLICIES[model.recipe])(model)
             except (KeyError, ValueError, IndexError) as error:
                 raise ModelError(
                     f"The model is damaged: its arrays do not fit together ({error})."

@@ -10,7 +10,7 @@ from annchess.kernel.position import Position, load, piece_on
 from annchess.kernel.slots import slot_of
 from annchess.model.file import Model
 from annchess.model.networks import Networks, run_networks
-from annchess.model.policy import Mover, MoveScores
+from annchess.model.policy import Context, MoveScores
 
 INPUTS = "squares-1"
 SQUARES = 64
@@ -67,8 +67,8 @@ class PosterPolicy:
             raise ValueError(f"the networks have {networks.sizes[0]} inputs, not {SQUARES}")
         self._networks = networks.compiled
 
-    def score(self, line: Line, mover: Mover) -> MoveScores:
-        return MoveScores(*_score(line.trail[-1], *self._networks))
+    def score(self, line: Line, context: Context) -> MoveScores:
+        return MoveScores(*_score(line.history[-1], *self._networks))
 
-    def outcomes(self, rows: np.ndarray, mover: Mover) -> None:
+    def outcomes(self, rows: np.ndarray, context: Context) -> None:
         return None

@@ -1,21 +1,21 @@
-"""The shared layers in play. `annchess.pipeline.standard.shared_layers` computes the same in training."""
+"""The shared layers in play. The `standard` recipe's `shared_layers` computes the same in training."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from annchess.features.inputs import Inputs
+from annchess.features.position_features import ONE, PLANES, SCALARS, WIDE_PLANES
 from annchess.kernel.attacks import king_attacks
 from annchess.kernel.bits import bit, lowest, widen, without_lowest
-from annchess.kernel.board_inputs import NUMBERS, ONE, PLANES, WIDE_PLANES
 from annchess.kernel.jit import inline, vectorised
 from annchess.kernel.position import origin_of, target_of
 from annchess.kernel.slots import slot_of
-from annchess.model.inputs import Inputs
 from annchess.model.products import add_product, add_rows, padded
 from annchess.model.shared_weights import MOVE_VECTOR, SUMMARY, WIDEST
 
-_SCRATCH = 64 * WIDE_PLANES + NUMBERS + WIDEST
+_SCRATCH = 64 * WIDE_PLANES + SCALARS + WIDEST
 
 
 class Layers(NamedTuple):
@@ -32,7 +32,7 @@ class Layers(NamedTuple):
     near2: np.ndarray
     ends: np.ndarray
     """[2 (origin, target), square width + near2's width, move width]."""
-    facts: np.ndarray
+    move_features: np.ndarray
     arrivals: np.ndarray
     move: np.ndarray
     slots: np.ndarray
@@ -87,7 +87,7 @@ def _dense(vector: np.ndarray, layer: np.ndarray, rows: np.ndarray, values: np.n
 
 
 @vectorised
-def trunk_of(layers: Layers, planes: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def trunk_of(layers: Layers, planes: np.ndarray, scalars: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The board layers' output, and its summary."""
     rows, values = np.empty(_SCRATCH, np.int64), np.empty(_SCRATCH, np.float32)
     trunk, count = layers.board[-1].copy(), 0
@@ -97,9 +97,9 @@ def trunk_of(layers: Layers, planes: np.ndarray, numbers: np.ndarray) -> tuple[n
             rows[count], values[count] = (lowest(squares) * WIDE_PLANES + plane) * len(trunk), 1
             squares = without_lowest(squares)
             count += 1
-    for number in range(NUMBERS):
-        rows[count], values[count] = (64 * WIDE_PLANES + number) * len(trunk), numbers[number] / ONE
-        count += numbers[number] != 0
+    for number in range(SCALARS):
+        rows[count], values[count] = (64 * WIDE_PLANES + number) * len(trunk), scalars[number] / ONE
+        count += scalars[number] != 0
     add_rows(rows, values, count, layers.board, trunk)
     _rectify(trunk)
     for block in range(0, len(layers.blocks), 2):
@@ -157,7 +157,7 @@ def _convolve(
 def run_layers(layers: Layers, inputs: Inputs, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each move's logit, and what its own network sees: float32[k] and float32[k, MOVE_VECTOR + SUMMARY]."""
     rows, values = np.empty(_SCRATCH, np.int64), np.empty(_SCRATCH, np.float32)
-    trunk, summary = trunk_of(layers, inputs.planes, inputs.numbers)
+    trunk, summary = trunk_of(layers, inputs.planes, inputs.scalars)
     origins = targets = 0
     for move in moves:
         origins |= bit(origin_of(widen(move)))
@@ -196,7 +196,7 @@ def run_layers(layers: Layers, inputs: Inputs, moves: np.ndarray) -> tuple[np.nd
         origin, target, arrival = origin_of(move), target_of(move), inputs.arrivals[index]
         for unit in range(len(hidden)):
             hidden[unit] = parts[origin, unit] + parts[target, unit] + layers.arrivals[arrival, unit]
-        add_product(inputs.facts[index], layers.facts, hidden, rows, values)
+        add_product(inputs.move_features[index], layers.move_features, hidden, rows, values)
         _rectify(hidden)
         own, reader = seen[index], layers.slots[slot_of(move)]
         _copy(layers.move[-1], own)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from annchess.kernel.board_inputs import NUMBERS, PLANES, WIDE_PLANES
-from annchess.kernel.move_facts import FACTS
+from annchess.features.move_features import MOVE_FEATURES
+from annchess.features.position_features import PLANES, SCALARS, WIDE_PLANES
 from annchess.kernel.slots import SLOTS
 
 MOVE_VECTOR = 32
@@ -19,7 +19,7 @@ def _layers(
     width: int, blocks: int, square_width: int, channels: int, move_width: int
 ) -> dict[str, tuple[int, int, float]]:
     """Each layer's inputs, its units, and the spread of its first weights."""
-    layers = {"board": (64 * WIDE_PLANES + NUMBERS, width, 200**-0.5)}
+    layers = {"board": (64 * WIDE_PLANES + SCALARS, width, 200**-0.5)}
     for block in range(blocks):
         layers[f"block{block}.up"] = width, width, 1.4 * width**-0.5
         layers[f"block{block}.down"] = width, width, 0.3 * width**-0.5
@@ -31,7 +31,7 @@ def _layers(
         "context": (width, move_width, 0.5 * width**-0.5),
         "near1": (9 * PLANES, channels, 40**-0.5),
         "near2": (9 * channels, channels // 2, (9 * channels) ** -0.5),
-        "facts": (FACTS, move_width, 50**-0.5),
+        "facts": (MOVE_FEATURES, move_width, 50**-0.5),
         "ends": (both_ends, move_width, 0.7 * both_ends**-0.5),
         "arrivals": (6 * 64, move_width, 0),
         "move": (move_width, MOVE_VECTOR, 1.4 * move_width**-0.5),
@@ -49,7 +49,7 @@ def first_weights(
         if name not in _WITHOUT_BIAS:
             weights[f"{name}.bias"] = np.zeros(units, np.float32)
     # So that a rating, source or speed that no game has changes nothing.
-    weights["board"][-NUMBERS:] = 0
+    weights["board"][-SCALARS:] = 0
     return weights
 
 

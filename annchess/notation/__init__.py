@@ -1,14 +1,12 @@
 """Positions, moves, EPD and puzzles as people write them. docs/games.md says what is accepted."""
 
 from annchess.notation.epd import EpdRecord, read_epd
-from annchess.notation.fen import parse_fen
 from annchess.notation.moves import parse_move, parse_moves
 from annchess.notation.puzzles import Puzzle, read_epd_or_puzzles, read_puzzles
 
 __all__ = [
     "EpdRecord",
     "Puzzle",
-    "parse_fen",
     "parse_move",
     "parse_moves",
     "read_epd",

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import chess
 
 from annchess.errors import PositionError
-from annchess.notation.fen import parse_fen
+from annchess.fen import parse_fen
 from annchess.notation.moves import parse_move
-from annchess.notation.records import FilePath, Lines, numbered_lines, usable_records
+from annchess.sources.records import FilePath, Lines, numbered_lines, usable_records
 from annchess.text import plain
 
 _POSITION = re.compile(

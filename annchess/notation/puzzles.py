@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import chess
 
 from annchess.errors import MoveError
+from annchess.fen import parse_fen
 from annchess.notation.epd import EpdRecord, epd_records
-from annchess.notation.fen import parse_fen
 from annchess.notation.moves import parse_moves
-from annchess.notation.records import FilePath, Lines, numbered_lines, usable_records
+from annchess.sources.records import FilePath, Lines, numbered_lines, usable_records
 from annchess.text import plain
 
 _LICHESS_COLUMNS = ("id", "fen", "moves", "rating", "ratingdeviation", "popularity", "nbplays", "themes")

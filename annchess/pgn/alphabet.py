@@ -100,7 +100,7 @@ def _character(raw: np.ndarray, at: int) -> tuple[int, int]:
 
 
 @jit
-def _tidy(raw: np.ndarray, stop: int, state: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, int]:
+def _normalise(raw: np.ndarray, stop: int, state: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, int]:
     """Tidy the characters that begin before `stop`. Returns them and how many bytes they took."""
     out = np.empty(3 * len(raw), np.uint8)
     at, size, line_start, after_return = 0, 0, state[0], state[1]
@@ -137,8 +137,8 @@ def as_array(text: bytes) -> np.ndarray:
     return np.frombuffer(text, np.uint8)
 
 
-def tidy(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """A file's bytes as tidy text. The result does not depend on where the chunks end."""
+def normalise(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """A file's bytes as normalised text. The result does not depend on where the chunks end."""
     head = b""
     while len(head) < 256 and (chunk := next(chunks, None)) is not None:
         head += chunk
@@ -149,14 +149,14 @@ def tidy(chunks: Iterator[bytes]) -> Iterator[bytes]:
     state, raw = np.array([True, False]), b""
     for chunk in chunks:
         raw += chunk
-        text, used = _tidy(as_array(raw), len(raw) - 3, state, _FOLDS)
+        text, used = _normalise(as_array(raw), len(raw) - 3, state, _FOLDS)
         raw = raw[used:]
         yield text.tobytes()
-    yield _tidy(as_array(raw), len(raw), state, _FOLDS)[0].tobytes()
+    yield _normalise(as_array(raw), len(raw), state, _FOLDS)[0].tobytes()
 
 
 def restore(text: bytes) -> str:
-    """A stretch of tidy text as the user wrote it."""
+    """A stretch of normalised text as the user wrote it."""
     if len(text.translate(None, _CODE_BYTES)) < len(text):
         for character, code in _CODES.items():
             text = text.replace(bytes([code]), character.encode())

@@ -15,13 +15,13 @@ from annchess.kernel.position import FIELDS
 from annchess.kernel.san import step
 from annchess.pgn import tokens
 from annchess.pgn.alphabet import as_array, restore
+from annchess.pgn.chunks import split_games
 from annchess.pgn.movetext import first_move_after
-from annchess.pgn.pieces import split_games
 from annchess.pgn.problems import Report
 from annchess.pgn.reader import EVERYTHING, parse
 from annchess.pgn.scan import BODY, STOP
 from annchess.pgn.selection import Selection
-from annchess.pgn.sources import Sources
+from annchess.sources.inputs import Sources
 from annchess.text import plain
 
 log = logging.getLogger(__name__)
@@ -92,10 +92,10 @@ def _advance(branch: _Branch, move: chess.Move, after: np.ndarray, main: bool) -
     branch.before, branch.position, branch.fresh = branch.position, after, False
 
 
-def _fill(game: chess.pgn.Game, text: bytes, trail: np.ndarray, moves: np.ndarray, language: int) -> int:
+def _fill(game: chess.pgn.Game, text: bytes, history: np.ndarray, moves: np.ndarray, language: int) -> int:
     """Hang the comments and variations on the known main line. Returns how many variations were cut short."""
-    main_line, array = decode_all(moves, not trail[0, -1] & 1), as_array(text)
-    branches, at, ply, cut = [_Branch(game, trail[0], trail[0])], 0, 0, 0
+    main_line, array = decode_all(moves, not history[0, -1] & 1), as_array(text)
+    branches, at, ply, cut = [_Branch(game, history[0], history[0])], 0, 0, 0
     while True:
         kind, start, at, value = tokens.token(array, at)
         branch, main = branches[-1], len(branches) == 1
@@ -122,7 +122,7 @@ def _fill(game: chess.pgn.Game, text: bytes, trail: np.ndarray, moves: np.ndarra
             at = first_move_after(array, at) or at
         elif kind in (tokens.MOVE, tokens.NULL, tokens.WORD):
             if main and kind == tokens.MOVE:
-                _advance(branch, main_line[ply], trail[ply + 1], main)
+                _advance(branch, main_line[ply], history[ply + 1], main)
                 ply += 1
             elif not main:
                 after = np.empty(FIELDS, np.int64)
@@ -166,7 +166,7 @@ def read_annotated(
         totals.add(batch)
         for index, (tags, span) in enumerate(zip(batch.tags, spans, strict=True)):
             game, line = chess.pgn.Game(), batch.games.line(index)
-            _headers(game, tags, line.trail[0], Result(batch.games.results[index]))
+            _headers(game, tags, line.history[0], Result(batch.games.results[index]))
             cut += _fill(game, piece.text[span[BODY] : span[STOP]], *line, piece.language)
             yield game
     totals.require_games(selection.players)

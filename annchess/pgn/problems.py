@@ -71,7 +71,7 @@ class Batch:
 
 
 def move_label(text: bytes, ply: int) -> str:
-    """The move that some tidy text starts with, with its number."""
+    """The move that some normalised text starts with, with its number."""
     word = restore(b"".join(text[:40].split()[:1]))
     return f"{ply // 2 + 1}{'...' if ply & 1 else '.'} {word}"
 

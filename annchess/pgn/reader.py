@@ -11,15 +11,15 @@ from annchess.kernel.bits import widen
 from annchess.kernel.jit import jit
 from annchess.kernel.position import key, load, mix
 from annchess.pgn.alphabet import NEWLINE, as_array
+from annchess.pgn.chunks import Chunk, split_games
 from annchess.pgn.limits import Fault
 from annchess.pgn.movetext import CAPTURE, read_lines
-from annchess.pgn.pieces import Piece, split_games
 from annchess.pgn.policies import POLICY_MARK, read_policies
 from annchess.pgn.problems import DAMAGED_FILE, Batch, Problem, Report, move_label
 from annchess.pgn.scan import ENDING, FAULT, START, STOP, WHERE
 from annchess.pgn.selection import Selection, chosen_moves, passes_moves, passes_tags
-from annchess.pgn.sources import Sources
 from annchess.pgn.tags import Tags
+from annchess.sources.inputs import Sources
 
 EVERYTHING = Selection()
 _FILTERED = -1
@@ -44,7 +44,7 @@ def _hashes(
     return hashes
 
 
-def _problems(piece: Piece, spans: np.ndarray, plies: np.ndarray, details: dict[int, str]) -> list[Problem]:
+def _problems(piece: Chunk, spans: np.ndarray, plies: np.ndarray, details: dict[int, str]) -> list[Problem]:
     """`plies` counts from White's first move to each game's fault."""
     faulty = np.flatnonzero(spans[:, FAULT] > 0)
     if not len(faulty) and not piece.damage:
@@ -62,7 +62,7 @@ def _problems(piece: Piece, spans: np.ndarray, plies: np.ndarray, details: dict[
     return problems
 
 
-def parse(piece: Piece, selection: Selection, with_tags: bool) -> tuple[Batch, np.ndarray]:
+def parse(piece: Chunk, selection: Selection, with_tags: bool) -> tuple[Batch, np.ndarray]:
     """A piece's batch, and the spans of the games in it."""
     spans, tags = piece.spans.copy(), Tags(piece.text, piece.spans)
     endings = np.where(spans[:, ENDING] < 0, Result.UNKNOWN, np.minimum(spans[:, ENDING], Result.UNKNOWN))
@@ -106,14 +106,14 @@ def parse(piece: Piece, selection: Selection, with_tags: bool) -> tuple[Batch, n
     return Batch(games, tuple(problems), skipped, len(spans) - skipped - len(read), every_tag), spans[read]
 
 
-def read_piece(piece: Piece, selection: Selection = EVERYTHING, *, tags: bool = False) -> Batch:
+def read_chunk(piece: Chunk, selection: Selection = EVERYTHING, *, tags: bool = False) -> Batch:
     """Parse the games of one piece. With `tags`, the batch also holds every tag of each game."""
     return parse(piece, selection, tags)[0]
 
 
 def read_games(sources: Sources, selection: Selection = EVERYTHING, *, tags: bool = False) -> Iterator[Batch]:
     """All the games of the sources in order, a few thousand at a time, in bounded memory."""
-    return (read_piece(piece, selection, tags=tags) for piece in split_games(sources))
+    return (read_chunk(piece, selection, tags=tags) for piece in split_games(sources))
 
 
 def load_games(sources: Sources, selection: Selection = EVERYTHING, max_games: int | None = None) -> Games:

@@ -1,4 +1,4 @@
-"""The spellings of one move and of a result, read from tidy text."""
+"""The spellings of one move and of a result, read from normalised text."""
 
 # numba compiles `in` to a loop.
 # ruff: noqa: SIM109

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from annchess.errors import PositionError
-from annchess.games import Result, Source, Speed
+from annchess.fen import parse_fen
+from annchess.games import Result, Site, Speed
 from annchess.kernel.bits import widen
 from annchess.kernel.convert import START as USUAL_START
 from annchess.kernel.convert import position_of
 from annchess.kernel.jit import jit
-from annchess.notation import parse_fen
 from annchess.pgn.alphabet import NEWLINE, as_array, peek, restore
 from annchess.pgn.limits import Fault
 from annchess.pgn.scan import BODY, START
@@ -121,9 +121,9 @@ def _source(*values: str) -> int:
     # Bulletins write "chess.com INT" for online events, but give FIDE ratings, as broadcasts do.
     place = " ".join(values).lower()
     if "lichess" in place:
-        return Source.FIDE if "/broadcast/" in place or "lichess.org int" in place else Source.LICHESS
+        return Site.FIDE if "/broadcast/" in place or "lichess.org int" in place else Site.LICHESS
     on_chesscom = "chess.com" in place and re.search(r"(?<![\w-])chess\.com", place)
-    return Source.CHESSCOM if on_chesscom and "chess.com int" not in place else Source.FIDE
+    return Site.CHESSCOM if on_chesscom and "chess.com int" not in place else Site.FIDE
 
 
 @_remembered

@@ -27,10 +27,10 @@ class MoveAdvice:
     @staticmethod
     def of(variation: Variation, board: chess.Board) -> "MoveAdvice":
         """What a search or an outside engine says of a move."""
-        worth = None if variation.centipawns is None else variation.centipawns / CENTIPAWNS
+        value = None if variation.centipawns is None else variation.centipawns / CENTIPAWNS
         if variation.mate is not None:
-            worth = MATE if variation.mate > 0 else -MATE
-        return MoveAdvice(variation.moves[0], board.san(variation.moves[0]), None, None, worth, worth)
+            value = MATE if variation.mate > 0 else -MATE
+        return MoveAdvice(variation.moves[0], board.san(variation.moves[0]), None, None, value, value)
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,10 @@ class Advice:
     """Win, draw and loss for the side to move, where the model has learned them."""
 
 
-def variation_of(move: chess.Move, worth: float, evaluation: Evaluation) -> Variation:
+def variation_of(move: chess.Move, value: float, evaluation: Evaluation) -> Variation:
     """A move with its value from `Evaluation.after`, in the form that every player reports."""
-    mate = evaluation.moves_to_mate(worth)
-    return Variation((move,), round(worth * CENTIPAWNS) if mate is None else None, mate)
+    mate = evaluation.moves_to_mate(value)
+    return Variation((move,), round(value * CENTIPAWNS) if mate is None else None, mate)
 
 
 @runtime_checkable

@@ -9,15 +9,15 @@ import chess
 import numpy as np
 
 from annchess.evaluation.base import Evaluation
-from annchess.evaluation.learned import even_outcomes
-from annchess.evaluation.table import EVALUATIONS, build_evaluation
-from annchess.games import Source, Speed
+from annchess.games import Site, Speed
 from annchess.kernel.convert import Line, decode, line_of, position_of
 from annchess.model.file import Model, PlaySettings
+from annchess.model.learned_evaluation import even_outcomes
 from annchess.model.library import load_model
-from annchess.model.policy import Mover, MoveScores, policy_of
+from annchess.model.policy import Context, MoveScores, policy_of
 from annchess.players.advice import Advice, MoveAdvice, variation_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
+from annchess.players.evaluations import EVALUATIONS, build_evaluation
 from annchess.players.levels import LEVELS
 from annchess.players.root import root_moves
 from annchess.players.spec import Spec
@@ -38,8 +38,8 @@ class Advisor(Player):
         self.play = replace(model.play, **settings)
         self.given = frozenset(settings)
         """The settings that the user chose. They beat the model's openings, and a game's tags."""
-        self.mover = Mover.stored_in(self.play)
-        self.evaluation = evaluation or build_evaluation(self.play.eval, model, self.mover)
+        self.context = Context.stored_in(self.play)
+        self.evaluation = evaluation or build_evaluation(self.play.eval, model, self.context)
         always_best = "temperature" in self.given and self.play.temperature == 0
         self._book_plies = 0 if always_best else model.about.get("opens_in_proportion", 0)
         self._seed, self._random = seed, random.Random(seed)
@@ -53,12 +53,12 @@ class Advisor(Player):
     def advise(self, board: chess.Board) -> Advice:
         """Every legal move, best score first."""
         line, a = line_of(board), self.play.a
-        scored = self.policy.score(line, self.mover)
+        scored = self.policy.score(line, self.context)
         if not len(scored.moves):
             return Advice((), a)
-        worth = self.evaluation.after(line, scored.moves)
-        scores = scored.outputs + a * worth
-        columns = np.column_stack([scored.outputs, scored.probabilities, worth, scores]).tolist()
+        values = self.evaluation.after(line, scored.moves)
+        scores = scored.outputs + a * values
+        columns = np.column_stack([scored.outputs, scored.probabilities, values, scores]).tolist()
         moves = [decode(move, board.turn) for move in scored.moves]
         order = ranking(scores, scored.probabilities)
         ranked = tuple(MoveAdvice(moves[index], board.san(moves[index]), *columns[index]) for index in order)
@@ -66,18 +66,18 @@ class Advisor(Player):
 
     def outcomes(self, board: chess.Board) -> tuple[float, float, float] | None:
         """Win, draw and loss for the side to move, or None if the model has not learned them."""
-        predicted = even_outcomes(self.policy, position_of(board)[None], self.mover)
+        predicted = even_outcomes(self.policy, position_of(board)[None], self.context)
         return None if predicted is None else tuple(predicted[0].tolist())
 
-    def rank(self, line: Line, mover: Mover) -> np.ndarray:
+    def rank(self, line: Line, context: Context) -> np.ndarray:
         """The legal moves as uint16, best score first."""
-        scored = self.policy.score(line, mover)
-        scores = scored.outputs + self.play.a * self._worth(line, scored, exact=True)
+        scored = self.policy.score(line, context)
+        scores = scored.outputs + self.play.a * self._evaluations(line, scored, exact=True)
         return scored.moves[ranking(scores, scored.probabilities)]
 
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         line, a, temperature = line_of(board), self.play.a, self.play.temperature
-        scored = self.policy.score(line, self.mover)
+        scored = self.policy.score(line, self.context)
         if limit.root_moves or not len(scored.moves):
             kept = np.isin(scored.moves, root_moves(line, limit))
             scored = replace(
@@ -86,10 +86,10 @@ class Advisor(Player):
 
         habits = scored.habits if board.ply() < self._book_plies else None
         by_chance = habits is not None or temperature > 0
-        worth = self._worth(line, scored, exact=by_chance or limit.lines > 1)
-        order = ranking(scored.outputs + a * worth, scored.probabilities)[: max(limit.lines, 1)].tolist()
+        values = self._evaluations(line, scored, exact=by_chance or limit.lines > 1)
+        order = ranking(scored.outputs + a * values, scored.probabilities)[: max(limit.lines, 1)].tolist()
         if by_chance:
-            chances = move_distribution(scored.outputs, scored.probabilities, worth, a, temperature)
+            chances = move_distribution(scored.outputs, scored.probabilities, values, a, temperature)
             if habits is not None:
                 chances = habits + (1 - habits.sum()) * chances
             (drawn,) = self._random.choices(range(len(chances)), chances.tolist())
@@ -99,11 +99,11 @@ class Advisor(Player):
         for index in order:
             move = decode(scored.moves[index], board.turn)
             variations.append(
-                variation_of(move, float(worth[index]), self.evaluation) if a else Variation((move,))
+                variation_of(move, float(values[index]), self.evaluation) if a else Variation((move,))
             )
         return Decision(variations[0].moves[0], tuple(variations), 1, len(scored.moves))
 
-    def _worth(self, line: Line, scored: MoveScores, exact: bool) -> np.ndarray:
+    def _evaluations(self, line: Line, scored: MoveScores, exact: bool) -> np.ndarray:
         if not self.play.a:
             return np.zeros(len(scored.moves))
         if exact:
@@ -132,7 +132,7 @@ def build_advisor(spec: Spec) -> Advisor:
         "eval": spec.choice("eval", None, EVALUATIONS),
         "temperature": spec.number("temperature", None, high=1e6),
         "elo": spec.integer("elo", None, 1, 9999),
-        "scale": spec.choice("scale", None, [source.name.lower() for source in Source]),
+        "scale": spec.choice("scale", None, [source.name.lower() for source in Site]),
         "speed": spec.choice("speed", None, [speed.name.lower() for speed in Speed]),
     }
     settings |= {name: value for name, value in own.items() if value is not None}
@@ -140,5 +140,5 @@ def build_advisor(spec: Spec) -> Advisor:
     play = replace(model.play, **settings)
     if own["elo"] or own["scale"]:
         _warn_if_untrained(model, play)
-    evaluation = build_evaluation(play.eval, model, Mover.stored_in(play), spec.options.get("cmd"))
+    evaluation = build_evaluation(play.eval, model, Context.stored_in(play), spec.options.get("cmd"))
     return Advisor(model, evaluation=evaluation, seed=seed, **settings)

@@ -33,7 +33,7 @@ class Limit:
 
 @dataclass(frozen=True)
 class Variation:
-    """A line of play and its worth to the side to move at its start."""
+    """A line of play and its value to the side to move at its start."""
 
     moves: tuple[chess.Move, ...]
     centipawns: int | None = None

@@ -7,12 +7,12 @@ import numpy as np
 
 from annchess.errors import UsageError
 from annchess.evaluation.base import Evaluation
-from annchess.evaluation.linear import Linear
-from annchess.evaluation.table import EVALUATIONS, build_evaluation
 from annchess.kernel.convert import decode, line_of
 from annchess.model.library import load_model
+from annchess.model.linear import Linear
 from annchess.players.advice import variation_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
+from annchess.players.evaluations import EVALUATIONS, build_evaluation
 from annchess.players.root import root_moves
 from annchess.players.spec import Spec
 
@@ -28,12 +28,12 @@ class Depth0(Player):
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         line = line_of(board)
         moves = root_moves(line, limit)
-        worth = self.evaluation.after(line, moves)
+        values = self.evaluation.after(line, moves)
         # The position shuffles equal moves: in a fixed order, `material` would move one rook all game.
         shuffle = moves.astype(np.int64) * ((board.occupied + self._seed) % (_PRIME - 1) + 1) % _PRIME
         variations = tuple(
-            variation_of(decode(moves[index], board.turn), float(worth[index]), self.evaluation)
-            for index in np.lexsort((shuffle, -worth))[: max(limit.lines, 1)]
+            variation_of(decode(moves[index], board.turn), float(values[index]), self.evaluation)
+            for index in np.lexsort((shuffle, -values))[: max(limit.lines, 1)]
         )
         return Decision(variations[0].moves[0], variations, 1, len(moves))
 

@@ -10,7 +10,7 @@ from annchess.players.base import Limit
 
 def root_moves(line: Line, limit: Limit) -> np.ndarray:
     """uint16[k], k > 0: the legal moves that the limit allows."""
-    moves = legal_moves(line.trail[-1])
+    moves = legal_moves(line.history[-1])
     if not len(moves):
         raise PositionError("The game is over: there is no legal move to choose.")
     if limit.root_moves:

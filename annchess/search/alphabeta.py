@@ -6,22 +6,23 @@ from dataclasses import dataclass
 import chess
 import numpy as np
 
+from annchess.alphabeta.plain import search_plainly
+from annchess.alphabeta.pvs import search
+from annchess.alphabeta.scores import DECIDED, INFINITE, MATE
+from annchess.alphabeta.state import CLASSIC, MATERIAL, POSITIONAL, new_state, set_root
+from annchess.alphabeta.transpositions import AGES, attach_table
 from annchess.errors import UsageError
 from annchess.kernel.convert import Line, decode, decode_all, line_of, turn_of
 from annchess.kernel.position import NO_MOVE
 from annchess.kernel.slots import SLOT_OF_MOVE
 from annchess.model.library import load_model
-from annchess.model.policy import Mover, Policy, policy_of
+from annchess.model.policy import Context, Policy, policy_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
-from annchess.players.clock import Clock, limit_of, only_depth, tightest
 from annchess.players.root import root_moves
 from annchess.players.spec import Spec
+from annchess.players.time_manager import TimeManager, limit_of, only_depth, tightest
+from annchess.players.variations import variation_of
 from annchess.search.lines import extended
-from annchess.search.plain import search_plainly
-from annchess.search.pvs import search
-from annchess.search.scores import DECIDED, INFINITE, MATE, variation_of
-from annchess.search.state import CLASSIC, MATERIAL, POSITIONAL, new_state, set_root
-from annchess.search.transpositions import AGES, attach_table
 from annchess.search.watch import wait_for
 
 _EVALUATIONS = {"quiescent": POSITIONAL, "classic": CLASSIC, "material": MATERIAL}
@@ -41,7 +42,7 @@ class Ordering:
     """The networks that order the moves of the first `plies` plies, 1 or 2."""
 
     policy: Policy
-    mover: Mover
+    context: Context
     plies: int
 
 
@@ -97,7 +98,7 @@ class AlphaBeta(Player):
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         control = control or Control()
         limit = tightest(self._limit, limit, _PLAIN_DEFAULT if self._plain else _DEFAULT)
-        clock, line, state = Clock(limit, control), line_of(board), self._state
+        clock, line, state = TimeManager(limit, control), line_of(board), self._state
         depth = max(min(_MAX_DEPTH if limit.depth is None else limit.depth, _MAX_DEPTH), 1)
         if only_depth(limit):
             self.new_game()
@@ -122,9 +123,11 @@ class AlphaBeta(Player):
         state.root_depth, state.node_limit = 1, max(_node_limit(limit), _GRACE)
         self._frames["killers"] = NO_MOVE
         state.prior_rows = -1
-        set_root(state, line.trail)
+        set_root(state, line.history)
 
-    def _deepen(self, line: Line, deepest: int, limit: Limit, clock: Clock, control: Control) -> Decision:
+    def _deepen(
+        self, line: Line, deepest: int, limit: Limit, clock: TimeManager, control: Control
+    ) -> Decision:
         state, moves, turn = self._state, root_moves(line, limit), turn_of(line)
         fallback = decode(moves[0], turn)
         decision = Decision(fallback, (variation_of([fallback], int(state.root_score)),))
@@ -200,7 +203,7 @@ class AlphaBeta(Player):
                 self._state.prior_rows[SLOT_OF_MOVE[move]] = row
 
     def _rank(self, ordering: Ordering, line: Line, row: int) -> None:
-        scores = ordering.policy.score(line, ordering.mover)
+        scores = ordering.policy.score(line, ordering.context)
         self._state.priors[row, SLOT_OF_MOVE[scores.moves]] = 2000 * np.log(scores.probabilities + 1e-6)
 
 
@@ -216,5 +219,5 @@ def build_alphabeta(spec: Spec) -> AlphaBeta:
     ordering = None
     if plies or "model" in spec.options:
         model = load_model(spec.options.get("model"))
-        ordering = Ordering(policy_of(model), Mover.stored_in(model.play), plies) if plies else None
+        ordering = Ordering(policy_of(model), Context.stored_in(model.play), plies) if plies else None
     return AlphaBeta(limit, evaluation, ordering, megabytes, plain)

@@ -10,5 +10,5 @@ def extended(line: Line, move: int) -> Line:
     """The line after one more kernel move."""
     moves = np.array([move], np.uint16)
     return Line(
-        np.concatenate([line.trail, children(line.trail[-1], moves)]), np.concatenate([line.moves, moves])
+        np.concatenate([line.history, children(line.history[-1], moves)]), np.concatenate([line.moves, moves])
     )

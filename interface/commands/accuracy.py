@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import click
 
-from annchess.cluster.measure import accuracy
-from annchess.cluster.settings import ClusterSettings
-from annchess.interface.cluster_options import cluster_options
-from annchess.interface.options import emit, result_options, seed_option
-from annchess.interface.selection import selection_options_without
+from annchess.cluster.play.measure import accuracy
+from annchess.cluster.runtime.settings import ClusterSettings
+from annchess.interface.options.cluster import cluster_options
+from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.selection import selection_options_without
 from annchess.pgn import Selection, load_games
 
 

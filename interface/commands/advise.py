@@ -6,10 +6,11 @@ import chess
 import click
 
 from annchess.endings import ending_of
-from annchess.interface.options import emit, result_options, seed_option
-from annchess.notation import parse_fen, parse_moves
+from annchess.fen import parse_fen
+from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.notation import parse_moves
 from annchess.players.advice import Advice, MoveAdvice, advice_of
-from annchess.players.table import build_player
+from annchess.players.registry import build_player
 
 _COLUMNS = {"output": "+.3f", "probability": ".1%", "evaluation": "+.3f", "score": "+.3f"}
 

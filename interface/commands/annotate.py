@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from annchess.cluster.settings import ClusterSettings
-from annchess.interface.cluster_options import cluster_options
-from annchess.interface.options import emit, result_options, seed_option
+from annchess.cluster.runtime.settings import ClusterSettings
+from annchess.interface.options.cluster import cluster_options
+from annchess.interface.options.common import emit, result_options, seed_option
 
 
 @click.command()
@@ -42,7 +42,7 @@ def command(
     Your tags, comments and variations are kept. It runs in this process unless --workers or --scheduler
     is given.
     """
-    from annchess.cluster.annotate import annotate
+    from annchess.cluster.play.annotate import annotate
 
     done = annotate(sources, out, judge, model, elo, most_games, seed, cluster_settings)
     text = (

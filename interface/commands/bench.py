@@ -10,7 +10,7 @@ import click
 
 from annchess.errors import EngineError
 from annchess.folders import PACKAGE_DATA
-from annchess.interface.options import emit, result_options
+from annchess.interface.options.common import emit, result_options
 
 log = logging.getLogger(__name__)
 

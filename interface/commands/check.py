@@ -6,8 +6,8 @@ import math
 import click
 
 from annchess.games import Games
-from annchess.interface.options import emit, result_options, seed_option
-from annchess.interface.selection import selection_options
+from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.selection import selection_options
 from annchess.kernel.convert import decode_all
 from annchess.pgn import Report, Selection, read_games
 from annchess.text import counted

@@ -4,11 +4,11 @@ from collections import Counter
 
 import click
 
-from annchess.interface.cluster_options import store_option
-from annchess.interface.options import emit, result_options
-from annchess.interface.units import parse_seconds, size
-from annchess.pipeline.inventory import Inventory
-from annchess.pipeline.store import Store
+from annchess.interface.options.cluster import store_option
+from annchess.interface.options.common import emit, result_options
+from annchess.interface.options.units import parse_seconds, size
+from annchess.pipeline.preprocess.inventory import Inventory
+from annchess.pipeline.store.store import Store
 from annchess.text import counted
 
 

@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 from annchess.cluster.demo import Demo, demo
-from annchess.cluster.settings import ClusterSettings
+from annchess.cluster.runtime.settings import ClusterSettings
 from annchess.files import writable
-from annchess.interface.cluster_options import cluster_options
-from annchess.interface.match_report import match_json, match_text, sweep_json, sweep_text
-from annchess.interface.options import emit, result_options, seed_option
-from annchess.interface.report import write_report
-from annchess.interface.shell import command_line
-from annchess.interface.sweep_files import write_csv, write_plot
-from annchess.pipeline.store import Store
+from annchess.interface.options.cluster import cluster_options
+from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.shell import command_line
+from annchess.interface.report.matches import match_json, match_text, sweep_json, sweep_text
+from annchess.interface.report.page import write_report
+from annchess.interface.report.sweep_files import write_csv, write_plot
+from annchess.pipeline.store.store import Store
 
 
 def _next_steps(spec: str) -> str:

@@ -14,8 +14,8 @@ from annchess import __version__
 from annchess.engines.locate import find_engine
 from annchess.errors import AnnchessError
 from annchess.folders import cache_folder, people_folder
-from annchess.interface.options import emit, result_options
-from annchess.players.table import build_player
+from annchess.interface.options.common import emit, result_options
+from annchess.players.registry import build_player
 
 
 def _plays(spec: str) -> str:

@@ -8,12 +8,12 @@ import click
 
 from annchess.errors import AnnchessError, MoveError, UsageError
 from annchess.files import writable
-from annchess.interface.cluster_options import store_option
-from annchess.interface.options import emit, result_options
+from annchess.interface.options.cluster import store_option
+from annchess.interface.options.common import emit, result_options
 from annchess.kernel.convert import encode
 from annchess.kernel.slots import SLOT_OF_MOVE, SLOTS, slot_name
-from annchess.pipeline.poster.snns import slot_patterns, snns_text
-from annchess.pipeline.store import Store
+from annchess.pipeline.recipes.poster.snns import slot_patterns, snns_text
+from annchess.pipeline.store.store import Store
 
 
 def _slot(text: str, black: bool) -> int:

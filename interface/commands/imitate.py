@@ -7,8 +7,8 @@ import click
 
 from annchess.errors import ModelError, UsageError
 from annchess.files import expanded, writable
-from annchess.interface.options import emit, result_options, seed_option
-from annchess.interface.shell import command_line
+from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.shell import command_line
 from annchess.model.library import load_model, person_path
 from annchess.players.spec import Spec
 
@@ -48,7 +48,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Make a model that plays like one person, from their games."""
-    from annchess.pipeline.imitate import imitate
+    from annchess.pipeline.imitation.imitate import imitate
 
     paths = [expanded(out)] if out else []
     for path in paths:

@@ -6,15 +6,15 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from annchess.cluster.connect import ClusterSettings
-from annchess.cluster.jobs import NAME
 from annchess.cluster.learn import LEARNERS, learn
+from annchess.cluster.runtime.connect import ClusterSettings
+from annchess.cluster.training.jobs import NAME
 from annchess.errors import UsageError
 from annchess.files import writable
-from annchess.interface.cluster_options import cluster_options
-from annchess.interface.options import emit, result_options, seed_option
-from annchess.interface.settings_options import settings_from, settings_options
-from annchess.pipeline.store import Store
+from annchess.interface.options.cluster import cluster_options
+from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.settings import settings_from, settings_options
+from annchess.pipeline.store.store import Store
 from annchess.players.spec import Spec
 
 
@@ -91,7 +91,7 @@ def command(
         replace=replace,
         out=out,
     )
-    from annchess.interface.report import write_report  # matplotlib is slow to import
+    from annchess.interface.report.page import write_report
 
     report, figures = write_report(kept, done.record), done.figures
     spec = Spec(done.record.player, {"model": str(out)})

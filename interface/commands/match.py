@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import click
 
-from annchess.cluster.matches import Conditions, match
+from annchess.cluster.play.matches import Conditions, match
 from annchess.errors import UsageError
-from annchess.interface.match_options import Venue, match_options, numbers_in
-from annchess.interface.match_report import match_json, match_text
-from annchess.interface.options import emit
+from annchess.interface.options.common import emit
+from annchess.interface.options.match import Venue, match_options, numbers_in
+from annchess.interface.report.matches import match_json, match_text
 from annchess.matches.sprt import MODELS, Sprt
 
 _SPRT_GAMES = 2000

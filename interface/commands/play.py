@@ -9,7 +9,7 @@ import chess
 import click
 
 from annchess.errors import UsageError
-from annchess.interface.options import common_options
+from annchess.interface.options.common import common_options
 
 
 def _can_paint() -> bool:
@@ -20,7 +20,7 @@ def _can_paint() -> bool:
 
 
 def _start(fen: str | None, resume: str | None) -> chess.Board:
-    from annchess.notation import parse_fen
+    from annchess.fen import parse_fen
 
     if fen is not None and resume is not None:
         raise UsageError("Give --fen or --resume, not both.")
@@ -52,8 +52,8 @@ def command(
 
     annchess play advisor:level=casual --colour black
     """
-    from annchess.interface.terminal import TerminalGame
-    from annchess.players.table import build_player
+    from annchess.interface.terminal.game import TerminalGame
+    from annchess.players.registry import build_player
 
     board = _start(fen, resume)
     sides = {"white": chess.WHITE, "black": chess.BLACK, "random": random.Random(seed).choice(chess.COLORS)}

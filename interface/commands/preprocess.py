@@ -4,16 +4,16 @@ import dataclasses
 
 import click
 
-from annchess.cluster.preprocess import preprocess
-from annchess.cluster.settings import ClusterSettings
-from annchess.interface.cluster_options import cluster_options, store_option
-from annchess.interface.options import emit, result_options, seed_option
-from annchess.interface.selection import selection_options
-from annchess.interface.units import duration, size
+from annchess.cluster.data.preprocess import preprocess
+from annchess.cluster.runtime.settings import ClusterSettings
+from annchess.interface.options.cluster import cluster_options, store_option
+from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.selection import selection_options
+from annchess.interface.options.units import duration, size
 from annchess.pgn import Selection
-from annchess.pipeline.estimate import Estimate, estimate
-from annchess.pipeline.preprocess_settings import PreprocessSettings
-from annchess.pipeline.store import Store
+from annchess.pipeline.data.preprocess_settings import PreprocessSettings
+from annchess.pipeline.preprocess.estimate import Estimate, estimate
+from annchess.pipeline.store.store import Store
 from annchess.text import counted
 
 

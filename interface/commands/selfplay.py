@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from annchess.cluster.selfplay import GAMES_PLAYER, OPENINGS_JUDGE, generate_games, generate_openings
-from annchess.cluster.settings import ClusterSettings
+from annchess.cluster.play.selfplay import GAMES_PLAYER, OPENINGS_JUDGE, generate_games, generate_openings
+from annchess.cluster.runtime.settings import ClusterSettings
 from annchess.errors import UsageError
 from annchess.files import writable
 from annchess.games import MOST_POLICY_MOVES
-from annchess.interface.cluster_options import cluster_options
-from annchess.interface.options import emit, result_options, seed_option
+from annchess.interface.options.cluster import cluster_options
+from annchess.interface.options.common import emit, result_options, seed_option
 from annchess.matches.selfplay import OPENING_PLIES
 
 

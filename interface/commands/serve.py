@@ -10,7 +10,7 @@ import webbrowser
 import click
 from click.core import ParameterSource
 
-from annchess.interface.options import common_options
+from annchess.interface.options.common import common_options
 
 log = logging.getLogger(__name__)
 

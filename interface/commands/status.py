@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from annchess.interface.cluster_options import store_option
-from annchess.interface.options import emit, result_options
-from annchess.interface.units import duration, size
+from annchess.interface.options.cluster import store_option
+from annchess.interface.options.common import emit, result_options
+from annchess.interface.options.units import duration, size
 from annchess.kernel.slots import SLOTS
-from annchess.pipeline.inventory import Inventory
-from annchess.pipeline.records import RunRecord
-from annchess.pipeline.store import Store
+from annchess.pipeline.preprocess.inventory import Inventory
+from annchess.pipeline.store.run_record import RunRecord
+from annchess.pipeline.store.store import Store
 from annchess.text import counted
 
 _SHOWN = 5

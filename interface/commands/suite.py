@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from annchess.cluster.measure import suite
-from annchess.cluster.settings import ClusterSettings
-from annchess.interface.cluster_options import cluster_options
-from annchess.interface.options import emit, result_options, seed_option
-from annchess.measure.suite import BAND, Attempt, by_rating, read_suite
+from annchess.analysis.suite import BAND, Attempt, by_rating, read_suite
+from annchess.cluster.play.measure import suite
+from annchess.cluster.runtime.settings import ClusterSettings
+from annchess.interface.options.cluster import cluster_options
+from annchess.interface.options.common import emit, result_options, seed_option
 
 
 def _tally(attempts: Sequence[Attempt]) -> dict[str, Any]:

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import click
 
-from annchess.cluster.matches import Conditions, save_tuned, sweep
+from annchess.cluster.play.matches import Conditions, save_tuned, sweep
 from annchess.credentials import redact
 from annchess.errors import ModelError, UsageError
 from annchess.files import writable
-from annchess.interface.match_options import Venue, match_options, numbers_in
-from annchess.interface.match_report import sweep_json, sweep_text
-from annchess.interface.options import emit
-from annchess.interface.sweep_files import PLOT_SUFFIXES, write_csv, write_plot
+from annchess.interface.options.common import emit
+from annchess.interface.options.match import Venue, match_options, numbers_in
+from annchess.interface.report.matches import sweep_json, sweep_text
+from annchess.interface.report.sweep_files import PLOT_SUFFIXES, write_csv, write_plot
 from annchess.matches.sweep import DEFAULT_VALUES
 from annchess.model.library import DEFAULT_PATH, load_model, locate
-from annchess.pipeline.store import Store
+from annchess.pipeline.store.store import Store
 from annchess.players.spec import Spec
 
 _FILE = click.Path(path_type=Path)

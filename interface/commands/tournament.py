@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import click
 
-from annchess.cluster.ladder import checkpoint_specs
-from annchess.cluster.matches import Conditions, tournament
+from annchess.cluster.play.matches import Conditions, tournament
+from annchess.cluster.training.checkpoint_ratings import checkpoint_specs
 from annchess.errors import UsageError
-from annchess.interface.match_options import Venue, match_options
-from annchess.interface.match_report import tournament_json, tournament_text
-from annchess.interface.options import emit
+from annchess.interface.options.common import emit
+from annchess.interface.options.match import Venue, match_options
+from annchess.interface.report.matches import tournament_json, tournament_text
 
 
 def _anchor(text: str) -> tuple[str, float]:

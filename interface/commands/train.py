@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from annchess.cluster.connect import ClusterSettings
+from annchess.cluster.runtime.connect import ClusterSettings
 from annchess.cluster.train import RECIPES, train
-from annchess.interface.cluster_options import cluster_options, store_option
-from annchess.interface.options import emit, result_options, seed_option
-from annchess.interface.settings_options import settings_from, settings_options
-from annchess.pipeline.store import Store
+from annchess.interface.options.cluster import cluster_options, store_option
+from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.settings import settings_from, settings_options
+from annchess.pipeline.store.store import Store
 
 
 @click.command("train")
@@ -37,7 +37,7 @@ def command(
     """Train the 1856 networks on the games in a store. Run it again to resume."""
     settings = settings_from(recipe, RECIPES[recipe], flags)
     done = train(store, name, settings, seed=seed, cluster=cluster_settings, replace=replace, out=out)
-    from annchess.interface.report import write_report  # matplotlib is slow to import
+    from annchess.interface.report.page import write_report
 
     report = write_report(store, done.record)
     result = {key: value for key, value in vars(done).items() if key != "record"} | {"report": report}

@@ -2,7 +2,7 @@
 
 import click
 
-from annchess.interface.options import common_options
+from annchess.interface.options.common import common_options
 from annchess.interface.uci.pipes import run_engine
 from annchess.players.spec import Spec
 

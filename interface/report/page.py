@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from annchess.interface.options.settings import arguments_of, value_text
+from annchess.interface.options.shell import command_line
 from annchess.interface.report.figures import board_map, curve_image, square_maps_image
-from annchess.interface.settings_options import arguments_of, value_text
-from annchess.interface.shell import command_line
 from annchess.kernel.slots import SLOTS, slot_name
 from annchess.model.library import SUFFIX
-from annchess.pipeline.records import RunRecord
-from annchess.pipeline.store import Store
+from annchess.pipeline.store.run_record import RunRecord
+from annchess.pipeline.store.store import Store
 
 _FEWEST_TO_SHADE = 3
 _STYLE = """

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from annchess.errors import UsageError
-from annchess.evaluation.table import EVALUATIONS, OUTSIDE
 from annchess.model.library import people
+from annchess.players.evaluations import EVALUATIONS, OUTSIDE
 from annchess.players.levels import LEVELS, level_near
 from annchess.players.spec import Spec
 

@@ -22,7 +22,7 @@ def _centrality(square: chess.Square) -> int:
     return 7 - (abs(2 * chess.square_file(square) - 7) + abs(2 * chess.square_rank(square) - 7)) // 2
 
 
-def _worth(board: chess.Board, move: chess.Move) -> int:
+def _value(board: chess.Board, move: chess.Move) -> int:
     """Material after the move and the opponent's best capture, with a nudge towards the centre."""
     side, piece = board.turn, board.piece_type_at(move.from_square)
     board.push(move)
@@ -43,7 +43,7 @@ def _worth(board: chess.Board, move: chess.Move) -> int:
 
 
 def stopgap(board: chess.Board, root_moves: Sequence[chess.Move] = ()) -> Decision:
-    worth = {move: _worth(board, move) for move in root_moves or list(board.legal_moves)}
-    move = max(worth, key=worth.__getitem__)
-    variation = Variation((move,), mate=1) if worth[move] == _MATE else Variation((move,), worth[move])
-    return Decision(move, (variation,), 1, len(worth))
+    value = {move: _value(board, move) for move in root_moves or list(board.legal_moves)}
+    move = max(value, key=value.__getitem__)
+    variation = Variation((move,), mate=1) if value[move] == _MATE else Variation((move,), value[move])
+    return Decision(move, (variation,), 1, len(value))

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 
 from annchess.errors import AnnchessError, InputError, UsageError
-from annchess.pgn.sources import name_of
+from annchess.sources.inputs import name_of
 
 
 def reason_of(error: BaseException) -> str:

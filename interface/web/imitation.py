@@ -17,7 +17,7 @@ def _imitate(sources: Sequence[str], players: Sequence[str], out: Path, news: Co
     # Ctrl-C reaches the whole process group, and it is the server that ends this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        from annchess.pipeline.imitate import imitate
+        from annchess.pipeline.imitation.imitate import imitate
 
         made = imitate(
             sources, players, progress=lambda stage, share: news.send({"stage": stage, "share": share})

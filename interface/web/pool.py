@@ -11,7 +11,7 @@ from annchess.errors import AnnchessError
 from annchess.interface.web import limits
 from annchess.interface.web.roster import Entry
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
-from annchess.players.table import build_player
+from annchess.players.registry import build_player
 
 _IDLE_PLAYERS = 12
 

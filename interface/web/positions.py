@@ -9,8 +9,8 @@ import chess
 from pydantic import BaseModel, ConfigDict, Field
 
 from annchess.errors import MoveError
+from annchess.fen import parse_fen
 from annchess.interface.web import limits
-from annchess.notation import parse_fen
 
 Json = dict[str, Any]
 Word = Annotated[str, Field(max_length=300)]

@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from annchess.analysis.review import default_judge
 from annchess.engines.locate import find_engine
 from annchess.errors import UsageError
 from annchess.folders import people_folder
 from annchess.model.library import SUFFIX, people
 from annchess.players.levels import LEVELS
 from annchess.players.spec import Spec
-from annchess.review import default_judge
 
 _PARTNERS = "Sparring partners"
 _USUAL_LEVEL = "casual"

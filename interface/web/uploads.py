@@ -8,9 +8,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from annchess.analysis.people import count_players
 from annchess.errors import InputError
 from annchess.interface.web import limits
-from annchess.people import count_players
 from annchess.pgn import Report, read_games
 
 

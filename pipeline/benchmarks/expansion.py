@@ -16,12 +16,12 @@ from annchess.kernel.convert import encode
 from annchess.kernel.slots import SLOT_OF_MOVE
 from annchess.model.poster import SQUARES, TENTHS
 from annchess.pgn import Selection, split_games
-from annchess.pipeline.dataset import Input, Split
-from annchess.pipeline.patterns import Patterns, write_patterns
-from annchess.pipeline.pieces import key_of, parse_parcel, send
-from annchess.pipeline.poster.expand import NO_RATE, expand_shard
-from annchess.pipeline.sharding import build_shard, survey
-from annchess.pipeline.store import Store
+from annchess.pipeline.data.chunks import key_of, parse_chunk, send
+from annchess.pipeline.data.dataset import Input, Split
+from annchess.pipeline.data.patterns import Patterns, write_patterns
+from annchess.pipeline.preprocess.sharding import build_shard, survey
+from annchess.pipeline.recipes.poster.expand import NO_RATE, expand_shard
+from annchess.pipeline.store.store import Store
 from annchess.text import decode_text
 
 _PIECES = 2
@@ -33,7 +33,7 @@ def _ours(pgn: str, store: Store, pieces: int) -> int:
     keys, games, split = [], 0, Split(0, 0.02)
     for piece in itertools.islice(split_games(pgn), pieces):
         keys.append(key_of(piece, "", Selection()))
-        games += parse_parcel(store, Selection(), send(store, "incoming", piece, "", keys[-1]))
+        games += parse_chunk(store, Selection(), send(store, "incoming", piece, "", keys[-1]))
     if not games:
         raise InputError(f"{pgn} has no usable games.")
     plans = survey(store, [Input(name=pgn, sha256="", pieces=tuple(keys), games=games)], split, None).plans

@@ -15,8 +15,8 @@ from annchess.errors import EngineError
 from annchess.kernel.convert import START, board_of, decode_all
 from annchess.kernel.moves import perft
 from annchess.pgn import load_games, split_games
+from annchess.players.registry import build_player
 from annchess.players.spec import Spec
-from annchess.players.table import build_player
 from annchess.search.bench import against_sunfish
 
 Speeds = tuple[float, float, str]

@@ -9,11 +9,11 @@ import numpy as np
 from annchess.errors import InputError
 from annchess.model.poster import INPUT_SCALE, SQUARES
 from annchess.pgn import load_games
-from annchess.pipeline.patterns import Patterns
-from annchess.pipeline.poster.expand import expand
-from annchess.pipeline.poster.settings import PosterSettings
-from annchess.pipeline.rprop import fit_network
-from annchess.pipeline.tensorflow_setup import tf
+from annchess.pipeline.data.patterns import Patterns
+from annchess.pipeline.recipes.poster.expand import expand
+from annchess.pipeline.recipes.poster.settings import PosterSettings
+from annchess.pipeline.training.rprop import fit_network
+from annchess.pipeline.training.tensorflow_setup import tf
 
 _SETTINGS = PosterSettings().networks
 _SIZES = (SQUARES, *_SETTINGS.hidden, 1)

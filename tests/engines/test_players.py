@@ -15,7 +15,7 @@ from annchess.engines import search, uci
 from annchess.engines.locate import engine_command, find_engine
 from annchess.errors import EngineError, UsageError
 from annchess.players.base import Control, Limit
-from annchess.players.table import build_player
+from annchess.players.registry import build_player
 
 MATE_IN_ONE = "7k/8/6K1/8/8/8/8/R7 w - - 0 1"
 FORCED = "7k/8/6K1/8/8/8/8/R7 b - - 0 1"

@@ -11,7 +11,7 @@ from annchess.engines.locate import find_engine
 from annchess.engines.static import open_static_evaluator
 from annchess.errors import EngineError, UsageError
 from annchess.kernel.convert import position_of
-from annchess.players.table import build_player
+from annchess.players.registry import build_player
 
 AFTER_E4 = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1"
 QUEEN_UP = "rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR {} KQkq - 0 1"

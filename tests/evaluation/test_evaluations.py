@@ -9,9 +9,9 @@ from annchess.errors import UsageError
 from annchess.evaluation.bare_king import NO_MATE, mate_tables
 from annchess.evaluation.base import BoardEvaluation
 from annchess.evaluation.chances import centipawns_of, expected_score
-from annchess.evaluation.table import build_evaluation
 from annchess.kernel.convert import decode, line_of
 from annchess.kernel.moves import legal_moves
+from annchess.players.evaluations import build_evaluation
 
 BUILT_IN = ["classic", "material", "quiescent"]
 PAWNS = {chess.PAWN: 1, chess.KNIGHT: 3.2, chess.BISHOP: 3.3, chess.ROOK: 5, chess.QUEEN: 9, chess.KING: 0}
@@ -24,7 +24,7 @@ def lead(board):
 
 def worth_by_san(evaluation, board):
     line = line_of(board)
-    moves = legal_moves(line.trail[-1])
+    moves = legal_moves(line.history[-1])
     names = [board.san(decode(move, board.turn)) for move in moves]
     return dict(zip(names, evaluation.after(line, moves).tolist(), strict=True))
 
@@ -117,7 +117,7 @@ def test_the_shortcut_finds_the_same_best_move(quiescent):
     generator = np.random.default_rng(4)
     for board in wandered(4, 12, 200):
         line = line_of(board)
-        moves = legal_moves(line.trail[-1])
+        moves = legal_moves(line.history[-1])
         outputs = 2 * generator.dirichlet(np.full(len(moves), 0.2)) - 1
         for a in (1e-300, 0.5, 4, 1e6):
             exact = outputs + a * quiescent.after(line, moves)

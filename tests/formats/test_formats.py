@@ -10,7 +10,7 @@ import pytest
 
 from annchess import AnnchessError, PosterSettings, Store, build_player, load_model, train
 from annchess.interface.cli import run
-from annchess.pipeline.dataset import Dataset, read_shard
+from annchess.pipeline.data.dataset import Dataset, read_shard
 from annchess.players.advice import advice_of
 
 V1 = Path(__file__).parent / "v1"

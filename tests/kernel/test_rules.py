@@ -37,15 +37,15 @@ def test_random_games_agree_with_python_chess(seed):
     rng = random.Random(seed)
     board = chess.Board([chess.STARTING_FEN, KIWIPETE, PROMOTIONS][seed % 3])
     while True:
-        trail = line_of(board).trail
-        row, moves = trail[-1], legal_moves(trail[-1])
+        history = line_of(board).history
+        row, moves = history[-1], legal_moves(history[-1])
         assert row.tolist() == position_of(board).tolist()
         assert board_of(row).fen() == board.fen()
         assert sorted(decode(move, board.turn).uci() for move in moves) == sorted(map(str, board.legal_moves))
         assert len(set(SLOT_OF_MOVE[moves]) - {-1}) == len(moves)
         drawn = board.is_game_over() or board.is_fifty_moves() or board.is_repetition()
         expected = MATED if board.is_checkmate() else DRAWN if drawn else ONGOING
-        assert ending(Position(*row), trail[:-1], np.empty(MAX_MOVES, np.uint16)) == expected
+        assert ending(Position(*row), history[:-1], np.empty(MAX_MOVES, np.uint16)) == expected
         if expected != ONGOING:
             break
         index = rng.randrange(len(moves))
@@ -101,7 +101,7 @@ def test_history_stops_at_a_null_move_and_refuses_an_illegal_one():
         board.push(chess.Move.from_uci(uci))
     line = line_of(board)
     assert len(line.moves) == 1
-    assert board_of(line.trail[-1]).fen() == board.fen()
+    assert board_of(line.history[-1]).fen() == board.fen()
     board.push(chess.Move.from_uci("a8a4"))
     with pytest.raises(MoveError, match="a8a4"):
         line_of(board)

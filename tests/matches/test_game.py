@@ -11,7 +11,7 @@ from annchess.matches import game as games
 from annchess.matches.game import Clock, Opening, play_game
 from annchess.matches.record import pgn_of
 from annchess.players.base import NO_LIMIT, Decision, Player
-from annchess.players.table import build_player
+from annchess.players.registry import build_player
 
 
 class Reciter(Player):

@@ -6,7 +6,7 @@ import pytest
 from annchess.errors import InputError, PositionError
 from annchess.matches.game import Opening
 from annchess.matches.openings import bundled_openings, opening_at, read_openings
-from annchess.players.table import build_player
+from annchess.players.registry import build_player
 
 ENDING = "7k/8/6K1/8/8/8/8/R7 b - - 0 1"
 MATED = "R6k/8/6K1/8/8/8/8/8 b - - 0 1"

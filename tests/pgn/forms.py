@@ -5,7 +5,7 @@ import re
 import chess
 
 from annchess.kernel.convert import board_of, decode_all
-from annchess.pgn import read_piece, split_games
+from annchess.pgn import read_chunk, split_games
 
 FENS = [
     "r3k2r/1P4P1/8/2pP4/4p3/8/1p3Pp1/R3K2R w KQkq c6 0 20",
@@ -45,7 +45,7 @@ def read(sources, size=1 << 20):
     """Each game's (FEN, UCI moves), and the problems."""
     lines, problems = [], []
     for piece in split_games(sources, size):
-        batch = read_piece(piece)
+        batch = read_chunk(piece)
         problems += batch.problems
         for game in range(len(batch.games)):
             board = board_of(batch.games.starts[game])

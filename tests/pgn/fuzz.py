@@ -29,7 +29,8 @@ import zstandard
 from pgn import forms
 
 from annchess.errors import AnnchessError
-from annchess.notation import parse_fen, parse_moves
+from annchess.fen import parse_fen
+from annchess.notation import parse_moves
 from annchess.pgn import Selection, read_annotated, read_games
 
 CASES = Path(__file__).parent / "cases"

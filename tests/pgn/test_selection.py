@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from annchess.errors import InputError
-from annchess.games import Result, Source, Speed
+from annchess.games import Result, Site, Speed
 from annchess.interface.cli import run
 from annchess.pgn import Selection, load_games, read_games
 from annchess.pgn.names import matches
@@ -32,7 +32,7 @@ def test_columns():
     assert games.ratings.tolist() == [[2700, 0], [1500, 1900], [1600, 1650], [0, 0]]
     assert games.dates.tolist() == [19590000, 20240331, 20240401, 0]
     assert games.results.tolist() == [Result.WHITE_WINS, Result.BLACK_WINS, Result.UNKNOWN, Result.DRAW]
-    assert games.sources.tolist() == [Source.FIDE, Source.LICHESS, Source.CHESSCOM, Source.FIDE]
+    assert games.sources.tolist() == [Site.FIDE, Site.LICHESS, Site.CHESSCOM, Site.FIDE]
     assert games.speeds.tolist() == [Speed.UNKNOWN, Speed.BULLET, Speed.RAPID, Speed.BLITZ]
     assert len(load_games(TEXT, max_games=3)) == 3
 

@@ -19,7 +19,7 @@ from annchess.players.advice import advice_of
 from annchess.players.advisor import Advisor
 from annchess.players.base import Limit
 from annchess.players.levels import LEVELS, level_near
-from annchess.players.table import build_player
+from annchess.players.registry import build_player
 from annchess.players.temperature import move_distribution
 
 
@@ -113,8 +113,8 @@ def test_temperature_takes_a_fresh_seed_unless_given_one(advisor_with):
 def test_a_book_position_is_played_in_proportion(advisor_with, monkeypatch):
     score = PosterPolicy.score
 
-    def with_book(self, line, mover):
-        scored = score(self, line, mover)
+    def with_book(self, line, context):
+        scored = score(self, line, context)
         shares = np.zeros_like(scored.probabilities)
         shares[:2] = 0.75, 0.25
         return replace(scored, probabilities=shares, habits=shares)

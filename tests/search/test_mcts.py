@@ -6,42 +6,42 @@ from random_positions import board_after
 from annchess.kernel.convert import encode, line_of
 from annchess.kernel.moves import legal_moves
 from annchess.players.base import Limit
-from annchess.players.table import build_player
-from annchess.search.nodes import NODE, Selection, random_rollout
-from annchess.search.tree import Judge, Judgement, Tree, simulate
+from annchess.players.registry import build_player
+from annchess.search.mcts.nodes import NODE, TreePolicy, random_rollout
+from annchess.search.mcts.tree import LeafEvaluator, LeafValues, Tree, simulate
 
 
-class Indifferent(Judge):
+class Indifferent(LeafEvaluator):
     """Every position is even, and the first move has half of the prior."""
 
     def __init__(self):
         self.batches = []
 
-    def judge(self, lines):
+    def evaluator(self, lines):
         self.batches.append(len(lines))
-        priors = [np.full(len(legal_moves(line.trail[-1])), 0.5) for line in lines]
+        priors = [np.full(len(legal_moves(line.history[-1])), 0.5) for line in lines]
         for prior in priors:
             prior /= len(prior)
             prior[0] += 0.5
-        return [Judgement(prior, 0.0) for prior in priors]
+        return [LeafValues(prior, 0.0) for prior in priors]
 
 
 def planted(board):
-    tree = Tree(Selection(1.0, by_prior=True), megabytes=2)
+    tree = Tree(TreePolicy(1.0, by_prior=True), megabytes=2)
     tree.set_root(line_of(board))
     return tree
 
 
 def test_leaves_of_many_trees_are_judged_in_one_batch_and_visits_follow_the_prior():
-    trees, judge = (
+    trees, evaluator = (
         [planted(board_after(chess.STARTING_FEN, first)) for first in ("", "e4", "d4")],
         Indifferent(),
     )
     for _ in range(201):
-        simulate(trees, judge)
-    assert set(judge.batches) == {3}
+        simulate(trees, evaluator)
+    assert set(evaluator.batches) == {3}
     moves, visits = trees[0].visit_counts()
-    assert moves.tolist() == legal_moves(line_of(chess.Board()).trail[-1]).tolist()
+    assert moves.tolist() == legal_moves(line_of(chess.Board()).history[-1]).tolist()
     assert visits.sum() == 200 and 95 <= visits[0] <= 125 and np.count_nonzero(visits) > 10
 
 
@@ -86,7 +86,7 @@ def test_proves_mates_and_then_stops(spec, fen, mate):
 def test_random_rollouts_score_for_the_side_to_move():
     seed = np.array([1], np.int64)
     for turn, sign in (("w", 1), ("b", -1)):
-        row = line_of(chess.Board(f"4k3/8/8/8/8/8/PPPPPPPP/RNBQKBNR {turn}")).trail[-1]
+        row = line_of(chess.Board(f"4k3/8/8/8/8/8/PPPPPPPP/RNBQKBNR {turn}")).history[-1]
         results = {sign * random_rollout(row, seed) for _ in range(100)}
         assert results == {0, 1}
 

@@ -3,9 +3,9 @@ import pytest
 from random_positions import board_after
 
 from annchess.players.base import Limit
+from annchess.players.registry import build_player
 from annchess.players.spec import Spec
-from annchess.players.table import build_player
-from annchess.search.mpc import build_mpc
+from annchess.search.mpc.player import build_mpc
 
 PLAIN = "alphabeta:plain=true,depth=1,hash=1"
 MIDDLEGAME = board_after(chess.STARTING_FEN, "e4 e5 Nf3 Nc6 Bc4 Nf6")

@@ -9,7 +9,7 @@ from random_positions import board_after
 
 from annchess.errors import MoveError, PositionError, UsageError
 from annchess.players.base import Control, Limit
-from annchess.players.table import build_player
+from annchess.players.registry import build_player
 
 SPECS = [
     "alphabeta:depth=5,hash=1",

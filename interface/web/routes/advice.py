@@ -83,7 +83,7 @@ def ratings(question: Question, services: Shared) -> Json:
         if not (trained := _trained_ratings(adviser.model).get(adviser.play.scale)):
             return {"ratings": [], "moves": []}
         steps = np.linspace(*trained, _CHART_POINTS).round().astype(int).tolist()
-        scored = [adviser.policy.score(line, replace(adviser.mover, elo=elo)) for elo in steps]
+        scored = [adviser.policy.score(line, replace(adviser.context, elo=elo)) for elo in steps]
     shares = np.array([each.probabilities for each in scored]).T
     peaks = shares.max(axis=1)
     likely = [index for index in np.argsort(-peaks)[:_CHART_MOVES] if peaks[index] >= _CHART_LEAST_SHARE]

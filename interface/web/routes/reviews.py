@@ -13,7 +13,8 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 from starlette.responses import StreamingResponse
 
-from annchess.annotation import annotate_game
+from annchess.analysis.annotation import annotate_game
+from annchess.analysis.review import Verdict, review_game, score_text, winning_chance
 from annchess.errors import AnnchessError, InputError
 from annchess.interface.web import limits
 from annchess.interface.web.failures import reason_of
@@ -21,7 +22,6 @@ from annchess.interface.web.positions import Body, Json, describe_move, describe
 from annchess.interface.web.services import Services, Shared
 from annchess.model.library import load_model
 from annchess.pgn import Report, read_annotated
-from annchess.review import Verdict, review_game, score_text, winning_chance
 
 router = APIRouter()
 

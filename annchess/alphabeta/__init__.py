@@ -1,0 +1,1 @@
+"""The compiled alpha-beta search. `annchess.search.alphabeta` makes a player of it."""

@@ -1,0 +1,44 @@
+"""Writing a review into a game, beside whatever its owner wrote there."""
+
+import re
+from collections.abc import Iterable
+
+import chess
+import chess.pgn
+
+from annchess.analysis.review import Verdict, score_text
+
+_MOVE_GLYPHS = set(range(chess.pgn.NAG_GOOD_MOVE, chess.pgn.NAG_DUBIOUS_MOVE + 1))
+_OWN_REMARK = re.compile(
+    r"\(\S+ -> \S+\) (Inaccuracy|Mistake|Blunder)\. \S+ was best; [^;]* would have found it\.", re.ASCII
+)
+
+
+def _remark(verdict: Verdict, name: str, best: str) -> str:
+    share = f"{verdict.found:.0%}" if verdict.found and verdict.found >= 0.005 else "under 1%"
+    players = f"players rated {verdict.rating}" if verdict.rating else "players"
+    change = f"{score_text(verdict.before)} -> {score_text(verdict.after)}"
+    return f"({change}) {name}. {best} was best; {share} of {players} would have found it."
+
+
+def annotate_game(game: chess.pgn.Game, verdicts: Iterable[Verdict]) -> str:
+    """Add scores, glyphs, remarks and better lines to the game, and return it as PGN.
+
+    The owner's tags, comments, glyphs, scores and variations stay. Only our own old remarks go.
+    """
+    board = game.board()
+    for node, verdict in zip(list(game.mainline()), verdicts, strict=True):
+        node.comments = [text for old in node.comments if (text := _OWN_REMARK.sub("", old).strip())]
+        if node.eval() is None:
+            node.set_eval(verdict.after)
+        if verdict.error:
+            best = verdict.best_line[0]
+            # A move has room for one glyph in Lichess and ChessBase.
+            if not node.nags & _MOVE_GLYPHS:
+                node.nags.add(verdict.error.value)
+            node.comments.insert(0, _remark(verdict, verdict.error.name.title(), board.san(best)))
+            if not node.parent.has_variation(best):
+                node.parent.add_line(verdict.best_line)
+        board.push(node.move)
+    game.headers.setdefault("Annotator", "annchess")
+    return game.accept(chess.pgn.StringExporter()) + "\n\n"

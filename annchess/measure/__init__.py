@@ -1,1 +1,0 @@
-"""Measuring a player without playing games: agreement with people, and test suites."""

@@ -1,0 +1,1 @@
+"""MPC-MC: one exact step of lookahead on top of any base player."""

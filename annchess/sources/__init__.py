@@ -1,0 +1,1 @@
+"""Opening what the user named, as streams of bytes: files, folders, URLs and archives."""

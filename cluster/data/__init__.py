@@ -1,0 +1,1 @@
+"""Reading games into a store on the workers."""

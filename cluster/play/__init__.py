@@ -1,0 +1,1 @@
+"""Games, measurements and annotation on the workers."""

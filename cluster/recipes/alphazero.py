@@ -1,0 +1,82 @@
+"""The stages of AlphaZero: supervised, and by self-play."""
+
+import functools
+import logging
+
+from annchess.alphazero.network import model_of
+from annchess.cluster.runtime.progress import Progress
+from annchess.cluster.runtime.worker import stop_if_cancelled
+from annchess.cluster.training.checkpoint_ratings import challenge, rate_checkpoints
+from annchess.cluster.training.rounds import train_in_rounds
+from annchess.cluster.training.run import Run
+from annchess.errors import InputError
+from annchess.model.file import Model
+from annchess.pipeline.recipes.alphazero.generations import Generations
+from annchess.pipeline.recipes.alphazero.settings import AlphaZeroSettings, SelfPlaySettings
+from annchess.pipeline.recipes.alphazero.supervised import SupervisedRounds
+from annchess.pipeline.store.checkpoints import checkpoint_name, has_checkpoint, read_checkpoint
+from annchess.pipeline.training.rounds import section
+
+log = logging.getLogger(__name__)
+
+_LABEL = "residual layers"
+
+
+def learn_supervised(run: Run, settings: AlphaZeroSettings) -> Model:
+    schedule = settings.schedule(run.dataset)
+    rounds = train_in_rounds(run, _LABEL, SupervisedRounds, settings, schedule, settings.replicas)
+    state = rounds.state_after(rounds.count)
+    if not state.get("optimiser/steps"):
+        raise InputError("No position passed --skip-plies, --no-captures and --no-draws. Loosen them.")
+    rounds.after_checkpoint(rounds.count, state)
+    kept = [
+        done for done in (0, *rounds.milestones) if run.has_sound(rounds.model_name(done), has_checkpoint)
+    ]
+    measured = (run.record.curves.get(_LABEL) or [{}])[-1]
+    run.note(checkpoints=kept, held_out_top1=measured.get("held_out_top1"))
+    rate_checkpoints(run, {done: schedule.positions * done / rounds.count for done in kept}, "positions")
+    return model_of(section(state, "weights"))
+
+
+def _fill_buffer(run: Run, steps: Generations, generation: int, champions: list[int]) -> None:
+    """Play the games that are missing or damaged."""
+    for number in steps.buffer(generation):
+        missing = [batch for batch in steps.batches if not run.has_sound(steps.games_name(number, batch))]
+        if missing:
+            play, total = (
+                functools.partial(steps.play, number, champions[number - 1], stop_if_cancelled),
+                steps.settings.games,
+            )
+            label = f"Generation {number} of {steps.settings.generations}"
+            with Progress(label, total, "games", total - sum(map(len, missing))) as progress:
+                list(run.cluster.run(play, missing, "self-play", progress, len))
+
+
+def _train(run: Run, steps: Generations, generation: int) -> None:
+    [(_, (figures, divergences))] = run.cluster.run(steps.train, [generation], _LABEL)
+    if divergences:
+        run.failed(f"Training diverged in generation {generation}, and was repeated at a lower rate.")
+    run.point("self-play, by generation", generation, **figures)
+
+
+def learn_by_self_play(run: Run, settings: SelfPlaySettings) -> Model:
+    """The result is the last network that was promoted."""
+    steps, champions = Generations(run.store, run.folder, settings, run.seed), [0]
+    for generation in range(1, settings.generations + 1):
+        run.stage(f"generation {generation} of {settings.generations}")
+        if not run.has_sound(checkpoint_name(run.folder, generation), has_checkpoint):
+            _fill_buffer(run, steps, generation, champions)
+            _train(run, steps, generation)
+        run.note(checkpoints=list(range(generation + 1)))
+        promoted = True
+        if settings.match_games:
+            score = challenge(run, generation, champions[-1]).score
+            run.point("promotion matches, by generation", generation, score=score)
+            promoted = score > 0.5
+            log.info("It scored %.0f%% and is %spromoted.", 100 * score, "" if promoted else "not ")
+        champions.append(generation if promoted else champions[-1])
+    run.note(promoted=sorted(set(champions) - {0}))
+    if not champions[-1]:
+        run.failed("No network won its match, so the model is the one that the run started from.")
+    rate_checkpoints(run, {number: number * settings.games for number in champions}, "games")
+    return read_checkpoint(run.store, checkpoint_name(run.folder, champions[-1]))

@@ -1,0 +1,1 @@
+"""Getting workers and running tasks on them. Nothing here knows about training."""

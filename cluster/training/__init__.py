@@ -1,0 +1,1 @@
+"""Training runs, and the stages that recipes share."""

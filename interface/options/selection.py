@@ -1,0 +1,80 @@
+"""The flags that choose games and moves, gathered into one `selection` argument."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+
+from annchess.interface.options.common import Decorator, stack
+from annchess.pgn import Selection
+from annchess.pgn.selection import RESULTS, SPEEDS
+
+
+def _any_of(flag: str, field: str, choices: Iterable[str], text: str) -> Decorator:
+    return click.option(flag, field, multiple=True, metavar="LIST", help=f"{text}: {', '.join(choices)}.")
+
+
+def _count(flag: str, text: str, default: int | None = None) -> Decorator:
+    return click.option(flag, type=click.IntRange(0, 10**6), default=default, metavar="N", help=text)
+
+
+def _switch(flag: str, text: str) -> Decorator:
+    return click.option(flag, is_flag=True, help=text)
+
+
+_OPTIONS = {
+    "players": click.option(
+        "--player", "players", multiple=True, metavar="NAME", help="Only games of this player; repeatable."
+    ),
+    "own_moves": _switch("--own-moves", "Use only the moves that --player made."),
+    "min_elo": _count(
+        "--min-elo", "Only games with both ratings at least this; with --player, only that player's."
+    ),
+    "max_elo": _count("--max-elo", "Likewise, at most this."),
+    "since": click.option("--since", metavar="DATE", help="Only games from this year, month or day on."),
+    "until": click.option("--until", metavar="DATE", help="Only games up to and including this date."),
+    "speeds": _any_of("--speed", "speeds", SPEEDS, "Only these speeds"),
+    "results": _any_of("--result", "results", RESULTS, "Only these results"),
+    "min_plies": _count("--min-plies", "Only games of at least this many plies."),
+    "max_plies": _count("--max-plies", "Only games of at most this many plies."),
+    "no_draws": _switch("--no-draws", "Leave out drawn games."),
+    "no_bots": _switch("--no-bots", "Leave out games of bots and engines."),
+    "no_abandoned": _switch("--no-abandoned", "Leave out abandoned games."),
+    "skip_plies": _count("--skip-plies", "Do not use the first N plies of a game.", 0),
+    "until_ply": _count("--until-ply", "Do not use the plies after this one."),
+    "no_captures": _switch("--no-captures", "Do not use captures."),
+    "min_clock": click.option(
+        "--min-clock",
+        type=click.FloatRange(0, 10**7),
+        metavar="SECONDS",
+        help="Do not use moves that left less time on the clock.",
+    ),
+    "sample": click.option(
+        "--sample",
+        type=click.FloatRange(0, 1, min_open=True),
+        default=1.0,
+        metavar="SHARE",
+        help="Keep this share of the games.",
+    ),
+}
+
+
+def selection_options_without(*fields: str) -> Decorator:
+    """`selection_options` for a command that has flags of its own for some fields of `Selection`."""
+    left_out = {*fields, *(["own_moves"] if "players" in fields else [])}
+    options = {field: option for field, option in _OPTIONS.items() if field not in left_out}
+
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(command)
+        def with_selection(*arguments: Any, **flags: Any) -> Any:
+            chosen = {field: flags.pop(field) for field in options}
+            seed = click.get_current_context().params.get("seed") or 0
+            return command(*arguments, selection=Selection(**chosen, seed=seed), **flags)
+
+        return stack(*options.values())(with_selection)
+
+    return decorate
+
+
+selection_options = selection_options_without()

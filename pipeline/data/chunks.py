@@ -1,0 +1,124 @@
+"""Pieces of PGN on their way through the store: sent as text, kept as parsed games."""
+
+import dataclasses
+import hashlib
+import json
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import zstandard
+
+from annchess.games import Games
+from annchess.pgn import Chunk, Problem, Report, Selection, read_chunk
+from annchess.pipeline.data.dataset import VERSION
+from annchess.pipeline.store.store import Store, digest
+
+_EXAMPLES = 100
+
+
+@dataclass(frozen=True)
+class ChunkRef:
+    """A piece that a worker is to parse."""
+
+    key: str
+    sent_as: str | None
+    """Where its text waits in the store; None if it has been parsed before."""
+
+
+@dataclass(frozen=True)
+class ChunkIndex:
+    """What a parsed piece holds, without its moves."""
+
+    hashes: np.ndarray
+    """int64[n]: of its usable games."""
+    skipped: int
+    filtered: int
+    kinds: dict[str, int]
+    """How many problems there were of each kind."""
+    problems: tuple[Problem, ...]
+    """The first of each kind. `file` holds only what follows the input's name, for a member of a zip."""
+
+    def add_to(self, report: Report, file: str) -> None:
+        before = report.kinds.copy()
+        named = [dataclasses.replace(problem, file=file + problem.file) for problem in self.problems]
+        report.count(len(self.hashes), self.skipped, self.filtered, 0, named)
+        before.update(self.kinds)
+        report.kinds = before
+
+
+def filters_of(selection: Selection) -> dict[str, Any]:
+    """The fields that differ from their defaults and have an effect, as JSON."""
+    usual = Selection(seed=selection.seed if selection.sample == 1 else 0)
+    changed = {name: value for name, value in vars(selection).items() if value != getattr(usual, name)}
+    return json.loads(json.dumps(changed))
+
+
+def selection_of(filters: dict[str, Any]) -> Selection:
+    fields: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in filters.items()
+    }
+    return Selection(**fields)
+
+
+def key_of(piece: Chunk, member: str, selection: Selection) -> str:
+    """A hash of all that decides the parsed piece. The file's name and compression are no part of it."""
+    text = hashlib.sha256(piece.text).hexdigest()
+    return digest(
+        VERSION, text, member, piece.first_line, piece.language, piece.damage, filters_of(selection)
+    )
+
+
+def names_of(key: str) -> tuple[str, str]:
+    """A parsed piece's games, and its index, which is written last."""
+    return f"pieces/{key}.bin", f"pieces/{key}.index"
+
+
+def send(store: Store, folder: str, piece: Chunk, member: str, key: str) -> ChunkRef:
+    """Put a piece where a worker can fetch it, unless it has been parsed already."""
+    if store.intact(names_of(key)[1]):
+        return ChunkRef(key, None)
+    name = f"{folder}/{uuid.uuid4().hex}"
+    details = {
+        "file": member,
+        "first_line": piece.first_line,
+        "language": piece.language,
+        "damage": piece.damage,
+    }
+    text = np.frombuffer(zstandard.compress(piece.text, 1), np.uint8)
+    store.put_arrays(name, {"text": text, "spans": piece.spans, "details": np.array(json.dumps(details))})
+    return ChunkRef(key, name)
+
+
+def parse_chunk(store: Store, selection: Selection, ref: ChunkRef) -> int:
+    """A worker's task. Returns how many usable games the piece has."""
+    games_name, index_name = names_of(ref.key)
+    if ref.sent_as is None or store.intact(index_name):
+        return len(read_index(store, ref.key).hashes)
+    sent = store.get_arrays(ref.sent_as)
+    text = zstandard.decompress(sent["text"].tobytes())
+    batch = read_chunk(Chunk(text=text, spans=sent["spans"], **json.loads(sent["details"].item())), selection)
+    report = Report(_EXAMPLES)
+    report.add(batch)
+    summary = {
+        "skipped": report.skipped,
+        "filtered": report.filtered,
+        "kinds": report.kinds,
+        "problems": [dataclasses.asdict(problem) for problem in report.problems],
+    }
+    store.put_arrays(games_name, batch.games.arrays(), compress=True)
+    index = {"hashes": batch.games.hashes, "summary": np.array(json.dumps(summary).encode())}
+    store.put_arrays(index_name, index)
+    return len(batch.games)
+
+
+def read_index(store: Store, key: str) -> ChunkIndex:
+    index = store.get_arrays(names_of(key)[1])
+    summary = json.loads(index["summary"].item())
+    problems = tuple(Problem(**problem) for problem in summary.pop("problems"))
+    return ChunkIndex(index["hashes"], problems=problems, **summary)
+
+
+def read_parsed(store: Store, key: str) -> Games:
+    return Games(**store.get_arrays(names_of(key)[0]))

@@ -1,0 +1,193 @@
+"""The games in a store: the manifest that names their shards, and the held-out split."""
+
+import contextlib
+import hashlib
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from annchess.errors import StoreError
+from annchess.games import Games, Site, stack_policies
+from annchess.pipeline.store.store import ArtifactError, Store, digest
+from annchess.sampling import share_of
+
+VERSION = 1
+MANIFESTS = ("dataset.json", "games/dataset.json")
+"""Two copies, because nothing else says which inputs a store holds."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """Decides which games are held out from training."""
+
+    seed: int
+    share: float
+
+
+@dataclass(frozen=True)
+class Shard:
+    key: str
+    """A hash of the games, so whatever is derived from them can be named after it."""
+    games: int
+    counts: tuple[tuple[int, ...], ...]
+    """[Site][held out]: chosen positions."""
+    plan: str = ""
+    """A hash of what it was made from."""
+
+    @property
+    def name(self) -> str:
+        return f"games/{self.key}.bin"
+
+    @property
+    def positions(self) -> int:
+        return sum(map(sum, self.counts))
+
+
+@dataclass(frozen=True)
+class Input:
+    """A PGN source as it was read."""
+
+    name: str
+    """Its absolute path, or its URL without credentials and with a bare ? for any query."""
+    sha256: str
+    """The start of a local file's SHA-256. For a stream or under a cap, a hash of the pieces' keys."""
+    pieces: tuple[str, ...]
+    """The keys of its parsed pieces, in order."""
+    games: int
+    """With duplicates."""
+
+    @property
+    def is_named(self) -> bool:
+        """False where one name may stand for many files: standard input, pipes, and URLs with a query."""
+        return not (self.name.startswith(("<", "/dev/", "/proc/")) or self.name.endswith("?"))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    shards: tuple[Shard, ...]
+    seed: int
+    held_out_share: float
+    selection: dict[str, Any]
+    """The filters that differ from their defaults."""
+    inputs: tuple[Input, ...] = ()
+    duplicates: int = 0
+    max_games: int | None = None
+
+    @property
+    def split(self) -> Split:
+        return Split(self.seed, self.held_out_share)
+
+    @property
+    def games(self) -> int:
+        return sum(shard.games for shard in self.shards)
+
+    @property
+    def positions(self) -> int:
+        return sum(shard.positions for shard in self.shards)
+
+    @property
+    def held_out_positions(self) -> int:
+        return sum(source[True] for shard in self.shards for source in shard.counts)
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the games, their order or the split do."""
+        return digest([shard.key for shard in self.shards], self.seed, self.held_out_share)
+
+    def same_settings(self, other: "Dataset") -> bool:
+        return not self.differences(other)
+
+    def differences(self, other: "Dataset") -> str:
+        """How the other's settings differ from these, in words."""
+        ours, theirs = (
+            {**one.selection, "seed": one.seed, "held_out": one.held_out_share, "max_games": one.max_games}
+            for one in (self, other)
+        )
+        return "; ".join(
+            f"{name.replace('_', '-')} was {ours.get(name)}, now {theirs.get(name)}".replace("None", "unset")
+            for name in ours | theirs
+            if ours.get(name) != theirs.get(name)
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """What is needed to make the same data again, as JSON."""
+        return {
+            "fingerprint": self.fingerprint,
+            "games": self.games,
+            "positions": self.positions,
+            "held_out_positions": self.held_out_positions,
+            "duplicates": self.duplicates,
+            "shards": len(self.shards),
+            "seed": self.seed,
+            "held_out_share": self.held_out_share,
+            "selection": self.selection,
+            "max_games": self.max_games,
+            "inputs": [{"name": one.name, "sha256": one.sha256, "games": one.games} for one in self.inputs],
+        }
+
+    def save(self, store: Store) -> None:
+        """Write each copy of the manifest, unless it is right already."""
+        record = {"version": VERSION, **asdict(self)}
+        for name in MANIFESTS:
+            if not store.intact(name) or digest(store.get_json(name)) != digest(record):
+                store.put_json(name, record)
+
+    @staticmethod
+    def find(store: Store) -> "Dataset | None":
+        """The store's games, or None if it has none yet."""
+        for name in MANIFESTS:
+            with contextlib.suppress(ArtifactError):
+                return _from_json(store.get_json(name), store)
+        if any(store.has(name) for name in MANIFESTS):
+            raise ArtifactError(
+                f"{store.url_of(MANIFESTS[0])} is damaged. Run `annchess preprocess` on all the files again.",
+                MANIFESTS[0],
+            )
+        return None
+
+    @staticmethod
+    def open(store: Store) -> "Dataset":
+        if dataset := Dataset.find(store):
+            return dataset
+        raise StoreError(
+            f"There are no games in {store}. Run `annchess preprocess PGN --store {store}` first."
+        )
+
+
+def _from_json(record: dict[str, Any], store: Store) -> Dataset:
+    if (version := record.pop("version")) != VERSION:
+        raise StoreError(
+            f"{store} has store format {version}, and this annchess reads format {VERSION}. "
+            "Use the annchess that wrote it, or preprocess into a new store."
+        )
+    shards = tuple(Shard(**{**one, "counts": tuple(map(tuple, one["counts"]))}) for one in record["shards"])
+    inputs = tuple(Input(**{**one, "pieces": tuple(one["pieces"])}) for one in record["inputs"])
+    return Dataset(**{**record, "shards": shards, "inputs": inputs})
+
+
+def held_out(games: Games, dataset: Dataset | Split) -> np.ndarray:
+    """bool[n]. It depends only on the seed and the game, so duplicates fall on the same side."""
+    split = dataset.split if isinstance(dataset, Dataset) else dataset
+    return share_of(games.hashes, split.seed, "held out") < split.share
+
+
+def read_shard(store: Store, shard: Shard) -> Games:
+    return Games(**store.get_arrays(shard.name))
+
+
+def write_shard(store: Store, games: Games, split: Split, plan: str = "") -> Shard:
+    # These widths would otherwise depend on the games that they were read with.
+    players = np.array(games.players.tolist(), str).reshape(-1, 2)
+    columns = games.arrays() | {"players": players, "policies": stack_policies([games.policies])}
+    content = hashlib.sha256()
+    for column in columns.values():
+        content.update(column.tobytes())
+    chosen_before = np.concatenate([[0], np.cumsum(games.chosen)])
+    counts = np.zeros((len(Site), 2), np.int64)
+    np.add.at(
+        counts, (games.sources, held_out(games, split).astype(int)), np.diff(chosen_before[games.offsets])
+    )
+    shard = Shard(content.hexdigest()[:16], len(games), tuple(map(tuple, counts.tolist())), plan)
+    store.put_arrays(shard.name, columns, compress=True)
+    return shard

@@ -1,0 +1,218 @@
+"""Adapting a standard model to one person's games."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from annchess.analysis.people import identify
+from annchess.errors import InputError, ModelError
+from annchess.games import Games, Site, Speed
+from annchess.model.book import PERSON, Book
+from annchess.model.file import Model, PlaySettings
+from annchess.model.library import load_model
+from annchess.model.networks import Networks
+from annchess.model.standard import parts_of, standard_model
+from annchess.pgn import load_games
+from annchess.pipeline.data.examples import Examples
+from annchess.pipeline.imitation.calibration import calibrate
+from annchess.pipeline.recipes.standard.book import Lookup, personal_entries
+from annchess.pipeline.recipes.standard.predictions import Scores
+from annchess.pipeline.training.rounds import ramp
+from annchess.sampling import share_of
+from annchess.sources.inputs import Sources
+
+log = logging.getLogger(__name__)
+
+Weights = dict[str, np.ndarray]
+Report = Callable[[str, float], None]
+
+FEWEST_GAMES = 5
+_HELD_OUT_SHARE, _FEW_GAMES_HELD_OUT, _MOST_HELD_OUT = 0.1, 20, 400
+_MOST_POSITIONS, _LEARNING_RATE = 330_000, 0.0006
+_SMALLEST_BATCH, _LARGEST_BATCH, _FEWEST_STEPS, _STEPS_PER_BASIS = 64, 512, 60, 60
+_DISTANCES = (0.0, 0.25, 0.5, 0.75, 1.0)
+_TELLING_PLIES = 40
+_BOOK_PLIES = 30
+
+
+@dataclass(frozen=True)
+class Imitation:
+    model: Model
+    name: str
+    """As most of the games spell it."""
+    games: int
+    before: float
+    """The base model's top-1 accuracy on the held-out games, from the first ply."""
+    after: float
+    seconds: float
+
+
+def _own_games(games: Games, names: Sequence[str]) -> Games:
+    """The person's distinct games, with only their moves chosen."""
+    # Two exports may spell a game's names and date differently, but two long games never have the same moves.
+    lines = np.split(games.moves, games.offsets[1:-1])
+    keys = [
+        line.tobytes() if len(line) >= _TELLING_PLIES else own
+        for line, own in zip(lines, games.hashes, strict=True)
+    ]
+    distinct = np.zeros(len(games), bool)
+    distinct[list({key: game for game, key in enumerate(keys)}.values())] = True
+    own = np.isin(games.players, names)[games.game_of_move(), games.mover_of_move()] & games.chosen
+    has_moves = np.bincount(games.game_of_move(), own, len(games)) > 0
+    return replace(games, chosen=own).take(distinct & has_moves)
+
+
+def _usual_play(games: Games, names: Sequence[str], base: PlaySettings) -> PlaySettings:
+    """The person's commonest scale and speed, and their median rating on that scale."""
+    source = Site(int(np.bincount(games.sources).argmax()))
+    there = games.sources == source
+    ratings = games.ratings[np.isin(games.players, names) & there[:, None] & (games.ratings > 0)]
+    speed = Speed(int(np.bincount(games.speeds[there]).argmax()))
+    elo = int(np.median(ratings)) if len(ratings) else None
+    return replace(base, elo=elo, scale=source.name.lower(), speed=speed.name.lower())
+
+
+def _split(games: Games, seed: int) -> tuple[Games, Games]:
+    """The games to learn from, and those held out to decide how far to adapt."""
+    wanted = max(round(_HELD_OUT_SHARE * len(games)), min(_FEW_GAMES_HELD_OUT, len(games) // 4))
+    order = np.argsort(share_of(games.hashes, seed, "imitate"))
+    held_out = min(wanted, _MOST_HELD_OUT)
+    return games.take(order[held_out:]), games.take(order[:held_out])
+
+
+def _examples(games: Games) -> Examples:
+    return Examples.of(games, np.flatnonzero(games.chosen))
+
+
+def _scores(weights: Weights, examples: Examples) -> Scores:
+    from annchess.pipeline.recipes.standard.trainer import SharedTrainer
+
+    with SharedTrainer.holding(weights) as trainer:
+        return Scores.join(list(trainer.score(examples)))
+
+
+def _lessons(games: Games, random: np.random.Generator) -> Examples:
+    """Two passes over the games and a third over the newer half, as people change. A cap drops the oldest."""
+    newest_first = games.take(np.argsort(-games.dates, kind="stable"))
+    examples = _examples(newest_first).take(slice(int(_MOST_POSITIONS / 2.5)))
+    later = Examples.join([examples, examples.take(slice(len(examples) // 2))])
+    return Examples.join([examples.for_training(random), later.for_training(random)])
+
+
+def _fine_tuned(weights: Weights, shown: Examples, report: Report) -> Weights:
+    from annchess.pipeline.recipes.standard.trainer import SharedTrainer
+
+    batch = min(max(len(shown) // _FEWEST_STEPS, _SMALLEST_BATCH), _LARGEST_BATCH)
+    parts = np.array_split(np.arange(len(shown)), math.ceil(len(shown) / (_STEPS_PER_BASIS * batch)))
+    with SharedTrainer.holding(weights) as trainer:
+        trainer.optimiser.restore({})
+        for number, part in enumerate(parts):
+            report("Adapting the shared layers", 0.1 + 0.75 * number / len(parts))
+            rate = ramp(_LEARNING_RATE, 0.1, 0.9, number, len(parts))
+            if number:
+                trainer.optimiser.refresh()
+            if not math.isfinite(trainer.train(shown.take(part), batch, rate, 0.0, first=number == 0)):
+                log.warning("Adapting the shared layers diverged, so they stay as they were.")
+                return weights
+        return trainer.weights()
+
+
+def _best_between(
+    base: Weights, tuned: Weights, networks: Networks, held_out: Examples
+) -> tuple[float, Weights, Scores]:
+    """The point on the line from the base's weights to the tuned ones that predicts held-out moves best."""
+    best = None
+    for distance in _DISTANCES:
+        weights = {
+            name: (old + distance * (tuned[name] - old)).astype(np.float16) for name, old in base.items()
+        }
+        scores = _scores(weights, held_out)
+        loss = scores.log_loss(scores.probabilities(scores.corrections(networks)))
+        if best is not None and loss >= best[0]:
+            break
+        best = loss, distance, weights, scores
+    assert best is not None
+    return best[1:]
+
+
+def _with_person(book: Book, games: Games) -> Book:
+    entries = personal_entries(games, _BOOK_PLIES).ravel()
+    entries = entries[entries != 0]
+    counts = np.concatenate([book.counts, np.ones(len(entries))])
+    return Book.of(np.concatenate([book.entries, entries]), counts, book.book_weight)
+
+
+def _predictions(scores: Scores, networks: Networks, book: Book, examples: Examples) -> np.ndarray:
+    return Lookup.of(book, examples, scores).blended(
+        scores.probabilities(scores.corrections(networks)), book.book_weight
+    )
+
+
+def imitate(
+    sources: Sources,
+    players: Sequence[str] | str = (),
+    *,
+    base: str | Path | None = None,
+    seed: int = 0,
+    progress: Report = lambda stage, share: None,
+) -> Imitation:
+    """A model that plays like the person who has any of the names in `players`, or like the obvious one."""
+    began, start = time.monotonic(), load_model(base)
+    if start.recipe != "standard" or "person" in start.about:
+        raise ModelError("imitate starts from a model made by `train --recipe standard`; this one is not.")
+    progress("Reading the games", 0.0)
+    everyone = load_games(sources)
+    names = identify(everyone, [players] if isinstance(players, str) else players)
+    games = _own_games(everyone, names)
+    if len(games) < FEWEST_GAMES:
+        raise InputError(
+            f"imitate needs at least {FEWEST_GAMES} different games, and {names[0]} has {len(games)}."
+        )
+    play = _usual_play(games, names, start.play)
+    # As in play, where a missing rating gives way to the model's own.
+    games = replace(games, ratings=np.where(games.ratings > 0, games.ratings, play.elo or 0))
+    learning, held_out = _split(games, seed)
+    tests, random = _examples(held_out), np.random.default_rng(seed)
+
+    progress("Measuring the base model", 0.05)
+    weights, networks, book = parts_of(start)
+    scores = _scores(weights, tests)
+    before = scores.top1(_predictions(scores, networks, book, tests))
+    distance, weights, scores = _best_between(
+        weights, _fine_tuned(weights, _lessons(learning, random), progress), networks, tests
+    )
+
+    progress("Learning the openings", 0.9)
+    book_weight = book.book_weight.copy()
+    general = _predictions(scores, networks, book, tests)
+    own = Lookup.of(_with_person(book, learning), tests, scores, personal=True)
+    book_weight[PERSON] = own.best_book_weight(general, scores.played, shares=(1,))[PERSON]
+    after = scores.top1(own.blended(general, book_weight))
+
+    progress("Matching how often they err", 0.95)
+    book = replace(_with_person(book, games), book_weight=book_weight)
+    model = standard_model(weights, networks, book, play, {})
+    calibration = calibrate(model, games, random)
+    person = {
+        "names": names,
+        "games": len(games),
+        "held_out_games": len(held_out),
+        "before": before,
+        "after": after,
+        "distance": distance,
+        "person_errors": calibration.person_errors,
+        "model_errors": calibration.model_errors,
+        "seed": seed,
+    }
+    about = {
+        "person": person,
+        "opens_in_proportion": _BOOK_PLIES,
+        "elo_range": start.about.get("elo_range", {}),
+    }
+    model = replace(model, play=calibration.play, about=about)
+    return Imitation(model, names[0], len(games), before, after, time.monotonic() - began)

@@ -1,0 +1,1 @@
+"""Turning parsed games into shards, and accounting for what a store holds."""

@@ -1,0 +1,131 @@
+"""From parsed pieces to shards: each game once, in the order of the inputs, up to a cap.
+
+The plan depends on the inputs and the settings alone, so adding files one by one or all together, on any
+number of workers, ends in the same shards.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annchess.games import Games
+from annchess.pgn import Report
+from annchess.pipeline.data.chunks import ChunkIndex, read_index, read_parsed
+from annchess.pipeline.data.dataset import Input, Shard, Split, write_shard
+from annchess.pipeline.data.duplicates import Repeats
+from annchess.pipeline.store.store import Store, digest
+
+SHARD_GAMES = 6400
+"""The most games in a shard. An input is cut into equal shards."""
+_FEW_GAMES = 1000
+"""Inputs with fewer games than this share a shard with the next."""
+_READS_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of the games of a parsed piece."""
+
+    piece: str
+    wanted: bytes
+    """One bit for each of the piece's games."""
+
+    @staticmethod
+    def of(piece: str, places: np.ndarray) -> "Part":
+        return Part(piece, np.packbits(np.bincount(places) > 0).tobytes())
+
+    def places(self) -> np.ndarray:
+        return np.flatnonzero(np.unpackbits(np.frombuffer(self.wanted, np.uint8)))
+
+
+@dataclass(frozen=True)
+class ShardPlan:
+    parts: tuple[Part, ...]
+    split: Split
+
+    @property
+    def key(self) -> str:
+        parts = [(part.piece, part.wanted.hex()) for part in self.parts]
+        return digest(parts, self.split.seed, self.split.share)
+
+
+@dataclass(frozen=True)
+class Survey:
+    inputs: tuple[Input, ...]
+    """Without the pieces that lie past the cap."""
+    plans: tuple[ShardPlan, ...]
+    games: int
+    duplicates: int
+
+
+def _indexes(store: Store, keys: Iterable[str]) -> Iterator[ChunkIndex]:
+    upcoming = iter(keys)
+    with ThreadPoolExecutor(1 if store.is_folder else _READS_AT_ONCE) as pool:
+        while some := list(itertools.islice(upcoming, _READS_AT_ONCE)):
+            yield from pool.map(lambda key: read_index(store, key), some)
+
+
+def report_on(store: Store, inputs: Sequence[Input]) -> Report:
+    """What was left out of the inputs."""
+    report = Report()
+    for one in inputs:
+        for index in _indexes(store, one.pieces):
+            index.add_to(report, one.name)
+    return report
+
+
+def survey(store: Store, inputs: Sequence[Input], split: Split, max_games: int | None) -> Survey:
+    """Decide which games go into which shard."""
+    sizes: list[int] = []
+
+    def hashes() -> Iterator[np.ndarray]:
+        for index in _indexes(store, (key for one in inputs for key in one.pieces)):
+            sizes.append(len(index.hashes))
+            yield index.hashes
+
+    repeats = Repeats(hashes(), sum(one.games for one in inputs))
+    upcoming_sizes = iter(sizes)
+    used: list[Input] = []
+    plans: list[ShardPlan] = []
+    group: list[Part] = []
+    place = games = duplicates = planned = 0
+    for one in inputs:
+        first_place, keys = place, []
+        for key in one.pieces:
+            if games == max_games:
+                break
+            size = next(upcoming_sizes)
+            fresh = np.flatnonzero(~repeats.between(place, place + size))
+            duplicates += size - len(fresh)
+            if len(fresh := fresh[: None if max_games is None else max_games - games]):
+                group.append(Part.of(key, fresh))
+            keys.append(key)
+            place, games = place + size, games + len(fresh)
+        if keys or not one.pieces:
+            used.append(replace(one, pieces=tuple(keys), games=place - first_place))
+        if games - planned >= _FEW_GAMES:
+            plans += _cut(group, games - planned, split)
+            group, planned = [], games
+    plans += _cut(group, games - planned, split)
+    return Survey(tuple(used), tuple(plans), games, duplicates)
+
+
+def _cut(parts: Sequence[Part], games: int, split: Split) -> list[ShardPlan]:
+    shards: list[list[Part]] = [[] for _ in range(-(-games // SHARD_GAMES))]
+    done = 0
+    for part in parts:
+        places = part.places()
+        shard_of = np.arange(done, done + len(places)) * len(shards) // games
+        for shard in np.unique(shard_of).tolist():
+            shards[shard].append(Part.of(part.piece, places[shard_of == shard]))
+        done += len(places)
+    return [ShardPlan(tuple(shard), split) for shard in shards]
+
+
+def build_shard(store: Store, plan: ShardPlan) -> Shard:
+    """A worker's task."""
+    games = Games.join([read_parsed(store, part.piece).take(part.places()) for part in plan.parts])
+    return write_shard(store, games, plan.split, plan.key)

@@ -1,0 +1,79 @@
+"""Expanding games into the poster's patterns: every move played, and a sample of those passed over."""
+
+import numpy as np
+
+from annchess.games import Games
+from annchess.kernel.bits import shr, widen
+from annchess.kernel.jit import jit
+from annchess.kernel.moves import MAX_MOVES, generate
+from annchess.kernel.position import load, mix, play
+from annchess.kernel.slots import SLOTS, slot_of
+from annchess.model.poster import SQUARES, write_squares
+from annchess.pipeline.data.dataset import Dataset, Shard, Split, held_out, read_shard
+from annchess.pipeline.data.patterns import VERSION, Patterns, write_patterns
+from annchess.pipeline.store.store import Store, digest
+from annchess.sampling import share_of
+
+NO_RATE = 1 / 16
+"""The share of "no" patterns that a store keeps. It does not depend on the data, so that one pass is enough
+and adding games changes no earlier file. Training thins them further, slot by slot."""
+
+
+@jit
+def _expand(
+    games: tuple[np.ndarray, ...], squares: np.ndarray, patterns: tuple[np.ndarray, ...], seen: np.ndarray
+) -> int:
+    """Fill each move's squares, `seen`, and as many patterns as fit. Returns how many patterns there are."""
+    starts, moves, chosen, offsets, salts, held = games
+    origins, slots, played, draws = patterns
+    legal, found = np.empty(MAX_MOVES, np.uint16), 0
+    for game in range(len(starts)):
+        position = load(starts[game])
+        for move in range(offsets[game], offsets[game + 1]):
+            if chosen[move]:
+                write_squares(position, squares[move])
+                salt = mix(salts[game] ^ (move - offsets[game]))
+                for index in range(generate(position, legal)):
+                    slot, yes = widen(slot_of(legal[index])), legal[index] == moves[move]
+                    seen[slot, 1 if yes else 0] += 0 if held[game] else 1
+                    draw = shr(mix(salt ^ slot), 11) * 2.0**-53 * (1.0 if yes else 1 / NO_RATE)
+                    if draw < 1:
+                        if found < len(slots):
+                            origins[found], slots[found], played[found], draws[found] = move, slot, yes, draw
+                        found += 1
+            position = play(position, widen(moves[move]))
+    return found
+
+
+def expand(games: Games, seed: int, held: np.ndarray) -> tuple[Patterns, np.ndarray]:
+    """The patterns, and int64[SLOTS, 2]: the "no" and "yes" cases outside the `held` games, unsampled."""
+    salts = (share_of(games.hashes, seed, "poster patterns") * 2.0**53).astype(np.int64)
+    columns = [games.starts, games.moves, games.chosen, games.offsets, salts, held]
+    # Copies are writable whatever they came from, which spares numba a second compilation.
+    given = tuple(np.array(column, order="C") for column in columns)
+    squares = np.empty((len(games.moves), SQUARES), np.int8)
+    room, found = -1, int(games.chosen.sum() * (1 + 40 * NO_RATE))
+    while found > room:
+        room, seen = found, np.zeros((SLOTS, 2), np.int64)
+        arrays = tuple(np.empty(room, kind) for kind in ("int64", "int16", "bool", "float64"))
+        found = _expand(given, squares, arrays, seen)
+    origins, slots, played, draws = (array[:found] for array in arrays)
+    held_out = held[games.game_of_move()][origins]
+    return Patterns(slots, squares.take(origins, axis=0), played, held_out=held_out, draws=draws), seen
+
+
+def pattern_folder(split: Split) -> str:
+    return f"patterns/{digest(VERSION, NO_RATE, split.seed, split.share)}"
+
+
+def pattern_file(dataset: Dataset, shard: Shard) -> str:
+    """The name of a shard's patterns."""
+    return f"{pattern_folder(dataset.split)}/{shard.key}"
+
+
+def expand_shard(store: Store, split: Split, shard: Shard) -> int:
+    """A worker's task. Returns how many patterns it wrote."""
+    games = read_shard(store, shard)
+    patterns, seen = expand(games, split.seed, held_out(games, split))
+    write_patterns(store, f"{pattern_folder(split)}/{shard.key}", patterns, seen)
+    return len(patterns)

@@ -1,0 +1,141 @@
+"""Counting the moves of games into a book, and choosing how far to trust it."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from annchess.games import Games
+from annchess.kernel.bits import widen
+from annchess.kernel.jit import jit
+from annchess.kernel.moves import legal_moves
+from annchess.kernel.position import load, replay
+from annchess.model.book import (
+    DEFAULT_BOOK_WEIGHT,
+    PERSON,
+    POPULATIONS,
+    Book,
+    count_moves,
+    entry_of,
+    population_of,
+)
+from annchess.pipeline.data.examples import Examples
+from annchess.pipeline.recipes.standard.predictions import Scores
+
+_MOST_ENTRIES = 1_500_000
+_PRIOR_GAMES = (0.5, 1, 1.5, 2, 3, 5, 8, 15, 30)
+_SHARES = (0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97)
+
+
+@jit
+def _entries(
+    starts: np.ndarray, offsets: np.ndarray, moves: np.ndarray, populations: np.ndarray, plies: int
+) -> np.ndarray:
+    """int64[plies, games], with 0 past a game's end and for moves whose population is negative."""
+    entries = np.zeros((plies, len(starts)), np.int64)
+    for game in range(len(starts)):
+        line = moves[offsets[game] : min(offsets[game] + plies, offsets[game + 1])]
+        history = replay(starts[game], line)
+        for ply in range(len(line)):
+            population = populations[offsets[game] + ply]
+            if population >= 0:
+                entries[ply, game] = entry_of(load(history[ply]), population, widen(line[ply]))
+    return entries
+
+
+@jit
+def populations_of(ratings: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    populations = np.empty(len(ratings), np.int64)
+    for index in range(len(ratings)):
+        populations[index] = population_of(widen(ratings[index]), widen(sources[index]))
+    return populations
+
+
+def common_book(batches: Iterable[Games], plies: int) -> Book:
+    """The positions that a population reached twice within so many plies, or more often if too many."""
+    tables = [np.zeros((plies, 0), np.int64)]
+    for games in batches:
+        game = games.game_of_move()
+        ratings = games.ratings[game, games.mover_of_move()].astype(np.int64)
+        populations = np.where(
+            games.chosen, populations_of(ratings, games.sources[game].astype(np.int64)), -1
+        )
+        tables.append(_entries(games.starts, games.offsets, games.moves, populations, plies))
+    # Ply by ply, to bound the memory. Few transpositions reach a position at another ply.
+    columns = [np.zeros((3, 0), np.int64)]
+    for ply in range(plies):
+        entries = np.concatenate([table[ply] for table in tables])
+        entries, counts = np.unique(entries[entries != 0], return_counts=True)
+        position = np.unique(entries >> 16, return_inverse=True)[1]
+        visits = np.bincount(position, counts)[position].astype(np.int64)
+        columns.append(np.stack([entries, counts, visits])[:, visits >= 2])
+    entries, counts, visits = np.hstack(columns)
+    kept = visits > (np.sort(visits)[-_MOST_ENTRIES] if len(visits) > _MOST_ENTRIES else 0)
+    return Book.of(entries[kept], counts[kept])
+
+
+def personal_entries(games: Games, plies: int) -> np.ndarray:
+    """int64[plies, games]: the book entries of the chosen moves as one person's, and 0 for the others."""
+    return _entries(games.starts, games.offsets, games.moves, np.where(games.chosen, PERSON, -1), plies)
+
+
+@jit
+def _counts(
+    entries: np.ndarray, counts: np.ndarray, rows: np.ndarray, populations: np.ndarray, moves: int
+) -> np.ndarray:
+    found, filled = np.empty(moves), 0
+    for index in range(len(rows)):
+        for count in count_moves(entries, counts, rows[index], populations[index], legal_moves(rows[index])):
+            found[filled] = count
+            filled += 1
+    return found
+
+
+def _blended(
+    probabilities: np.ndarray, counts: np.ndarray, totals: np.ndarray, book_weight: np.ndarray
+) -> np.ndarray:
+    """`annchess.model.book.blend` for many moves at once; `totals` is the count of each one's position."""
+    prior_games, most = book_weight.T
+    return probabilities + most * (counts - totals * probabilities) / (totals + prior_games)
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """What a book holds for each of the m legal moves of some scored positions; all arrays are [m]."""
+
+    counts: np.ndarray
+    totals: np.ndarray
+    """The count of the move's whole position."""
+    populations: np.ndarray
+
+    @staticmethod
+    def of(book: Book, examples: Examples, scores: Scores, personal: bool = False) -> "Lookup":
+        """In the movers' own populations, or in the book of one person."""
+        populations = populations_of(examples.movers[:, 0].copy(), examples.movers[:, 1].copy())
+        if personal:
+            populations[:] = PERSON
+        counts = _counts(book.entries, book.counts, examples.positions(), populations, len(scores.logits))
+        of_move = np.repeat(populations, np.diff(scores.ends, prepend=0))
+        return Lookup(counts, scores.over_positions(np.add, counts), of_move)
+
+    def blended(self, probabilities: np.ndarray, book_weight: np.ndarray) -> np.ndarray:
+        return _blended(probabilities, self.counts, self.totals, book_weight[self.populations])
+
+    def best_book_weight(
+        self, probabilities: np.ndarray, played: np.ndarray, shares: Sequence[float] = _SHARES
+    ) -> np.ndarray:
+        """The `Book.trust` that makes the played moves likeliest. With no hit, the usual one."""
+        choices = np.array(
+            [(prior_games, most) for most, prior_games in itertools.product(shares, _PRIOR_GAMES)], np.float64
+        )
+        evidence = probabilities[played], self.counts[played], self.totals[played]
+        likelihoods = [
+            np.bincount(
+                self.populations[played], np.log(_blended(*evidence, book_weight) + 1e-12), POPULATIONS
+            )
+            for book_weight in choices
+        ]
+        hits = np.bincount(self.populations[played], self.totals[played], POPULATIONS)
+        usual = DEFAULT_BOOK_WEIGHT[0], max(DEFAULT_BOOK_WEIGHT[1], min(shares))
+        return np.where(hits[:, None] > 0, choices[np.argmax(likelihoods, axis=0)], usual)

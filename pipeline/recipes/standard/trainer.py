@@ -1,0 +1,54 @@
+"""Running and training the shared layers on examples, in this process."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from annchess.features.move_features import MOVE_FEATURES
+from annchess.features.position_features import PLANES, SCALARS
+from annchess.pipeline.data.examples import Examples
+from annchess.pipeline.recipes.standard.batches import Batch, batch_of
+from annchess.pipeline.recipes.standard.predictions import Scores
+from annchess.pipeline.recipes.standard.shared_layers import forward, losses
+from annchess.pipeline.training.tensorflow_setup import tf
+from annchess.pipeline.training.trainer import Tensors, Trainer
+
+_LOOKUP_TABLES = ("arrivals", "slots", "any_slot", "outcome")
+_OUTCOME_WEIGHT = 0.2
+_SCORING_BATCH = 1024
+_BATCH_SIGNATURE = Batch(**dict.fromkeys(Batch._fields, tf.TensorSpec([None], tf.int32)))._replace(
+    planes=tf.TensorSpec([None, 64, PLANES], tf.uint8),
+    scalars=tf.TensorSpec([None, SCALARS], tf.int8),
+    move_features=tf.TensorSpec([None, MOVE_FEATURES], tf.int8),
+    boosts=tf.TensorSpec([None], tf.float32),
+)
+
+
+class SharedTrainer(Trainer):
+    def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
+        super().__init__(shapes, _BATCH_SIGNATURE)
+        self._outputs = self._compiled(lambda batch: forward(self._narrow_weights(), batch))
+
+    def _batch(self, examples: Examples) -> Batch:
+        return batch_of(examples, thinned=True)
+
+    def _losses(self, weights: Tensors, batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
+        move_loss, outcome_loss, _ = losses(forward(weights, batch), batch)
+        return move_loss + _OUTCOME_WEIGHT * outcome_loss, move_loss
+
+    def _is_rotated(self, name: str, inputs: int) -> bool:
+        return name not in _LOOKUP_TABLES
+
+    def measure(self, examples: Examples) -> dict[str, float]:
+        scores = Scores.join(list(self.score(examples)))
+        probabilities = scores.probabilities()
+        return {"held_out_loss": scores.log_loss(probabilities), "held_out_top1": scores.top1(probabilities)}
+
+    def score(self, examples: Examples) -> Iterator[Scores]:
+        """Every legal move of the examples, a batch at a time."""
+        for first in range(0, len(examples), _SCORING_BATCH):
+            batch = batch_of(examples.take(slice(first, first + _SCORING_BATCH)))
+            logits, vectors, summaries, _ = (output.numpy() for output in self._outputs(batch))
+            real = slice(batch.ends[-1])
+            inputs = np.hstack([vectors[real], summaries[batch.owners[real]]])
+            yield Scores(logits[real], batch.slots[real].astype(np.int16), inputs, batch.played, batch.ends)

@@ -1,0 +1,1 @@
+"""What all recipes train with: batch plans, rounds, SOAP and Rprop."""

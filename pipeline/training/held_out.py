@@ -1,0 +1,38 @@
+"""A trained model's accuracy on the held-out games of its store."""
+
+import numpy as np
+
+from annchess.games import Site, Speed
+from annchess.kernel.convert import Line
+from annchess.kernel.slots import SLOT_OF_MOVE, SLOTS
+from annchess.model.file import Model
+from annchess.model.policy import Context, policy_of
+from annchess.pipeline.data.dataset import Dataset, held_out, read_shard
+from annchess.pipeline.store.store import Store
+
+FROM_PLY = 10
+_POSITIONS = 20_000
+_SHARDS = 16
+
+
+def held_out_hits(store: Store, dataset: Dataset, model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """int64[SLOTS] twice: how often each move was played in a sample, and how often it was first choice."""
+    policy = policy_of(model)
+    played, predicted = np.zeros((2, SLOTS), np.int64)
+    shards = dataset.shards[:: -(-len(dataset.shards) // _SHARDS)]
+    for number, shard in enumerate(shards, 1):
+        games = read_shard(store, shard)
+        games = games.take(held_out(games, dataset))
+        for game in range(len(games)):
+            if played.sum() >= _POSITIONS * number // len(shards):
+                break
+            history, moves = games.line(game)
+            chosen = games.chosen[games.offsets[game] : games.offsets[game + 1]]
+            source, speed = Site(games.sources[game]), Speed(games.speeds[game])
+            for ply in FROM_PLY + np.flatnonzero(chosen[FROM_PLY:]):
+                context = Context(int(games.ratings[game, history[ply, -1] & 1]), source, speed)
+                scores = policy.score(Line(history[: ply + 1], moves[:ply]), context)
+                slot = SLOT_OF_MOVE[moves[ply]]
+                played[slot] += 1
+                predicted[slot] += scores.moves[scores.probabilities.argmax()] == moves[ply]
+    return played, predicted

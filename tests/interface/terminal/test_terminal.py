@@ -1,0 +1,87 @@
+import io
+
+import chess
+import chess.pgn
+import click
+import pytest
+
+from annchess.interface.cli import run
+from annchess.interface.terminal.diagram import diagram
+
+MATE_IN_ONE = "7k/8/6K1/8/8/8/8/R7 w - - 0 1"
+
+
+@pytest.fixture
+def play(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def session(lines, *arguments):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        assert run(["play", *arguments]) == 0
+        return capsys.readouterr().out
+
+    return session
+
+
+def games_in(path):
+    text = io.StringIO(path.read_text(encoding="utf-8"))
+    return list(iter(lambda: chess.pgn.read_game(text), None))
+
+
+def test_san_coordinates_undo_save_and_resume(play, tmp_path):
+    play(
+        ["Nf3", "b1c3", "a3", "undo", "save my game.pgn", "save my game.pgn", "quit"], "random", "--seed", "1"
+    )
+    (game,) = games_in(tmp_path / "my game.pgn")
+    assert [node.san() for node in game.mainline()][::2] == ["Nf3", "Nc3"]
+    assert [game.headers[tag] for tag in ("White", "Black", "Result")] == ["You", "random", "*"]
+
+    shown = play(["fen", "resign", "save my game.pgn"], "random", "--resume", "my game.pgn")
+    assert game.end().board().fen() in shown
+    assert [each.headers["Result"] for each in games_in(tmp_path / "my game.pgn")] == ["*", "0-1"]
+
+
+def test_a_hint_a_mate_and_taking_it_back(play):
+    shown = play(["hint", "Ra8", "Ra7", "undo", "fen"], "random", "--fen", MATE_IN_ONE)
+    assert "Hint: Ra8#" in shown
+    assert "White wins by checkmate: 1-0" in shown
+    assert "The game is over" in shown
+    assert MATE_IN_ONE in shown
+
+
+def test_slips_are_explained_and_the_game_goes_on(play):
+    shown = play(["undo", "e4", "banana", "", "save no/such/folder.pgn", "Nf6"], "--colour", "black")
+    assert "no move to take back" in shown
+    assert "banana" in shown
+    assert "Cannot write no/such/folder.pgn" in shown
+    assert "advisor plays 2. " in shown
+
+
+def test_a_bad_start_is_a_wrong_call(capsys):
+    assert run(["play", "--fen", "8/8 w"]) == 2
+    assert run(["play", "wizard"]) == 2
+    assert "Unknown player" in capsys.readouterr().err
+
+
+def test_the_diagram_faces_its_player():
+    board = chess.Board(MATE_IN_ONE)
+    white, black = (diagram(board, side, plain=True).splitlines() for side in (chess.WHITE, chess.BLACK))
+    assert ["".join(line.split()) for line in (white[0], white[7], white[8])] == [
+        "8.......k",
+        "1R.......",
+        "abcdefgh",
+    ]
+    assert ["".join(line.split()) for line in (black[0], black[7], black[8])] == [
+        "1.......R",
+        "8k.......",
+        "hgfedcba",
+    ]
+    painted = diagram(board, chess.WHITE, plain=False).splitlines()
+    assert click.unstyle(painted[7]).split() == ["1", "♜\ufe0e"]
+
+
+def test_saving_again_replaces_only_this_game(play, tmp_path):
+    (tmp_path / "all.pgn").write_text('[White "Earlier"]\n\n1. d4 *\n')
+    play(["Nf3", "save all.pgn", "Nc3", "save all.pgn"], "random", "--seed", "1")
+    games = games_in(tmp_path / "all.pgn")
+    assert [(game.headers["White"], game.end().ply()) for game in games] == [("Earlier", 1), ("You", 4)]

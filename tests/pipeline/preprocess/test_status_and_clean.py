@@ -1,0 +1,83 @@
+import json
+import time
+
+import pytest
+
+from annchess.cluster.data.preprocess import preprocess
+from annchess.interface.cli import run
+from annchess.pipeline.data.dataset import Dataset
+from annchess.pipeline.store.run_record import RunRecord
+from annchess.pipeline.store.store import Store
+
+
+@pytest.fixture
+def store(cluster, pgn, tmp_path):
+    store = Store(tmp_path / "store")
+    preprocess(pgn("a.pgn", range(9)), store, cluster=cluster)
+    return store
+
+
+@pytest.fixture
+def command(store, capsys):
+    def command(*arguments):
+        assert run([*arguments, "--store", store.url, "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return command
+
+
+def add_run(store, name, state, **fields):
+    """A run that has published 32 networks."""
+    data = Dataset.open(store).describe()
+    record = RunRecord(name, "abc123", "poster", {}, 0, data, {}, time.time(), time.time(), state, **fields)
+    record.save(store)
+    store.put(f"{record.folder}/0-32.group", b"weights")
+    if record.model:
+        store.put_plain(record.model, b"model")
+    return f"{record.folder}/0-32.group"
+
+
+def test_status_shows_the_data_and_the_latest_run(store, command, capsys):
+    assert command("status")["networks_done"] == 0
+    add_run(store, "old", "finished", model="models/old.annchess")
+    add_run(store, "new", "running", failures=["Worker 3 died or left."])
+    status = command("status")
+    assert (status["games"], status["networks_done"], status["expanded_shards"]) == (9, 32, 1)
+    assert [one["networks_done"] for one in status["runs"]] == [1856, 32]
+    assert status["disk"]["models"] == 5
+    assert run(["status", "--store", store.url]) == 0
+    text = capsys.readouterr().out
+    assert "32/1856 networks" in text and "Worker 3 died" in text and "a.pgn: 9 games" in text
+
+
+@pytest.mark.parametrize("name", ["status", "clean"])
+def test_a_folder_that_is_no_store_is_an_error(name, tmp_path, capsys):
+    assert run([name, "--store", str(tmp_path / "typo")]) == 1
+    assert "There is no store" in capsys.readouterr().err
+    assert not (tmp_path / "typo").exists()
+
+
+def test_clean_deletes_only_what_nothing_needs(cluster, store, command, pgn):
+    superseded = {name for name in store.list() if not name.endswith("dataset.json")}
+    preprocess(pgn("a.pgn", range(12)), store, cluster=cluster)
+    spent = add_run(store, "done", "finished", model="models/done.annchess")
+    resumable = add_run(store, "stopped", "interrupted")
+    for own in ("notes.txt", "games/mine.pgn", "incoming/more.pgn"):
+        store.put_plain(own, b"the user's")
+
+    def deleted(*flags):
+        before = set(store.list())
+        command("clean", *flags)
+        return before - set(store.list())
+
+    assert deleted("--older-than", "0") == set()
+    assert deleted("--yes") == {spent}
+    assert deleted("--yes", "--older-than", "0") == superseded
+    assert deleted("--yes", "--unfinished") == {resumable}
+    assert {name.partition("/")[0] for name in deleted("--yes", "--patterns")} == {"patterns"}
+    assert preprocess(pgn("a.pgn", range(12)), store, cluster=cluster).added == 0
+
+
+def test_clean_leaves_a_live_run_all_it_may_need(store, command):
+    add_run(store, "live", "running")
+    assert command("clean", "--yes", "--unfinished", "--patterns")["files"] == 0

@@ -1,0 +1,108 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from annchess.model.networks import Networks
+from annchess.pipeline.data.patterns import Patterns
+from annchess.pipeline.training import rprop
+from annchess.pipeline.training.network_settings import NetworkSettings
+from annchess.pipeline.training.tensorflow_setup import tf
+
+# One shape for every test, because XLA compiles each anew.
+SETTINGS = NetworkSettings(hidden=(6, 5), epochs=40, decay=0.1)
+SIZES = (4, 6, 5, 1)
+
+
+def xor_patterns(count=300, slot=7, seed=0, **columns):
+    inputs = np.random.default_rng(seed).normal(size=(count, 4)).astype(np.float16)
+    return Patterns(np.full(count, slot, np.int16), inputs, inputs[:, 0] * inputs[:, 1] > 0, **columns)
+
+
+def logits(parameters, patterns):
+    networks = Networks.zeros(SIZES)
+    networks.assign(7, parameters)
+    return networks.logits(patterns.slots, patterns.inputs)
+
+
+def test_worked_example():
+    """Minimising (w - 0.3)^2 from 0 with a first step of 0.1, worked out from the paper's rules."""
+    expected = [
+        (0.1, 0.1),  # no earlier gradient: the step is unchanged
+        (0.22, 0.12),  # the same sign: it grows by 1.2
+        (0.364, 0.144),  # and overshoots
+        (0.364, 0.072),  # the sign changed: the step halves, and the weight stays
+        (0.292, 0.072),  # that gradient counts as zero, so the step is unchanged
+        (0.292, 0.036),
+        (0.328, 0.036),
+    ]
+    weight, signs, step = tf.constant(0.0), tf.constant(0.0), tf.constant(0.1)
+    for row in expected:
+        weight, signs, step = rprop.rprop_step(weight, 2 * (weight - 0.3), signs, step)
+        assert (float(weight), float(step)) == pytest.approx(row, abs=1e-6)
+
+
+def test_steps_stay_within_their_limits():
+    ones = tf.ones(2)
+    steps = tf.constant([rprop.MAX_STEP, rprop.MIN_STEP])
+    assert np.array_equal(rprop.rprop_step(ones, tf.constant([5.0, -5.0]), ones, steps)[2], steps)
+
+
+def test_the_graph_follows_automatic_differentiation_of_the_stated_loss():
+    random = np.random.default_rng(1)
+    weights, bases = random.uniform(0.5, 3, 300).astype("f4"), random.normal(size=300).astype("f4")
+    patterns = xor_patterns(weights=weights, bases=bases)
+    settings = replace(SETTINGS, decay=3.0, zero_output=False)
+    start = rprop.first_parameters(SIZES, settings, np.random.default_rng([0, 7, 0]))
+    fit = rprop.fit_network(7, patterns, settings, 0)
+
+    parameters, signs, steps = tf.constant(start), tf.zeros(len(start)), tf.fill([len(start)], 0.01)
+    for epoch in range(12):
+        with tf.GradientTape() as tape:
+            tape.watch(parameters)
+            first, second, third, *biases = tf.split(parameters, [24, 30, 5, 6, 5, 1])
+            hidden = tf.tanh(patterns.inputs.astype("f4") @ tf.reshape(first, (4, 6)) + biases[0])
+            hidden = tf.tanh(hidden @ tf.reshape(second, (6, 5)) + biases[1])
+            z = tf.reduce_sum(hidden * third, 1) + biases[2] + bases
+            losses = tf.nn.sigmoid_cross_entropy_with_logits(patterns.played.astype("f4"), z)
+            loss = tf.reduce_sum(weights * losses)
+            objective = loss + 1.5 * tf.reduce_sum(parameters**2)
+        assert fit.losses[epoch, 0] == pytest.approx(float(loss), rel=1e-4)
+        gradient = tape.gradient(objective, parameters)
+        parameters, signs, steps = rprop.rprop_step(parameters, gradient, signs, steps)
+
+
+@pytest.mark.parametrize(("shift", "spread"), [(0, None), (30, 1.0)])
+def test_it_learns_what_no_line_separates_and_play_agrees_with_training(shift, spread):
+    patterns = xor_patterns(1000, held_out=np.arange(1000) >= 700)
+    stored = replace(patterns, inputs=(patterns.inputs + shift) * 2)
+    fit = rprop.fit_network(7, stored, replace(SETTINGS, input_scale=0.5, input_spread=spread), 0)
+    held = stored.split()[1]
+    z = logits(fit.parameters, replace(held, inputs=held.inputs / 2))
+    assert ((z > 0) == held.played).mean() > 0.9
+    assert fit.weights == (700, 300)
+    loss = np.logaddexp(0, np.where(held.played, -z, z)).sum()
+    assert np.abs(fit.losses[:, 1] - loss).min() < 1e-3 * loss
+
+
+def test_held_out_patterns_teach_nothing_and_the_seed_decides_the_rest():
+    patterns = xor_patterns(400, held_out=np.arange(400) >= 300)
+    with_them, without, reseeded = (
+        rprop.fit_network(7, given, SETTINGS, seed).parameters
+        for given, seed in ((patterns, 0), (patterns.split()[0], 0), (patterns, 1))
+    )
+    assert np.array_equal(with_them, without)
+    assert not np.array_equal(with_them, reseeded)
+
+
+def test_a_slot_longer_than_the_first_shape_is_summed_whole():
+    patterns = xor_patterns(70_000)
+    fit = rprop.fit_network(7, patterns, SETTINGS, 0)
+    assert fit.losses[0, 0] == pytest.approx(70_000 * np.log(2), rel=1e-4)
+
+
+def test_a_network_that_runs_away_is_retried_with_a_smaller_step():
+    stiff = replace(SETTINGS, decay=1e10, first_step=1.0, first_weights=1e-6)
+    fit = rprop.fit_network(7, xor_patterns(), stiff, 0)
+    assert 0 < fit.divergences < rprop.ATTEMPTS
+    assert fit.parameters is not None
