@@ -40,6 +40,23 @@ def writable(path: str | Path) -> Path:
     return path
 
 
+def check_output(
+    path: str | Path,
+    replace: bool = True,
+    is_ours: Callable[[Path], bool] = lambda path: False,
+    otherwise: str = "would be lost. Choose another file, or give --replace.",
+) -> Path:
+    """Refuse an output before the work, and not after. Returns its path, with `~` expanded.
+
+    Without `replace`, a file that has content must pass `is_ours`, or the error is "PATH exists and
+    `otherwise`".
+    """
+    path = writable(path)
+    if not replace and path.is_file() and path.stat().st_size and not is_ours(path):
+        raise UsageError(f"{path} exists and {otherwise}")
+    return path
+
+
 def same_file(output: Path, source: str | Path) -> bool:
     return output.exists() and os.path.exists(expanded(source)) and output.samefile(expanded(source))  # noqa: PTH110
 

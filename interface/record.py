@@ -6,10 +6,8 @@ from collections.abc import Mapping
 import chess
 
 from annchess.endings import Ending
-from annchess.matches.game import Opening, PlayedGame
+from annchess.matches.game import PlayedGame
 from annchess.matches.record import pgn_of
-
-_UNFINISHED = Ending("*", "", "unterminated")
 
 
 def resignation(loser: chess.Color) -> Ending:
@@ -18,7 +16,6 @@ def resignation(loser: chess.Color) -> Ending:
 
 def casual_pgn(board: chess.Board, ending: Ending | None, tags: Mapping[str, str]) -> str:
     """The moves that led to `board`, dated today."""
-    whole, end = Opening.of(board), ending or _UNFINISHED
-    game = PlayedGame(whole.fen, whole.moves, 0, end.result, end.reason, end.termination)
+    game = PlayedGame.of(board, ending)
     today = datetime.date.today().strftime("%Y.%m.%d")
     return pgn_of(game, {"Event": "Casual game", "Site": "annchess", "Date": today, **tags})

@@ -20,8 +20,8 @@ import psutil
 from annchess.errors import EngineError
 
 # A hung engine does not notice that its input has closed, and a killed parent cannot clean up. So each
-# engine has a warden, which waits for the end of a pipe that only we hold and then kills the engine.
-_WARDEN = "import os, sys; os.read(0, 1); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
+# engine has a watchdog, which waits for the end of a pipe that only we hold and then kills the engine.
+_WATCHDOG = "import os, sys; os.read(0, 1); getattr(os, 'killpg', os.kill)(int(sys.argv[1]), 9)"
 # A group of its own keeps Ctrl-C away from a process, and lets us end whatever a wrapper script starts.
 _OWN_GROUP: dict[str, Any] = {"process_group": 0}
 if sys.platform == "win32":
@@ -91,11 +91,11 @@ class EngineProcess:
         )
         cleanup.callback(engine.wait)
         cleanup.callback(_kill, engine)
-        watch = [sys.executable, "-I", "-S", "-c", _WARDEN, str(engine.pid)]
-        warden = subprocess.Popen(watch, stdin=pipe, stdout=nowhere, stderr=nowhere, **_OWN_GROUP)
-        cleanup.enter_context(warden)
-        cleanup.callback(warden.kill)
-        cleanup.callback(_kill, engine)  # before the warden goes, so that the engine is never unwatched
+        watch = [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(engine.pid)]
+        watchdog = subprocess.Popen(watch, stdin=pipe, stdout=nowhere, stderr=nowhere, **_OWN_GROUP)
+        cleanup.enter_context(watchdog)
+        cleanup.callback(watchdog.kill)
+        cleanup.callback(_kill, engine)  # before the watchdog goes, so that the engine is never unwatched
         incoming, closed = self._incoming, threading.Event()
         threading.Thread(target=_read, args=(engine.stdout, incoming, closed), daemon=True).start()
         threading.Thread(target=_write, args=(engine.stdin, self._outgoing), daemon=True).start()

@@ -52,14 +52,14 @@ def go_command(limit: Limit, turn: chess.Color, pondering: bool) -> str:
         words.append(f"depth {max(1, limit.depth)}")  # at depth 0 Stockfish searches for ever
     if limit.nodes is not None:
         words.append(f"nodes {max(1, limit.nodes)}")
-    if limit.time is not None and not _counted(limit):
+    if limit.time is not None and not _limits_work(limit):
         words.append(f"movetime {_milliseconds(limit.time)}")
     if limit.root_moves:
         words.append("searchmoves " + " ".join(move.uci() for move in limit.root_moves))
     return " ".join(words)
 
 
-def _counted(limit: Limit) -> bool:
+def _limits_work(limit: Limit) -> bool:
     """Gaviota forgets a depth or a node count when given a time as well, so then we keep the time."""
     return limit.depth is not None or limit.nodes is not None
 
@@ -68,14 +68,14 @@ def _seconds_allowed(limit: Limit) -> float:
     """When to say `stop`; infinite where no time limits the search."""
     allowed = [math.inf]
     if limit.time is not None:
-        allowed.append(limit.time if _counted(limit) else limit.time + _OVERRUN)
+        allowed.append(limit.time if _limits_work(limit) else limit.time + _OVERRUN)
     if limit.clock is not None:
-        shared = _counted(limit) or limit.time is not None  # then an engine may ignore its clock
+        shared = _limits_work(limit) or limit.time is not None  # then an engine may ignore its clock
         allowed.append(max(0, limit.clock) / (2 if shared else 1))
     return min(allowed)
 
 
-class _Watch:
+class _Deadlines:
     """Says `stop` when it is due, and raises when the engine does not."""
 
     def __init__(self, process: EngineProcess, limit: Limit, timeout: float | None, pondering: bool) -> None:
@@ -93,7 +93,7 @@ class _Watch:
             self._process.send("stop")
             self._give_up = time.monotonic() + min(_GRACE, self._timeout or _GRACE)
 
-    def next_look(self, control: Control | None) -> float:
+    def next_check(self, control: Control | None) -> float:
         """Act on the time and on the caller's wishes; returns when to be called again."""
         now = time.monotonic()
         if now >= self._give_up:
@@ -129,11 +129,11 @@ def search(
     """Raises EngineError for a hang, a crash or an illegal move."""
     pondering = bool(control and control.pondering.is_set())
     process.send(position_command(board), go_command(limit, board.turn, pondering))
-    analysis, watch = Analysis(), _Watch(process, limit, timeout, pondering)
+    analysis, deadlines = Analysis(), _Deadlines(process, limit, timeout, pondering)
     while True:
-        if (line := process.receive(watch.next_look(control))) is None:
+        if (line := process.receive(deadlines.next_check(control))) is None:
             continue
-        watch.heard = time.monotonic()
+        deadlines.heard = time.monotonic()
         words = line.split(maxsplit=2)
         if words[:1] == ["bestmove"]:
             break
@@ -141,7 +141,7 @@ def search(
             if control and (leader := analysis.leader(board)):
                 control.report(analysis.decision(board, leader, limit.lines))
             if limit.depth and limit.nodes and (analysis.depth > limit.depth or analysis.nodes > limit.nodes):
-                watch.stop()  # some engines heed only one of the two
+                deadlines.stop()  # some engines heed only one of the two
     text = words[1] if words[1:] else ""
     if not (move := legal_move(board, text)):
         raise EngineError(f"{process.name} played the illegal move {text[:20]!r} in {board.fen()}.")

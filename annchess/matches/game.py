@@ -63,6 +63,12 @@ class PlayedGame:
     comments: tuple[str, ...] = ()
     """For the moves after the opening, if there are any."""
 
+    @staticmethod
+    def of(board: chess.Board, ending: Ending | None = None, opening_plies: int = 0) -> "PlayedGame":
+        """The game that led to `board`. Without an ending it is unfinished."""
+        line, end = Opening.of(board), ending or Ending("*", "", "unterminated")
+        return PlayedGame(line.fen, line.moves, opening_plies, end.result, end.reason, end.termination)
+
     @property
     def white_score(self) -> float:
         return {"1-0": 1.0, DRAW: 0.5, "0-1": 0.0}[self.result]
@@ -120,7 +126,4 @@ def play_game(
     """
     board = start.copy()
     ending = _play({chess.WHITE: white, chess.BLACK: black}, board, clock, seed, before_move)
-    whole = Opening.of(board)
-    return PlayedGame(
-        whole.fen, whole.moves, len(start.move_stack), ending.result, ending.reason, ending.termination
-    )
+    return PlayedGame.of(board, ending, len(start.move_stack))

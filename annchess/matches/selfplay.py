@@ -10,7 +10,7 @@ import chess
 from annchess.endings import ending_of
 from annchess.errors import EngineError, UsageError
 from annchess.evaluation.chances import expected_score
-from annchess.matches.game import Opening, PlayedGame, play_game
+from annchess.matches.game import PlayedGame, play_game
 from annchess.pgn.policies import policy_comment
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
 from annchess.players.registry import build_player
@@ -19,12 +19,12 @@ from annchess.players.variations import score_of
 from annchess.sampling import derived_seed
 
 OPENING_PLIES = 8
-LEVEL = 70
+BALANCED = 70
 """The most centipawns by which a balanced opening favours either side."""
 _CANDIDATES = Limit(nodes=2000, lines=5)
 _TOLERANCE = 30
 """The most centipawns by which a move of an opening is worse than the best."""
-_SOFTNESS = 0.03
+_TEMPERATURE = 0.03
 """A move whose winning chances are this much lower is e times less likely: 33 centipawns in a level game."""
 
 
@@ -58,31 +58,26 @@ class _Openings:
         return board
 
 
-def _is_level(judge: Player, board: chess.Board, seed: int) -> bool:
+def _is_balanced(judge: Player, board: chess.Board, seed: int) -> bool:
     if ending_of(board):
         return False
     judge.new_game(seed)
     lines = judge.choose(board).variations
-    return bool(lines) and lines[0].centipawns is not None and abs(lines[0].centipawns) <= LEVEL
-
-
-def _unfinished(board: chess.Board) -> PlayedGame:
-    line = Opening.of(board)
-    return PlayedGame(line.fen, line.moves, 0, "*", "", "unterminated")
+    return bool(lines) and lines[0].centipawns is not None and abs(lines[0].centipawns) <= BALANCED
 
 
 def balanced_openings(spec: Spec, numbers: Iterable[int], plies: int, seed: int) -> list[PlayedGame | None]:
     """One try for each number: None where the player's search at its own limits finds a side ahead."""
     with build_player(spec) as player:
         boards = map(_Openings(player, plies, seed).walk, numbers)
-        return [_unfinished(board) if _is_level(player, board, seed) else None for board in boards]
+        return [PlayedGame.of(board) if _is_balanced(player, board, seed) else None for board in boards]
 
 
 def probabilities_of(variations: Sequence[Variation]) -> dict[str, float]:
     """A softmax over the lines' winning chances, which care less for a pawn once the game is decided."""
     chances = {line.moves[0].uci(): expected_score(score_of(line) or 0) for line in variations}
     weights = {
-        move: math.exp((chance - max(chances.values())) / _SOFTNESS) for move, chance in chances.items()
+        move: math.exp((chance - max(chances.values())) / _TEMPERATURE) for move, chance in chances.items()
     }
     return {move: weight / sum(weights.values()) for move, weight in weights.items()}
 

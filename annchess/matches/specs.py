@@ -15,13 +15,13 @@ _FOREIGN_KINDS = (*_ENGINE_KINDS, "python")
 """Their keys are for other people's code, whatever they look like."""
 
 
-def _rewritten(spec: Spec, change: Callable[[Spec], Spec]) -> Spec:
+def _mapped(spec: Spec, change: Callable[[Spec], Spec]) -> Spec:
     """`change` applied to a spec and to every spec inside it."""
     options = dict(spec.options)
     for key, value in spec.options.items():
         is_spec = key != "cmd" and ":" in value and value.partition(":")[0].strip().lower() in KINDS
         if is_spec and spec.kind not in _FOREIGN_KINDS:
-            options[key] = str(_rewritten(Spec.parse(value), change))
+            options[key] = str(_mapped(Spec.parse(value), change))
     return change(Spec(spec.kind, options))
 
 
@@ -32,7 +32,7 @@ def _parts(spec: Spec) -> list[Spec]:
         found.append(part)
         return part
 
-    _rewritten(spec, note)
+    _mapped(spec, note)
     return found
 
 
@@ -50,12 +50,12 @@ def model_files(spec: Spec) -> dict[str, Path]:
 def for_task(spec: Spec, models: Mapping[str, Path]) -> Spec:
     """The spec as a worker plays it: with its own copies of the models, and on one core."""
 
-    def settle(part: Spec) -> Spec:
+    def localised(part: Spec) -> Spec:
         if (reference := _model_of(part)) and reference in models:
             part = part.with_options(model=models[reference])
         return part.with_options(workers=1) if part.kind == "mpc" else part
 
-    return _rewritten(spec, settle)
+    return _mapped(spec, localised)
 
 
 def _commands(part: Spec) -> list[list[str]]:
@@ -72,16 +72,16 @@ def _digest(file: str | Path) -> str:
 
 
 def identity(spec: Spec) -> list[str]:
-    """Changes when the player may: with its text, its models, and its engines' programs on this machine."""
-    marks = [str(spec), *map(_digest, filter(os.path.isfile, [DEFAULT_PATH]))]
+    """The spec's text, then the SHA-256 of each model and engine program that it uses on this machine."""
+    digests = [str(spec), *map(_digest, filter(os.path.isfile, [DEFAULT_PATH]))]
     for part in _parts(spec):
         if (reference := _model_of(part)) and "://" in reference:
-            marks.append(hashlib.sha256(load_model(reference).to_bytes()).hexdigest())
+            digests.append(hashlib.sha256(load_model(reference).to_bytes()).hexdigest())
         elif reference:
-            marks.append(_digest(locate(reference)))
+            digests.append(_digest(locate(reference)))
         programs = (find_program(words[0]) for words in _commands(part) if words)
-        marks += [_digest(program) for program in programs if program and os.access(program, os.R_OK)]
-    return marks
+        digests += [_digest(program) for program in programs if program and os.access(program, os.R_OK)]
+    return digests
 
 
 def named_files(specs: Iterable[Spec]) -> dict[str, str]:

@@ -79,7 +79,7 @@ class Schedule:
         lines = [(opening.fen, opening.moves) for opening in self._openings]
         common = digest(annchess.__version__, lines, str(conditions.clock), conditions.seed)
         # A spec may be entered twice, and its two pairings with a third are not the same games.
-        entries = [(mark, identities[:index].count(mark)) for index, mark in enumerate(identities)]
+        entries = [(one, identities[:index].count(one)) for index, one in enumerate(identities)]
         store = store or Store(cache_folder(), patience=0)
         self._kept = {(a, b): KeptGames(store, digest(common, entries[a], entries[b])) for a, b in pairings}
         self._games: dict[Pairing, dict[int, PlayedGame]] = {pairing: {} for pairing in pairings}

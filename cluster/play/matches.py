@@ -23,8 +23,6 @@ from annchess.matches.tournament import Tournament, anchor_index
 from annchess.pipeline.store.store import Store
 from annchess.players.spec import Spec
 
-__all__ = ["Conditions", "match", "save_tuned", "sweep", "tournament"]
-
 log = logging.getLogger(__name__)
 
 _USUAL = Conditions()

@@ -17,8 +17,6 @@ from annchess.matches.record import open_pgn, pgn_of
 from annchess.matches.selfplay import OPENING_PLIES, balanced_openings, self_play
 from annchess.players.spec import Spec
 
-__all__ = ["generate_games", "generate_openings"]
-
 GAMES_PLAYER = "stockfish:nodes=1000,hash=1"
 OPENINGS_JUDGE = "stockfish:nodes=12000,hash=1"
 _BATCH = 50

@@ -24,8 +24,6 @@ from annchess.credentials import redact
 from annchess.errors import ClusterError, UsageError
 from annchess.files import expanded
 
-__all__ = ["Cluster", "ClusterSettings", "Where", "connect"]
-
 log = logging.getLogger(__name__)
 
 Where: TypeAlias = ClusterSettings | Client | Cluster | None

@@ -5,8 +5,8 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from annchess.cluster.runtime.connect import Cluster
 from annchess.cluster.runtime.shared import SharedFile
+from annchess.cluster.runtime.tasks import Cluster
 from annchess.matches.specs import for_task, model_files
 from annchess.players.registry import build_player
 from annchess.players.spec import Spec

@@ -7,7 +7,7 @@ import click
 
 from annchess.endings import ending_of
 from annchess.fen import parse_fen
-from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.common import emit, result_options, seed_option, table
 from annchess.notation import parse_moves
 from annchess.players.advice import Advice, MoveAdvice, advice_of
 from annchess.players.registry import build_player
@@ -15,11 +15,8 @@ from annchess.players.registry import build_player
 _COLUMNS = {"output": "+.3f", "probability": ".1%", "evaluation": "+.3f", "score": "+.3f"}
 
 
-def _row(move: MoveAdvice, columns: list[str]) -> str:
-    cells = (
-        "" if (value := getattr(move, name)) is None else format(value, _COLUMNS[name]) for name in columns
-    )
-    return f"{move.san:<8}" + "".join(f"{cell:>13}" for cell in cells)
+def _cell(move: MoveAdvice, name: str) -> str:
+    return "" if (value := getattr(move, name)) is None else format(value, _COLUMNS[name])
 
 
 def _table(advice: Advice, board: chess.Board) -> list[str]:
@@ -29,8 +26,8 @@ def _table(advice: Advice, board: chess.Board) -> list[str]:
     if advice.a is not None:
         heading += f". score = output + {advice.a:g} * evaluation, where a pawn is 0.1"
     columns = [name for name in _COLUMNS if any(getattr(move, name) is not None for move in advice.moves)]
-    names = f"{'move':<8}" + "".join(f"{name:>13}" for name in columns)
-    return [f"{heading}.", names, *(_row(move, columns) for move in advice.moves)]
+    rows = [[move.san, *(_cell(move, name) for name in columns)] for move in advice.moves]
+    return [f"{heading}.", table([["move", *columns], *rows])]
 
 
 @click.command("advise")

@@ -10,7 +10,7 @@ import click
 
 from annchess.errors import EngineError
 from annchess.folders import PACKAGE_DATA
-from annchess.interface.options.common import emit, result_options
+from annchess.interface.options.common import emit, result_options, table
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +51,11 @@ def _measure(name: str, pgn: str, peer_spec: str) -> dict[str, Any]:
     }
 
 
-def _line(row: dict[str, Any]) -> str:
+def _cells(row: dict[str, Any]) -> list[str]:
     if "not_measured" in row:
-        return f"{row['name']:<11}not measured: {row['not_measured']}"
+        return [row["name"], "", "", "", f"not measured: {row['not_measured']}"]
     ours, theirs = (f"{row[key]:,.{0 if row[key] >= 100 else 2}f}" for key in ("annchess", "peer_speed"))
-    return f"{row['name']:<11}{ours:>12} {row['unit']:<17}{row['ratio']:>7.2f} × {row['peer']} ({theirs})"
+    return [row["name"], ours, row["unit"], f"{row['ratio']:.2f} ×", f"{row['peer']} ({theirs})"]
 
 
 @click.command()
@@ -74,7 +74,7 @@ def command(names: tuple[str, ...], pgn: str | None, peer: str, as_json: bool) -
     chosen = [name for name in _BENCHMARKS if name in names or not names]
     rows = [_measure(name, pgn or str(PACKAGE_DATA / "demo.pgn.zst"), peer) for name in chosen]
     result: dict[str, Any] = {"rows": rows}
-    lines = [_line(row) for row in rows]
+    lines = [table([_cells(row) for row in rows], left=(0, 2, 4))]
     if "search" in chosen:
         from annchess.search.bench import signature
 

@@ -1,27 +1,27 @@
 """`annchess imitate`."""
 
-import contextlib
 from pathlib import Path
 
 import click
 
-from annchess.errors import ModelError, UsageError
-from annchess.files import expanded, writable
+from annchess.errors import ModelError
+from annchess.files import check_output
 from annchess.interface.options.common import emit, result_options, seed_option
 from annchess.interface.options.shell import command_line
 from annchess.model.library import load_model, person_path
 from annchess.players.spec import Spec
 
 
-def _require_replaceable(out: Path, flag: str) -> None:
+def _is_imitation(path: Path) -> bool:
+    try:
+        return "person" in load_model(path).about
+    except ModelError:
+        return False
+
+
+def _output(path: Path, flag: str) -> Path:
     """An earlier imitation may be overwritten, but never a trained model or somebody's games."""
-    writable(out)
-    if not out.exists() or not out.stat().st_size:
-        return
-    with contextlib.suppress(ModelError):
-        if "person" in load_model(str(out)).about:
-            return
-    raise UsageError(f"{out} exists and was not made by imitate. Choose another {flag}.")
+    return check_output(path, False, _is_imitation, f"was not made by imitate. Choose another {flag}.")
 
 
 @click.command()
@@ -50,12 +50,9 @@ def command(
     """Make a model that plays like one person, from their games."""
     from annchess.pipeline.imitation.imitate import imitate
 
-    paths = [expanded(out)] if out else []
-    for path in paths:
-        _require_replaceable(path, "--out")
+    paths = [_output(out, "--out")] if out else []
     if name is not None:
-        paths.append(person_path(name))
-        _require_replaceable(paths[-1], "--name")
+        paths.append(_output(person_path(name), "--name"))
     made = imitate(
         sources,
         players,
@@ -63,9 +60,7 @@ def command(
         seed=seed,
         progress=lambda stage, share: click.echo(f"{share:4.0%} {stage}", err=True),
     )
-    if not paths:
-        paths.append(person_path(made.name))
-        _require_replaceable(paths[-1], "--name")
+    paths = paths or [_output(person_path(made.name), "--name")]
     for path in paths:
         made.model.save(path)
     person, play = made.model.about["person"], made.model.play

@@ -9,7 +9,7 @@ from annchess.analysis.suite import BAND, Attempt, by_rating, read_suite
 from annchess.cluster.play.measure import suite
 from annchess.cluster.runtime.settings import ClusterSettings
 from annchess.interface.options.cluster import cluster_options
-from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.common import emit, result_options, seed_option, table
 
 
 def _tally(attempts: Sequence[Attempt]) -> dict[str, Any]:
@@ -50,9 +50,9 @@ def command(
         result["bands"] = [
             {"low": low, "high": low + BAND - 1, **_tally(band)} for low, band in bands.items()
         ]
-        lines.append("rating       solved")
-        row = "{low:>4}-{high:<4}   {share:>7.1%}   {solved:,} of {positions:,}"
-        lines += [row.format(**band) for band in result["bands"]]
+        cells = "{low}-{high}", "{share:.1%}", "{solved:,} of {positions:,}"
+        rows = [[cell.format(**band) for cell in cells] for band in result["bands"]]
+        lines.append(table([["rating", "solved", ""], *rows]))
     if show_failures:
         result["failures"] = [{"id": tried.id, "san": tried.move} for tried in attempts if not tried.solved]
         lines += ["{id}: played {san}".format(**failure) for failure in result["failures"]]

@@ -8,7 +8,7 @@ import click
 from annchess.cluster.play.matches import Conditions, save_tuned, sweep
 from annchess.credentials import redact
 from annchess.errors import ModelError, UsageError
-from annchess.files import writable
+from annchess.files import check_output, writable
 from annchess.interface.options.common import emit
 from annchess.interface.options.match import Venue, match_options, numbers_in
 from annchess.interface.report.matches import sweep_json, sweep_text
@@ -21,7 +21,7 @@ from annchess.players.spec import Spec
 _FILE = click.Path(path_type=Path)
 
 
-def _same_networks(first: str, second: str) -> bool:
+def _same_networks(first: str, second: str | Path) -> bool:
     try:
         return load_model(first).same_networks(load_model(second))
     except ModelError:
@@ -34,17 +34,12 @@ def _destination(spec: str, save: bool, save_as: str | None, replace: bool) -> s
     swept = locate(Spec.parse(spec).options.get("model"))
     if save_as is None and "://" not in swept and Path(swept).resolve() == DEFAULT_PATH.resolve():
         raise UsageError("The shipped model is never changed. Use --save-as FILE for a tuned copy.")
-    if "://" in (destination := save_as or swept):
-        folder, _, name = destination.rpartition("/")
-        taken = Store(folder).has(name)
-    else:
-        path = writable(destination)
-        destination, taken = str(path), path.is_file() and path.stat().st_size > 0
-    if taken and not replace and not _same_networks(swept, destination):
-        raise UsageError(
-            f"{redact(destination)} exists and is not this model. "
-            "Choose another --save-as, or give --replace."
-        )
+    otherwise = "is not this model. Choose another --save-as, or give --replace."
+    if "://" not in (destination := save_as or swept):
+        return str(check_output(destination, replace, lambda path: _same_networks(swept, path), otherwise))
+    folder, _, name = destination.rpartition("/")
+    if Store(folder).has(name) and not replace and not _same_networks(swept, destination):
+        raise UsageError(f"{redact(destination)} exists and {otherwise}")
     return destination
 
 

@@ -1,7 +1,7 @@
 """The flags and the output that all commands share."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
@@ -42,6 +42,14 @@ result_options = stack(
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**63 - 1), default=0, help="Decides all randomness."
 )
+
+
+def table(rows: Sequence[Sequence[object]], left: Sequence[int] = (0,)) -> str:
+    """The rows as lines of text. The columns numbered in `left` are flush left, and the others right."""
+    from tabulate import tabulate
+
+    sides = ["left" if column in left else "right" for column in range(len(rows[0]))]
+    return tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=sides)
 
 
 def emit(as_json: bool, result: Mapping[str, Any], text: str) -> None:

@@ -1,8 +1,8 @@
 """Matches, sweeps and tournaments as text and as JSON."""
 
-from collections.abc import Sequence
 from typing import Any
 
+from annchess.interface.options.common import table
 from annchess.matches.elo import interval_text
 from annchess.matches.results import Match
 from annchess.matches.sprt import Sprt
@@ -14,13 +14,6 @@ _VERDICTS = {
     "H1": "H1 is accepted",
     "inconclusive": "inconclusive, the games ran out",
 }
-
-
-def _table(rows: Sequence[Sequence[str]], text_columns: Sequence[int] = ()) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.ljust if index in text_columns else str.rjust for index in range(len(widths))]
-    lines = (zip(pads, row, widths, strict=True) for row in rows)
-    return "\n".join("  ".join(pad(cell, width) for pad, cell, width in line).rstrip() for line in lines)
 
 
 def figures(match: Match) -> dict[str, Any]:
@@ -78,7 +71,7 @@ def match_text(match: Match, sprt: Sprt | None = None) -> str:
         test = f"{sprt.model} [{sprt.elo0:g}, {sprt.elo1:g}], LLR {llr:.2f} ({lower:.2f}, {upper:.2f})"
         bias = "" if verdict == "inconclusive" else "; stopping early biases Elo and LOS"
         rows.append(("SPRT", f"{test}: {_VERDICTS[verdict]}{bias}"))
-    return f"{match.first} against {match.second}\n{_table(rows, (0, 1))}"
+    return f"{match.first} against {match.second}\n{table(rows, (0, 1))}"
 
 
 def sweep_json(sweep: Sweep) -> dict[str, Any]:
@@ -98,7 +91,7 @@ def sweep_text(sweep: Sweep) -> str:
         counts = str(match.wins), str(match.draws), str(match.losses)
         mark = "best" * (a == sweep.best_a)
         rows.append((f"{a:g}", *counts, f"{match.score:.1%}", interval, str(match.estimate), mark))
-    return f"Against {sweep.against}\n{_table(rows, (6, 7))}\n{sweep.conclusion()}"
+    return f"Against {sweep.against}\n{table(rows, (6, 7))}\n{sweep.conclusion()}"
 
 
 def tournament_json(tournament: Tournament) -> dict[str, Any]:
@@ -132,4 +125,4 @@ def tournament_text(tournament: Tournament) -> str:
         (match.first, match.second, f"+{match.wins} ={match.draws} -{match.losses}", str(match.estimate))
         for match in tournament.matches.values()
     ]
-    return f"{_table(rows, (1, 3))}\n\n{_table(pairings, (0, 1, 2, 3))}"
+    return f"{table(rows, (1, 3))}\n\n{table(pairings, (0, 1, 2, 3))}"

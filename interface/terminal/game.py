@@ -37,14 +37,8 @@ class TerminalGame:
     def __init__(
         self, opponent: Player, name: str, board: chess.Board, colour: chess.Color, plain: bool
     ) -> None:
-        self._opponent, self._name, self._board, self._colour, self._plain = (
-            opponent,
-            name,
-            board,
-            colour,
-            plain,
-        )
-        self._below = colour
+        self._opponent, self._name, self._board, self._plain = opponent, name, board, plain
+        self._colour = self._below = colour
         self._resigned = False
         self._saved: dict[Path, bytes] = {}
         self._commands: dict[str, Callable[[], None]] = {

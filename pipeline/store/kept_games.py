@@ -24,7 +24,7 @@ class KeptGames:
         return f"matches/v{VERSION}-{self.key}"
 
     def add(self, games: Mapping[int, PlayedGame], files: Mapping[str, str]) -> None:
-        """`files` marks the state of the files that the games depend on."""
+        """`games` is by number. `files` has the size and age of each file that they depend on."""
         records = {
             str(number): {name: getattr(game, name) for name in _FIELDS} for number, game in games.items()
         }

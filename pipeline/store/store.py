@@ -25,16 +25,14 @@ from annchess.errors import AnnchessError, StoreError, UsageError
 from annchess.files import expanded
 from annchess.pipeline.store.backends import Entry, Folder, Remote
 
-__all__ = ["ArtifactError", "Entry", "Store", "digest"]
-
 log = logging.getLogger(__name__)
 
 Answer = TypeVar("Answer")
 Payloads = list[bytes]
 
 _HEADER = struct.Struct("<4sQI")
-"""The mark, the length of the payload and its CRC-32."""
-_MARK = b"ANC1"
+"""The magic number, the length of the payload and its CRC-32."""
+_MAGIC = b"ANC1"
 _ZIP = b"PK"
 _FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
@@ -103,7 +101,7 @@ class Store:
 
     def put_parts(self, name: str, parts: Iterable[bytes]) -> np.ndarray:
         """Write parts that can be read separately. Returns their offsets, int64[parts + 1]."""
-        frames = [_HEADER.pack(_MARK, len(part), zlib.crc32(part)) + part for part in parts]
+        frames = [_HEADER.pack(_MAGIC, len(part), zlib.crc32(part)) + part for part in parts]
         self.put_plain(name, b"".join(frames))
         return np.cumsum([0, *map(len, frames)], dtype=np.int64)
 
@@ -183,10 +181,10 @@ class Store:
         while start < len(content) or not payloads:
             if len(content) - start < _HEADER.size:
                 raise self._damaged(name)
-            mark, length, checksum = _HEADER.unpack_from(content, start)
+            magic, length, checksum = _HEADER.unpack_from(content, start)
             start += _HEADER.size + length
             payloads.append(content[start - length : start])
-            if mark != _MARK or start > len(content) or zlib.crc32(payloads[-1]) != checksum:
+            if magic != _MAGIC or start > len(content) or zlib.crc32(payloads[-1]) != checksum:
                 raise self._damaged(name)
         return payloads
 
