@@ -107,6 +107,9 @@ class Engine:
         else:
             self.fen, self.moves = " ".join(words), []
 
+    def undo(self, _words):
+        del self.moves[-1:]
+
     def score(self, _words):
         if self.mode == "xboard":
             board = self.board()
@@ -154,6 +157,8 @@ class Engine:
             word, *words = line.split() or [""]
             if word == "quit":
                 return
+            if self.behaviour == "gaviota" and word[1:2].isdigit():
+                self.moves.append(word)
             if word not in ("board", "note", "run") and hasattr(self, word):
                 getattr(self, word)(words)
 

@@ -13,5 +13,8 @@ class Outside(Evaluation):
     def values(self, rows: np.ndarray) -> np.ndarray:
         return self._engine.evaluate(rows) / CENTIPAWNS
 
+    def values_after(self, row: np.ndarray, moves: np.ndarray, children: np.ndarray) -> np.ndarray:
+        return self._engine.evaluate_after(row, moves) / CENTIPAWNS
+
     def close(self) -> None:
         self._engine.close()

@@ -4,7 +4,7 @@ import re
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import chess
@@ -14,7 +14,11 @@ from annchess.engines.locate import engine_command
 from annchess.engines.process import EngineProcess
 from annchess.engines.uci import HANDSHAKE_SECONDS, UciEngine
 from annchess.errors import EngineError, UsageError
-from annchess.kernel.convert import START, board_of
+from annchess.kernel.convert import START, decode, position_of
+from annchess.kernel.fen_writer import fens_of
+from annchess.kernel.jit import jit
+from annchess.kernel.moves import children, legal_moves
+from annchess.kernel.position import checkers, load
 
 MOST_CENTIPAWNS = 10_000
 
@@ -35,16 +39,22 @@ class StaticEvaluator(ABC):
     def _start(self) -> EngineProcess: ...
 
     @abstractmethod
-    def _exchange(self, process: EngineProcess, boards: list[chess.Board]) -> list[float]:
+    def _exchange(self, process: EngineProcess, rows: np.ndarray) -> list[float]:
         """Centipawns for the side to move."""
 
     def evaluate(self, rows: np.ndarray) -> np.ndarray:
         """int32[n]: centipawns for the side to move in each kernel row. Blind to mate and to draws."""
-        boards = [board_of(row) for row in rows]
+        return self._ask(lambda process: self._exchange(process, rows) if len(rows) else [])
+
+    def evaluate_after(self, row: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        """What `evaluate` gives for the position after each of one or more legal moves, uint16[n]."""
+        return self.evaluate(children(row, moves))
+
+    def _ask(self, exchange: Callable[[EngineProcess], list[float]]) -> np.ndarray:
         with self._lock:
             try:
                 self._process = self._process or self._start()
-                values = self._exchange(self._process, boards) if boards else []
+                values = exchange(self._process)
             except BaseException:
                 if self._process:
                     self._process.kill()
@@ -73,6 +83,14 @@ def _next_match(process: EngineProcess, pattern: re.Pattern[str]) -> re.Match[st
     raise EngineError(f"{process.name} gave no evaluation within {HANDSHAKE_SECONDS:g} s.")
 
 
+@jit
+def _in_check(rows: np.ndarray) -> np.ndarray:
+    found = np.empty(len(rows), np.bool_)
+    for index in range(len(rows)):
+        found[index] = checkers(load(rows[index])) != 0
+    return found
+
+
 class _Stockfish(StaticEvaluator):
     _FINAL = re.compile(r"(?:Final|Total) evaluation:?\s+([+-]?\d+\.\d+)")
     _SEARCH = re.compile(r"info .*?score (cp|mate) (-?\d+)|bestmove")
@@ -82,21 +100,18 @@ class _Stockfish(StaticEvaluator):
         engine.configure({"hash": "1"})
         return engine.process
 
-    def _exchange(self, process: EngineProcess, boards: list[chess.Board]) -> list[float]:
+    def _exchange(self, process: EngineProcess, rows: np.ndarray) -> list[float]:
         # `eval` refuses a position in check, which gets a search instead. The searches go last, since
         # `eval` would not wait for one; `ucinewgame` does wait, and makes each independent of the others.
-        order = sorted((board.is_check(), index) for index, board in enumerate(boards))
-        quiet, checked = "position fen {}\neval", "ucinewgame\nposition fen {}\ngo depth 1"
-        process.send(*((checked if check else quiet).format(boards[index].fen()) for check, index in order))
-        values = [0.0] * len(boards)
-        for check, index in order:
-            if check:
-                values[index] = self._searched(process)
-            else:
-                values[index] = float(_next_match(process, self._FINAL)[1]) * (
-                    100 if boards[index].turn else -100
-                )
-        return values
+        checked = _in_check(rows)
+        process.send(
+            *(f"position fen {fen}\neval" for fen in fens_of(rows[~checked])),
+            *(f"ucinewgame\nposition fen {fen}\ngo depth 1" for fen in fens_of(rows[checked])),
+        )
+        values = np.where(rows[:, -1] & 1, -100.0, 100.0)  # `eval` answers in pawns, for White
+        values[~checked] *= [float(_next_match(process, self._FINAL)[1]) for _ in rows[~checked]]
+        values[checked] = [self._searched(process) for _ in rows[checked]]
+        return values.tolist()
 
     def _searched(self, process: EngineProcess) -> float:
         value = 0
@@ -108,17 +123,37 @@ class _Stockfish(StaticEvaluator):
 
 
 class _Gaviota(StaticEvaluator):
-    _SCORE = re.compile(r"===>\s*\S+\s*\(\s*([+-]?\d+)\)|Error \(wrong FEN.*")
+    _SCORE = re.compile(r"===>\s*\S+\s*\(\s*([+-]?\d+)\)|Error \(wrong FEN.*|Illegal move.*")
+    _HANGING_QUEEN = position_of(chess.Board("4k3/7p/8/3q4/4P3/8/7P/4K3 w - - 0 1"))
+
+    def __init__(self, command: Sequence[str]) -> None:
+        super().__init__(command)
+        # `cmd` may name a stand-in that knows only `setboard` and `score`, and ignores moves in silence.
+        moves = legal_moves(self._HANGING_QUEEN)
+        after = children(self._HANGING_QUEEN, moves)
+        self._makes_moves = np.array_equal(self._by_moves(self._HANGING_QUEEN, moves), self.evaluate(after))
+
+    def evaluate_after(self, row: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        return self._by_moves(row, moves) if self._makes_moves else super().evaluate_after(row, moves)
+
+    def _by_moves(self, row: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        # Four times as fast as a `setboard` for each: that clears the hash, and is read a byte at a time.
+        commands = [f"setboard {fens_of(row[np.newaxis])[0]}"]
+        commands += [f"{decode(move, not row[-1] & 1)}\nscore\nundo" for move in moves.tolist()]
+        return self._ask(lambda process: self._scores(process, commands, len(moves)))
 
     def _start(self) -> EngineProcess:
         process = EngineProcess(self._command, "Gaviota", private_folder=True)
-        process.send("xboard", "new", "force")  # `score` exists only in this mode
+        process.send("xboard", "memory 1", "new", "force")  # `score` exists only in this mode
         return process
 
-    def _exchange(self, process: EngineProcess, boards: list[chess.Board]) -> list[float]:
-        process.send(*(f"setboard {board.fen()}\nscore" for board in boards))
+    def _exchange(self, process: EngineProcess, rows: np.ndarray) -> list[float]:
+        return self._scores(process, [f"setboard {fen}\nscore" for fen in fens_of(rows)], len(rows))
+
+    def _scores(self, process: EngineProcess, commands: list[str], count: int) -> list[float]:
+        process.send(*commands)
         values = []
-        for _ in boards:
+        for _ in range(count):
             found = _next_match(process, self._SCORE)
             if not found[1]:  # it would go on to score the position before
                 raise EngineError(f"Gaviota refuses a position: {found[0]}")

@@ -37,6 +37,10 @@ class Evaluation(ABC):
     def values(self, rows: np.ndarray) -> np.ndarray:
         """float64[n]: the value to the side to move of each unfinished position in int64[n, FIELDS]."""
 
+    def values_after(self, row: np.ndarray, moves: np.ndarray, children: np.ndarray) -> np.ndarray:
+        """The `values` of `children`, which `moves` lead to from `row`, for those that gain by knowing so."""
+        return self.values(children)
+
     def value(self, line: Line) -> float:
         """The value of a line's last position to the side to move."""
         state = ending_of_history(line.history)
@@ -49,7 +53,7 @@ class Evaluation(ABC):
         rows, endings = _outcomes_after(line.history, moves)
         value, unfinished = (endings == MATED) * MATE, endings == ONGOING
         if unfinished.any():
-            value[unfinished] -= self.values(rows[unfinished])
+            value[unfinished] -= self.values_after(line.history[-1], moves[unfinished], rows[unfinished])
         return value
 
     def after_best(self, line: Line, moves: np.ndarray, outputs: np.ndarray, a: float) -> np.ndarray:

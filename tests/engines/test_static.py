@@ -5,12 +5,14 @@ import chess
 import numpy as np
 import psutil
 import pytest
+from random_positions import wandered
 from scripted_engine import cmd, pids, survivors
 
 from annchess.engines.locate import find_engine
 from annchess.engines.static import open_static_evaluator
 from annchess.errors import EngineError, UsageError
 from annchess.kernel.convert import position_of
+from annchess.kernel.moves import children, legal_moves
 from annchess.players.registry import build_player
 
 AFTER_E4 = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1"
@@ -65,6 +67,17 @@ def test_gaviota_is_asked_in_xboard_mode_and_recovers(tmp_path):
     assert not survivors(log)
 
 
+@pytest.mark.parametrize("behaviour", ["gaviota", "ignores-moves"])
+def test_gaviota_makes_the_moves_itself_if_it_can(tmp_path, behaviour):
+    log, [row] = tmp_path / "log", rows("4k3/8/8/8/8/8/1p6/R3K3 b - - 0 1")
+    moves = legal_moves(row)
+    with open_static_evaluator("gaviota", cmd(behaviour, log)[1:-1]) as gaviota:
+        values = gaviota.evaluate_after(row, moves)
+        assert ("b2a1n" in log.read_text()) == (behaviour == "gaviota")
+        assert values.tolist() == gaviota.evaluate(children(row, moves)).tolist()
+    assert set(values) == {0, -100}
+
+
 def test_a_program_that_cannot_evaluate_is_an_error_at_once(tmp_path):
     with pytest.raises(EngineError, match=r"Cannot get a static evaluation.*no licence"):
         open_static_evaluator("gaviota", cmd("dead", tmp_path / "log")[1:-1])
@@ -83,5 +96,8 @@ def test_depth_zero_is_the_static_evaluation_and_sees_mate(tmp_path):
 def test_the_real_gaviota():
     with open_static_evaluator("gaviota") as gaviota:
         after_e4, queen_down = gaviota.evaluate(rows(AFTER_E4, QUEEN_UP.format("b")))
+        for row in map(position_of, wandered(seed=2, games=5)):
+            moves = legal_moves(row)
+            assert (gaviota.evaluate_after(row, moves) == gaviota.evaluate(children(row, moves))).all()
     assert after_e4 == -59
     assert -1400 < queen_down < -1000
