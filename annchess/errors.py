@@ -21,6 +21,10 @@ class InputError(AnnchessError):
     """A user's file that is missing, unreadable or holds nothing usable."""
 
 
+class WriteError(AnnchessError, OSError):
+    """An output that cannot be written, as on a full disk."""
+
+
 class ModelError(AnnchessError):
     """A model file that is missing, damaged or made for another version."""
 

@@ -1,11 +1,13 @@
 """The `annchess` command: finds a command's module, and turns failures into one message and a status."""
 
+import copy
 import gc
 import importlib
 import logging
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -39,6 +41,19 @@ COMMANDS = {
 }
 
 
+def _with_checked_outputs(command: click.Command) -> click.Command:
+    from annchess.interface.options.outputs import check_outputs
+
+    @click.pass_context
+    def callback(context: click.Context, /, **_parameters: Any) -> Any:
+        check_outputs(context)
+        return command.invoke(context)
+
+    checked = copy.copy(command)
+    checked.callback = callback
+    return checked
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -46,7 +61,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return importlib.import_module(f"annchess.interface.commands.{cmd_name.replace('-', '_')}").command
+        module = importlib.import_module(f"annchess.interface.commands.{cmd_name.replace('-', '_')}")
+        return _with_checked_outputs(module.command)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

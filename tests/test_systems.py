@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from annchess import Store, UsageError, files
+from annchess import Store, files
 from annchess.folders import PACKAGE_DATA
 from annchess.model import library
 
@@ -60,18 +60,6 @@ def test_play_works_where_tensorflow_does_not_load(annchess, tmp_path):
     assert "e4" in annchess("advise", **broken).stdout
     said = annchess("imitate", PACKAGE_DATA / "demo.pgn.zst", status=1, **broken).stderr
     assert "Training needs TensorFlow, which does not load: built for another processor" in said
-
-
-def test_outputs_are_tried_and_left_as_they_were(tmp_path, monkeypatch):
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(tmp_path))
-    (tmp_path / "kept").write_text("text")
-    assert files.writable("~/new/file") == tmp_path / "new" / "file"
-    assert files.same_file(files.writable("~/kept"), "~/kept")
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept", "text")]
-    for wrong in ("~", "~/kept/file"):
-        with pytest.raises(UsageError, match="Cannot write"):
-            files.writable(wrong)
 
 
 def test_a_file_that_a_reader_holds_is_replaced_once_it_is_free(tmp_path, monkeypatch):

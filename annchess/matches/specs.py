@@ -1,11 +1,14 @@
 """What specs need from the machine they are played on, at any depth of nesting: models and engines."""
 
+import contextlib
 import hashlib
+import importlib.util
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from annchess.engines.locate import KNOWN_ENGINES, find_engine, find_program, split_command
+from annchess.errors import AnnchessError
 from annchess.model.library import DEFAULT, DEFAULT_PATH, load_model, locate
 from annchess.players.registry import KINDS
 from annchess.players.spec import Spec
@@ -92,3 +95,24 @@ def named_files(specs: Iterable[Spec]) -> dict[str, str]:
         words += part.options.values() if part.kind in _ENGINE_KINDS else []
     found = {word: Path(word).stat() for word in words if os.path.isfile(word)}  # noqa: PTH113
     return {word: f"{status.st_size} {status.st_mtime_ns}" for word, status in found.items()}
+
+
+def files_read(text: str) -> Iterator[str]:
+    """Each word of a spec that may be a file, with the models, programs and module that it names.
+
+    Text that is no spec gives nothing, and so does a faulty part: building the player reports that.
+    """
+    if text.partition(":")[0].strip().lower() not in KINDS:
+        return
+    with contextlib.suppress(AnnchessError, ImportError, ValueError):
+        for part in _parts(Spec.parse(text)):
+            yield from part.options.values()
+            for words in filter(None, _commands(part)):
+                yield from (find_program(words[0]) or "", *words, *(word.split("=")[-1] for word in words))
+            if reference := _model_of(part):
+                yield locate(reference)
+            package = part.options.get("factory", "").replace(":", ".").partition(".")[0]
+            if package and (module := importlib.util.find_spec(package)):
+                yield module.origin or ""
+                for folder in module.submodule_search_locations or ():
+                    yield from map(str, Path(folder).rglob("*.py"))

@@ -22,13 +22,18 @@ def stack(*decorators: Decorator) -> Decorator:
     return decorate
 
 
+def _configure(context: click.Context, option: click.Parameter, path: str | None) -> None:
+    context.meta["config"] = path  # no output may replace it
+    apply_config(context, option, path)
+
+
 common_options = stack(
     click.option(
         "--config",
         metavar="FILE",
         is_eager=True,
         expose_value=False,
-        callback=apply_config,
+        callback=_configure,
         help="A TOML file of settings; flags beat it.",
     ),
     click.option("--debug", is_flag=True, expose_value=False, help="Show tracebacks."),

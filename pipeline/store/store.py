@@ -9,6 +9,7 @@ import hashlib
 import io
 import json
 import logging
+import re
 import struct
 import time
 import zlib
@@ -22,7 +23,7 @@ import zstandard
 
 from annchess.credentials import redact
 from annchess.errors import AnnchessError, StoreError, UsageError
-from annchess.files import expanded
+from annchess.files import DISK_FULL, expanded
 from annchess.pipeline.store.backends import Entry, Folder, Remote
 
 log = logging.getLogger(__name__)
@@ -34,7 +35,7 @@ _HEADER = struct.Struct("<4sQI")
 """The magic number, the length of the payload and its CRC-32."""
 _MAGIC = b"ANC1"
 _ZIP = b"PK"
-_FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+_OWN_NAME = re.compile(r"(games/)?dataset\.json|models/[^/]+\.annchess|[a-z]+/.*\b[0-9a-f]{16}\b.*")
 
 
 class ArtifactError(StoreError):
@@ -91,6 +92,11 @@ class Store:
     def url_of(self, name: str) -> str:
         """The path or URL of an object, without credentials."""
         return str(Path(self.url, name)) if self.is_folder else f"{self}/{name}"
+
+    def owns(self, path: Path) -> bool:
+        """Whether a local file is one of the store's objects, and not a user's file in its folder."""
+        path, root = path.resolve(), Path(self.url).resolve()
+        return path.is_relative_to(root) and bool(_OWN_NAME.fullmatch(path.relative_to(root).as_posix()))
 
     def put_plain(self, name: str, content: bytes) -> None:
         """Write a file as it is, whole or not at all."""
@@ -246,7 +252,7 @@ class Store:
 
     def _remedy(self, error: Exception) -> str | None:
         """What to do about a failure that waiting will not repair."""
-        if getattr(error, "errno", None) in _FULL or "quota" in str(error).lower():
+        if getattr(error, "errno", None) in DISK_FULL or "quota" in str(error).lower():
             return "The disk is full. Free some space and run the command again; finished work is kept."
         if isinstance(error, NotADirectoryError | FileExistsError | IsADirectoryError):
             return "A store is a folder of its own, and a file is in the way."

@@ -1,0 +1,108 @@
+"""The type of every flag that names a file to write, and the check that none of them is an input."""
+
+import contextlib
+import glob
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annchess.errors import AnnchessError, UsageError
+from annchess.files import check_output, expanded, is_stream, same_file
+from annchess.folders import PACKAGE_DATA
+from annchess.model.library import SUFFIX, locate
+
+_NAMES = {"name", "player", "players", "checkpoints"}
+"""Parameters whose text is never a file, though a file may be called the same."""
+
+
+class Output(click.Path):
+    """Gives a Path, which `check_outputs` has passed before the command starts.
+
+    `makes` is the ending of the bundled and stored files that the flag may replace. `inside` names the
+    files, if the flag is their folder. A flag that `updates` a spec's model may name that, or a URL, as text.
+    """
+
+    def __init__(self, makes: str = "", inside: tuple[str, ...] = (), updates: str | None = None) -> None:
+        super().__init__(readable=False)
+        self.name = "folder" if inside else "file"
+        self.makes, self.inside, self.updates = makes, inside, updates
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if self.updates:
+            return value
+        if "://" in str(value):
+            self.fail("it takes a local path, not a URL.", param, ctx)
+        return expanded(value)
+
+
+OUTPUT = Output()
+MODEL_OUTPUT = Output(makes=SUFFIX)
+
+
+def _local(text: str) -> str:
+    """The path in a `file://` URL, which may end a chain of them."""
+    from urllib.request import url2pathname  # slow to import, and most commands write nothing
+
+    last = text.rpartition("::")[2] if "://" in text else text
+    return url2pathname(last.removeprefix("file://")) if last.startswith("file://") else last
+
+
+def _files_named(text: str) -> Iterator[str | Path]:
+    """What the text may stand for: a file, standard input, a glob, a folder of games, a model or a spec."""
+    from annchess.matches.specs import files_read
+    from annchess.sources.archives import is_games_name
+
+    path = str(expanded(_local(text)))
+    for found in ["/dev/stdin"] if text == "-" else [path, *glob.iglob(path, recursive=True)]:  # noqa: PTH207
+        yield found
+        for folder, _, names in os.walk(found):
+            yield from (Path(folder, name) for name in names if is_games_name(name))
+    with contextlib.suppress(AnnchessError, OSError):
+        yield locate(text)
+    yield from map(_local, files_read(text))
+
+
+def _inputs(context: click.Context, output: Path, kind: Output) -> Iterator[str | Path]:
+    """Every other parameter is taken for an input, so that a new one cannot be forgotten."""
+    from annchess.engines.locate import KNOWN_ENGINES
+    from annchess.pipeline.store.store import Store
+
+    if output.suffix != kind.makes or not kind.makes:
+        yield from PACKAGE_DATA.iterdir()
+        store = context.params.get("store")
+        if store and Store.at(store).owns(output):
+            yield output
+    texts = [context.meta.get("config"), *KNOWN_ENGINES]
+    for parameter in context.command.params:
+        value = context.params.get(str(parameter.name))
+        if not isinstance(parameter.type, Output | click.Choice) and parameter.name not in {*_NAMES, "store"}:
+            texts += value if isinstance(value, tuple) else [value]
+    for text in texts:
+        if text and isinstance(text, str | Path):
+            yield from _files_named(str(text))
+
+
+def _is_updated(context: click.Context, output: Path, kind: Output) -> bool:
+    from annchess.players.spec import Spec
+
+    spec = kind.updates and Spec.parse(context.params[kind.updates])
+    return bool(spec and same_file(output, _local(locate(spec.options.get("model")))))
+
+
+def check_outputs(context: click.Context) -> None:
+    """Refuse a command whose outputs cannot be written, or would replace its inputs or each other."""
+    flags: dict[str, str] = {}
+    for parameter in context.command.params:
+        kind, value = parameter.type, context.params.get(str(parameter.name))
+        if not isinstance(kind, Output) or value is None or "://" in (place := _local(str(value))):
+            continue
+        for output in [expanded(place) / name for name in kind.inside] or [expanded(place)]:
+            check_output(
+                output, inputs=() if _is_updated(context, output, kind) else _inputs(context, output, kind)
+            )
+            flag = parameter.opts[-1]
+            if not is_stream(output) and (other := flags.setdefault(os.path.realpath(output), flag)) != flag:
+                raise UsageError(f"{other} and {flag} both name {output}. Give each a file of its own.")
