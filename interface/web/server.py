@@ -11,7 +11,7 @@ import uvicorn
 
 from annchess.errors import AnnchessError
 from annchess.interface.web.app import create_app
-from annchess.interface.web.routes.advice import Question, advice
+from annchess.interface.web.routes.advice import AdviceQuery, advice
 from annchess.interface.web.services import Services
 
 USUAL_PORT = 8056
@@ -54,7 +54,7 @@ def _warm_up(services: Services) -> None:
     for entry in [*services.roster.given, services.roster.opponent]:
         with services.pool.lend(entry):
             pass
-    advice(Question(adviser=services.roster.adviser.id), services)
+    advice(AdviceQuery(adviser=services.roster.adviser.id), services)
 
 
 class BoardServer(uvicorn.Server):

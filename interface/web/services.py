@@ -1,13 +1,14 @@
 """What all requests share."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 import anyio
 from fastapi import Depends, Request
 
 from annchess.interface.web import limits
-from annchess.interface.web.imitation import Imitations
+from annchess.interface.web.jobs import Jobs
 from annchess.interface.web.pool import PlayerPool
 from annchess.interface.web.roster import Roster
 from annchess.interface.web.uploads import Uploads
@@ -18,9 +19,9 @@ class Services:
         self.roster = Roster(specs)
         self.pool = PlayerPool()
         self.uploads = Uploads()
-        self.imitations = Imitations()
-        self.slow_threads = anyio.CapacityLimiter(limits.SEARCHES)
-        """Searches and long reads wait for these, and so never use up the threads that answer at once."""
+        self.imitations = Jobs("partner")
+        self.slowly = partial(anyio.to_thread.run_sync, limiter=anyio.CapacityLimiter(limits.SEARCHES))
+        """Runs a search or a long read on threads of their own, never on those that answer at once."""
 
     def close(self) -> None:
         self.pool.close()

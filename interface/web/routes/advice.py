@@ -23,7 +23,7 @@ _CHART_MOVES = 5
 _CHART_LEAST_SHARE = 0.02
 
 
-class Question(Position):
+class AdviceQuery(Position):
     """What is left unset is the adviser's own."""
 
     adviser: Word = "advisor"
@@ -41,29 +41,29 @@ def _trained_ratings(model: Model) -> dict[str, tuple[int, int]]:
     return {scale: (low, high) for scale, (low, high) in rounded.items() if low < high}
 
 
-def _settings(adviser: Advisor, question: Question) -> PlaySettings:
+def _settings(adviser: Advisor, query: AdviceQuery) -> PlaySettings:
     play, trained = adviser.play, _trained_ratings(adviser.model)
-    scale = question.scale if question.scale in trained else play.scale
+    scale = query.scale if query.scale in trained else play.scale
     if scale != play.scale:
         # Most online games are blitz, and most others do not say.
         speed = "unknown" if scale == "fide" else "blitz"
         play = replace(play, scale=scale, speed=speed, elo=round(sum(trained[scale]) // 2, -2))
-    return replace(play, a=play.a if question.a is None else question.a, elo=question.elo or play.elo)
+    return replace(play, a=play.a if query.a is None else query.a, elo=query.elo or play.elo)
 
 
 @contextlib.contextmanager
-def _adviser(services: Services, question: Question) -> Iterator[Advisor]:
-    entry = services.roster.find(question.adviser)
+def _adviser(services: Services, query: AdviceQuery) -> Iterator[Advisor]:
+    entry = services.roster.find(query.adviser)
     with services.pool.lend(entry) as player:
         if not isinstance(player, Advisor):
             raise UsageError(f"{entry.name} has no networks to give advice with. Choose an advisor.")
-        yield Advisor(player.model, evaluation=player.evaluation, **vars(_settings(player, question)))
+        yield Advisor(player.model, evaluation=player.evaluation, **vars(_settings(player, query)))
 
 
 @router.post("/advice")
-def advice(question: Question, services: Shared) -> Json:
-    board = question.board()
-    with _adviser(services, question) as adviser:
+def advice(query: AdviceQuery, services: Shared) -> Json:
+    board = query.board()
+    with _adviser(services, query) as adviser:
         ranked, play, trained = adviser.advise(board), adviser.play, _trained_ratings(adviser.model)
     return {
         "moves": [vars(row) | {"move": row.move.uci()} for row in ranked.moves],
@@ -76,10 +76,10 @@ def advice(question: Question, services: Shared) -> Json:
 
 
 @router.post("/ratings")
-def ratings(question: Question, services: Shared) -> Json:
-    board = question.board()
+def ratings(query: AdviceQuery, services: Shared) -> Json:
+    board = query.board()
     line = line_of(board)
-    with _adviser(services, question) as adviser:
+    with _adviser(services, query) as adviser:
         if not (trained := _trained_ratings(adviser.model).get(adviser.play.scale)):
             return {"ratings": [], "moves": []}
         steps = np.linspace(*trained, _CHART_POINTS).round().astype(int).tolist()

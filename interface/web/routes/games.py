@@ -4,7 +4,6 @@ import asyncio
 import threading
 from typing import Annotated, Literal
 
-import anyio
 import chess
 from fastapi import APIRouter, Request
 from pydantic import Field
@@ -126,7 +125,7 @@ async def reply(turn: Turn, request: Request, services: Shared) -> Json:
     hang_up = asyncio.ensure_future(request.receive())
     hang_up.add_done_callback(lambda _: stop.set())
     try:
-        return await anyio.to_thread.run_sync(think, limiter=services.slow_threads)
+        return await services.slowly(think)
     finally:
         hang_up.cancel()
 

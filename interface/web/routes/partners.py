@@ -1,17 +1,20 @@
 """From dropped exports to a sparring partner."""
 
 from collections import Counter
+from dataclasses import dataclass
+from functools import partial
 
-import anyio
 from fastapi import APIRouter, Request
 from pydantic import Field
 
 from annchess.errors import UsageError
 from annchess.interface.web import limits
+from annchess.interface.web.jobs import Progress
 from annchess.interface.web.positions import Body, Json, Word
 from annchess.interface.web.roster import partner_id
 from annchess.interface.web.services import Shared
 from annchess.model.library import person_path
+from annchess.sources.inputs import Sources
 
 router = APIRouter()
 
@@ -22,18 +25,30 @@ class Files(Body):
     uploads: list[Word] = Field(min_length=1, max_length=limits.UPLOADS_KEPT)
 
 
-class Wish(Files):
+class PartnerRequest(Files):
     players: list[Word] = Field(min_length=1, max_length=_PEOPLE_LISTED)
     name: Word
     replace: bool = False
 
 
+@dataclass(frozen=True)
+class Partner:
+    games: int
+    before: float
+    after: float
+
+
+def _make_partner(asked: PartnerRequest, games: Sources, progress: Progress) -> Partner:
+    from annchess.pipeline.imitation.imitate import imitate
+
+    made = imitate(games, asked.players, progress=progress)
+    made.model.save(person_path(asked.name))
+    return Partner(made.games, made.before, made.after)
+
+
 @router.post("/uploads")
 async def upload(request: Request, services: Shared) -> Json:
-    content = await request.body()
-    return {
-        "id": await anyio.to_thread.run_sync(services.uploads.keep, content, limiter=services.slow_threads)
-    }
+    return {"id": await services.slowly(services.uploads.keep, await request.body())}
 
 
 @router.post("/people")
@@ -43,16 +58,15 @@ def people(files: Files, services: Shared) -> Json:
 
 
 @router.post("/imitations")
-def imitate(wish: Wish, services: Shared) -> Json:
-    out = person_path(wish.name)
-    if out.exists() and not wish.replace:
+def imitate(asked: PartnerRequest, services: Shared) -> Json:
+    out = person_path(asked.name)
+    if out.exists() and not asked.replace:
         raise UsageError(
-            f"You already have a partner called {wish.name}. Choose another name, or replace it."
+            f"You already have a partner called {asked.name}. Choose another name, or replace it."
         )
-    sources = [str(services.uploads.find(id).path) for id in wish.uploads]
-    return services.imitations.start(
-        sources, wish.players, out, name=wish.name, player=partner_id(out.stem)
-    ).status
+    sources = [str(services.uploads.find(id).path) for id in asked.uploads]
+    job = partial(_make_partner, asked)
+    return services.imitations.start(job, sources, name=asked.name, player=partner_id(out.stem)).status
 
 
 @router.get("/imitations/{id}")
@@ -62,6 +76,5 @@ def progress(id: str, services: Shared) -> Json:
 
 @router.delete("/imitations/{id}")
 def cancel(id: str, services: Shared) -> Json:
-    run = services.imitations.find(id)
-    run.cancel()
-    return run.status
+    (job := services.imitations.find(id)).cancel()
+    return job.status

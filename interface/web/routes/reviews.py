@@ -6,7 +6,6 @@ import json
 import secrets
 from collections.abc import AsyncIterator, Iterator
 
-import anyio
 import chess
 import chess.pgn
 from fastapi import APIRouter, Request
@@ -112,7 +111,7 @@ async def games(request: Request, services: Shared) -> Json:
             "problems": [f"line {each.line}, {each.cause}" for each in report.problems[:_PROBLEMS_SHOWN]],
         }
 
-    return await anyio.to_thread.run_sync(read, limiter=services.slow_threads)
+    return await services.slowly(read)
 
 
 @router.post("/review")
@@ -121,7 +120,7 @@ async def review(review: Review, services: Shared) -> StreamingResponse:
 
     async def lines() -> AsyncIterator[str]:
         messages = _messages(review, services)
-        while message := await anyio.to_thread.run_sync(next, messages, None, limiter=services.slow_threads):
+        while message := await services.slowly(next, messages, None):
             yield json.dumps(message) + "\n"
 
     return StreamingResponse(lines(), media_type="application/x-ndjson")

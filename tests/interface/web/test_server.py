@@ -24,7 +24,7 @@ import annchess.interface.web.app
 from annchess.errors import UsageError
 from annchess.interface.cli import run
 from annchess.interface.web import limits
-from annchess.interface.web.imitation import Imitations
+from annchess.interface.web.jobs import Jobs
 from annchess.interface.web.pool import PlayerPool
 from annchess.interface.web.roster import Entry, Roster
 from annchess.interface.web.server import BoardServer
@@ -217,14 +217,12 @@ def test_a_long_search_blocks_no_other_tab_and_ends_when_its_own_leaves(monkeypa
         serving_thread.join()
 
 
-def test_one_imitation_runs_at_a_time_and_can_be_cancelled(tmp_path):
-    imitations, out = Imitations(), tmp_path / "model.annchess"
-    first = imitations.start([str(tmp_path)], ["Ann"], out)
+def test_one_job_runs_at_a_time_and_can_be_cancelled():
+    first = (jobs := Jobs("partner")).start(max, [])
     with pytest.raises(UsageError, match="Another partner"):
-        imitations.start([str(tmp_path)], ["Bob"], out)
+        jobs.start(max, [])
     first.cancel()
     assert first.status["state"] == "cancelled"
-    assert not out.exists()
 
 
 def test_without_stockfish_alphabeta_judges(monkeypatch):
