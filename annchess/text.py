@@ -1,57 +1,58 @@
 """Text files as people have them: any byte order mark, encoding and line ends."""
 
 import codecs
+import io
+import itertools
 import re
-import sys
-from pathlib import Path
-
-from annchess.errors import InputError
-from annchess.files import expanded
+from collections.abc import Iterable, Iterator
 
 SPACES = "\t\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 DASHES = "‐‑‒–—―⁃−֊־᐀᠆⸗⸚⸺⸻⹀〜〰゠︱︲﹘﹣－"
 INVISIBLE = "\0\x1a\x7f\xad\u180e\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff"
-WINDOWS_CHARACTERS = bytes(range(256)).decode("cp1252", "replace")
 
 _PLAIN = str.maketrans(dict.fromkeys(SPACES, " ") | dict.fromkeys(DASHES, "-") | dict.fromkeys(INVISIBLE))
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",  # before UTF-16's, which it starts with
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+_HEAD_BYTES = 1024
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
+_UP_TO_UTF8 = re.compile(rb"(?:[\x00-\xc1\xf5-\xff]+|[\xc2-\xf4](?=[^\x80-\xbf]))*+")
+_PADDING = re.compile("[\0\x1a\ufeff]")
 
 
-def wide_encoding(head: bytes) -> str | None:
-    """The kind of UTF-16 or UTF-32 that a file starts in, with or without a mark, or None."""
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:256:2], head[1:256:2]
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if high.count(0) > 0.6 * len(high) > 1 and low.count(0) < 0.1 * len(low):
-            return encoding
-    return None
+def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    """Read on from invalid bytes to where UTF-8 could begin again: a call for each byte would be slow."""
+    assert isinstance(error, UnicodeDecodeError)
+    stop = next(_UP_TO_UTF8.finditer(error.object, error.end)).end()
+    return error.object[error.start : stop].decode("cp1252", "replace"), stop
+
+
+codecs.register_error("annchess-cp1252", _as_cp1252)
+
+
+def decode(blocks: Iterable[bytes]) -> Iterator[str]:
+    """A file's bytes as text, wherever the blocks end: UTF-16, UTF-32, or UTF-8 mixed with Windows-1252."""
+    from charset_normalizer import from_bytes  # slow to import, and play reads no files
+
+    blocks, head = iter(blocks), b""
+    while len(head) < _HEAD_BYTES and (block := next(blocks, None)) is not None:
+        head += block
+    # A narrow encoding may win, but is never followed: a wrong guess would change names, and so game hashes.
+    sample = head[: min(len(head) // 4 * 4, _HEAD_BYTES)]
+    best = from_bytes(sample, cp_isolation=[*_WIDE, "utf_8", "latin_1"], threshold=1.0).best()
+    wide = best.encoding if best and best.encoding in _WIDE and 0 in sample else None
+    errors = "ignore" if wide else "annchess-cp1252"
+    yield from codecs.iterdecode(itertools.chain([head], blocks), wide or "utf-8", errors)
+
+
+def decode_lines(blocks: Iterable[bytes]) -> Iterator[str]:
+    """As `decode`, with `\\n` line ends, and without byte order marks, NUL and Ctrl-Z."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    for text in decode(blocks):
+        yield newlines.decode(_PADDING.sub("", text))
+    yield newlines.decode("", final=True)
 
 
 def decode_text(content: bytes) -> str:
-    """A file's text with `\\n` line ends, and without byte order marks, NUL and Ctrl-Z."""
-    if encoding := wide_encoding(content):
-        text = content.decode(encoding, "replace")
-    else:
-        try:
-            text = content.decode()
-        except UnicodeDecodeError:
-            text = content.replace(codecs.BOM_UTF8, b"").decode("cp1252", "replace")
-    return re.sub("\r\n?", "\n", re.sub("[\0\x1a\ufeff]", "", text))
-
-
-def read_text(path: str | Path) -> str:
-    """The text of a small local file, or of standard input for `-`."""
-    try:
-        return decode_text(sys.stdin.buffer.read() if path == "-" else expanded(path).read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
+    """`decode_lines` for a whole file."""
+    return "".join(decode_lines([content]))
 
 
 def plain(text: str) -> str:

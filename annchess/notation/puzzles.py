@@ -4,6 +4,7 @@ import csv
 import itertools
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import chess
 
@@ -15,6 +16,8 @@ from annchess.sources.records import FilePath, Lines, numbered_lines, usable_rec
 from annchess.text import plain
 
 _LICHESS_COLUMNS = ("id", "fen", "moves", "rating", "ratingdeviation", "popularity", "nbplays", "themes")
+_DELIMITERS = ",;\t|"
+_LONGEST_ROW = 1 << 16
 _PIECES = re.compile(r"(\w+/){7}\w+(\s[^,;|]*)?")
 _PUZZLE_ROW = re.compile(r'(?i)/\w+ [wb] [\w -]*"?[,;\t|][ "]*([a-h][1-8]){2}\w? ([a-h][1-8]){2}')
 
@@ -31,16 +34,17 @@ class Puzzle:
     line: int
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        cells = line.split(separator)
-    return [plain(cell).strip() for cell in cells]
-
-
-def _headings(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\W_]|^puzzle", "", cell.lower()) for cell in cells]
+def _layout(line: str) -> tuple[str, list[str], bool] | None:
+    """The delimiter that yields a FEN or its heading, the columns, and whether the line is their header."""
+    for delimiter in _DELIMITERS:
+        cells = next(csv.reader([line[:_LONGEST_ROW]], delimiter=delimiter, skipinitialspace=True))
+        names = [re.sub(r"[\W_]|^puzzle", "", cell.lower().strip()) for cell in cells]
+        if "fen" in names and "moves" in names:
+            return delimiter, names, True
+        for place, cell in enumerate(cells[:-1]):
+            if _PIECES.fullmatch(cell.strip()):
+                return delimiter, [""] * (place - 1) + list(_LICHESS_COLUMNS[place == 0 :]), False
+    return None
 
 
 def _rating(cell: str) -> int | None:
@@ -51,56 +55,28 @@ def _rating(cell: str) -> int | None:
     return round(rating) if 0 < rating < 10_000 else None
 
 
-class _Table:
-    """Reads rows by the latest header, or in Lichess's order of columns if there is none."""
+def _puzzles(path: FilePath, lines: Lines, limit: int | None) -> list[Puzzle]:
+    layout = None
 
-    def __init__(self) -> None:
-        self._separator = ""
-        self._columns: dict[str, int] = {}
-
-    def is_header(self, line: str) -> bool:
-        for separator in ",;\t|" if "fen" in line.lower() else "":
-            headings = _headings(_cells(line, separator))
-            if "fen" in headings and "moves" in headings:
-                self._separator, self._columns = separator, {name: headings.index(name) for name in headings}
-                return True
-        return False
-
-    def _guess_columns(self, line: str) -> None:
-        for separator in ",;\t|":
-            for place, cell in enumerate(_cells(line, separator)[:-1]):
-                if _PIECES.fullmatch(cell):
-                    self._separator = separator
-                    self._columns = {name: at for at, name in enumerate(_LICHESS_COLUMNS, place - 1)}
-                    return
-
-    def puzzle(self, number: int, line: str) -> Puzzle | None:
-        if self.is_header(line) or not line.strip(' ,;\t|"') or line.startswith("#"):
+    def puzzle(number: int, line: str) -> Puzzle | None:
+        nonlocal layout
+        line = "\t".join(map(plain, line.split("\t")))
+        if not line.strip(f' "{_DELIMITERS}') or line.startswith("#"):
             return None
-        if not self._separator:
-            self._guess_columns(line)
-        if not self._separator:  # a title
+        found = _layout(line) if not layout or "fen" in line.lower() else None
+        layout = found if found and found[2] else layout or found
+        if not layout or (found and found[2]):  # a title or a header
             return None
-        cells = _cells(line, self._separator)
-        row = {name: cells[at] for name, at in self._columns.items() if 0 <= at < len(cells)}
+        dialect: dict[str, Any] = {"delimiter": layout[0], "skipinitialspace": True, "restval": ""}
+        row = next(csv.DictReader([line[:_LONGEST_ROW]], layout[1], **dialect))
         board = parse_fen(row.get("fen", ""))
-        moves = parse_moves(board, row.get("moves", ""))
+        moves = tuple(parse_moves(board, row.get("moves", "")))
         if len(moves) < 2:
             raise MoveError("A puzzle needs the opponent's move and at least one move of its solution.")
-        elo = _rating(row.get("rating", ""))
-        return Puzzle(
-            row.get("id") or str(number),
-            board,
-            tuple(moves),
-            elo,
-            tuple(row.get("themes", "").split()),
-            number,
-        )
+        rating, themes = _rating(row.get("rating", "")), tuple(row.get("themes", "").split())
+        return Puzzle(row.get("id", "").strip() or str(number), board, moves, rating, themes, number)
 
-
-def _puzzles(path: FilePath, lines: Lines, limit: int | None) -> list[Puzzle]:
-    needs = "Each row needs the columns FEN and Moves."
-    return usable_records(path, lines, _Table().puzzle, "puzzle", needs, limit)
+    return usable_records(path, lines, puzzle, "puzzle", "Each row needs the columns FEN and Moves.", limit)
 
 
 def read_puzzles(path: FilePath, limit: int | None = None) -> list[Puzzle]:
@@ -112,5 +88,5 @@ def read_epd_or_puzzles(path: FilePath, limit: int | None = None) -> list[EpdRec
     """Whichever of the two the content is. The file is read once, so it may be a pipe."""
     lines = numbered_lines(path)
     head = list(itertools.islice(lines, 50))
-    is_csv = any(_Table().is_header(line) or _PUZZLE_ROW.search(line) for _, line in head)
+    is_csv = any(_PUZZLE_ROW.search(line) or (_layout(line) or [False])[-1] for _, line in head)
     return (_puzzles if is_csv else epd_records)(path, itertools.chain(head, lines), limit)

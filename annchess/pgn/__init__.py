@@ -1,7 +1,7 @@
 """The one reader of games. docs/games.md says what it accepts."""
 
 from annchess.pgn.annotated import read_annotated
-from annchess.pgn.chunks import Chunk, split_games
+from annchess.pgn.chunks import Chunk, split, split_games
 from annchess.pgn.problems import Batch, Problem, Report
 from annchess.pgn.reader import load_games, read_chunk, read_games
 from annchess.pgn.selection import Selection
@@ -16,5 +16,6 @@ __all__ = [
     "read_annotated",
     "read_chunk",
     "read_games",
+    "split",
     "split_games",
 ]

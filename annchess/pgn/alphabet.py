@@ -1,4 +1,4 @@
-"""Tidy text, which is all that the rest of the reader sees.
+"""Normalised text, which is all that the rest of the reader sees.
 
 It is valid UTF-8 with `\\n` line ends, plain spaces, and no indentation, e-mail quoting or invisible
 characters. The few other characters that moves are spelled with are one byte each, in place of control
@@ -8,15 +8,13 @@ codes, so the tokenizer never decodes anything; `restore` gives them back.
 # numba compiles `in` to a loop.
 # ruff: noqa: SIM109
 
-import codecs
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from annchess.kernel.bits import widen
 from annchess.kernel.jit import inline, jit
-from annchess.text import DASHES, INVISIBLE, SPACES, WINDOWS_CHARACTERS, wide_encoding
+from annchess.text import DASHES, INVISIBLE, SPACES, decode
 
 _FIGURINES = "♙♘♗♖♕♔♟♞♝♜♛♚"
 _CODES = dict(zip("–—½…×", range(1, 6), strict=True)) | dict(zip(_FIGURINES, range(16, 28), strict=True))
@@ -63,7 +61,6 @@ def _folds() -> np.ndarray:
 
 _CLASSES = _classes()
 _FOLDS = _folds()
-_WINDOWS = np.array(list(map(ord, WINDOWS_CHARACTERS)), np.int64)
 
 
 @inline
@@ -84,25 +81,22 @@ def figurine_piece(code: int) -> int:
 
 @inline
 def _character(raw: np.ndarray, at: int) -> tuple[int, int]:
-    """The code point and width of a character beyond ASCII: UTF-8 if it is valid, else Windows-1252."""
+    """The code point and the width in bytes of a UTF-8 character beyond ASCII."""
     first = peek(raw, at)
-    if first >= 0xFE and first + peek(raw, at + 1) == 0xFE + 0xFF:  # the mark of a UTF-16 file joined on
-        return 0xFEFF, 2
     width = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
-    point, valid = first & (0x7F >> width), 0xC2 <= first <= 0xF4
+    point = first & (0x7F >> width)
     for place in range(1, width):
-        valid &= peek(raw, at + place) >> 6 == 2
         point = point << 6 | peek(raw, at + place) & 63
-    shortest = 0x80 if width == 2 else 0x800 if width == 3 else 0x10000
-    if valid and shortest <= point <= 0x10FFFF and point >> 11 != 0xD800 >> 11:
-        return point, width
-    return _WINDOWS[first], 1
+    # `ÿþ` or `þÿ` is the mark of a UTF-16 file that was joined on.
+    if point | 1 == 0xFF and peek(raw, at + 2) == first and peek(raw, at + 3) == peek(raw, at + 1) ^ 1:
+        return 0xFEFF, 4
+    return point, width
 
 
 @jit
 def _normalise(raw: np.ndarray, stop: int, state: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, int]:
-    """Tidy the characters that begin before `stop`. Returns them and how many bytes they took."""
-    out = np.empty(3 * len(raw), np.uint8)
+    """Normalise the UTF-8 characters that begin before `stop`. Returns them and how many bytes they took."""
+    out = np.empty(len(raw), np.uint8)
     at, size, line_start, after_return = 0, 0, state[0], state[1]
     while at < stop:
         point, width = peek(raw, at), 1
@@ -124,10 +118,8 @@ def _normalise(raw: np.ndarray, stop: int, state: np.ndarray, folds: np.ndarray)
             out[size] = code
             size += 1
             continue
-        width = 2 if point < 0x800 else 3 if point < 0x10000 else 4
-        out[size] = (0xF00 >> width) & 0xFF | point >> 6 * (width - 1)
-        for place in range(1, width):
-            out[size + place] = 0x80 | (point >> 6 * (width - 1 - place)) & 63
+        for place in range(width):
+            out[size + place] = peek(raw, at - width + place)
         size += width
     state[0], state[1] = line_start, after_return
     return out[:size], at
@@ -137,18 +129,11 @@ def as_array(text: bytes) -> np.ndarray:
     return np.frombuffer(text, np.uint8)
 
 
-def normalise(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """A file's bytes as normalised text. The result does not depend on where the chunks end."""
-    head = b""
-    while len(head) < 256 and (chunk := next(chunks, None)) is not None:
-        head += chunk
-    chunks = itertools.chain([head], chunks)
-    if encoding := wide_encoding(head):
-        decoder = codecs.getincrementaldecoder(encoding)("replace")
-        chunks = (decoder.decode(chunk).encode() for chunk in chunks)
+def normalise(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """A file's bytes as normalised text. The result does not depend on where the blocks end."""
     state, raw = np.array([True, False]), b""
-    for chunk in chunks:
-        raw += chunk
+    for decoded in decode(blocks):
+        raw += decoded.encode()
         text, used = _normalise(as_array(raw), len(raw) - 3, state, _FOLDS)
         raw = raw[used:]
         yield text.tobytes()

@@ -161,13 +161,13 @@ def read_annotated(
     Raises InputError if there is no usable game. What was left out is added to `report`, or else warned of.
     """
     totals, cut = report or Report(), 0
-    for piece in split_games(sources):
-        batch, spans = parse(piece, selection, with_tags=True)
+    for chunk in split_games(sources):
+        batch, spans = parse(chunk, selection, with_tags=True)
         totals.add(batch)
         for index, (tags, span) in enumerate(zip(batch.tags, spans, strict=True)):
             game, line = chess.pgn.Game(), batch.games.line(index)
             _headers(game, tags, line.history[0], Result(batch.games.results[index]))
-            cut += _fill(game, piece.text[span[BODY] : span[STOP]], *line, piece.language)
+            cut += _fill(game, chunk.text[span[BODY] : span[STOP]], *line, chunk.language)
             yield game
     totals.require_games(selection.players)
     if report is None:

@@ -1,4 +1,4 @@
-"""Cutting any input into pieces of whole games, which workers can read without the file."""
+"""Cutting any input into chunks of whole games, which workers can read without the file."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -12,10 +12,11 @@ from annchess.pgn.limits import Fault
 from annchess.pgn.movetext import read_lines
 from annchess.pgn.scan import BY_END_OF_FILE, ENDING, FAULT, LOOKAHEAD, START, STATE, WHERE, scan
 from annchess.pgn.tags import Tags
-from annchess.sources.archives import DAMAGE, Document, documents
-from annchess.sources.inputs import Sources, explained, find_files, name_of, opened
+from annchess.sources.archives import CUT_OFF, DAMAGE, Document, documents
+from annchess.sources.base import GameSource, explained
+from annchess.sources.inputs import Sources, find_sources
 
-PIECE_BYTES = 4 << 20
+CHUNK_BYTES = 4 << 20
 _SAMPLE_BYTES = 1 << 20
 
 
@@ -25,7 +26,7 @@ class Chunk:
 
     file: str
     text: bytes
-    """Tidy text, starting with the last byte of the piece before."""
+    """Normalised text, starting with the last byte of the chunk before."""
     spans: np.ndarray
     """int64[n, 6]: where the games are in the text, as `scan` gives it."""
     first_line: int
@@ -33,11 +34,11 @@ class Chunk:
     language: int
     """Of the whole file's piece letters: an index into LANGUAGES."""
     damage: str | None = None
-    """Why the file ends early, after this piece."""
+    """Why the file ends early, after this chunk."""
     index: int = 0
-    """Counts the pieces of each file that was named."""
+    """Counts the chunks of each file that was named."""
     progress: float | None = None
-    """Roughly the share of that file which is done after this piece, if its size is known."""
+    """Roughly the share of that file which is done after this chunk, if its size is known."""
 
     @property
     def games(self) -> int:
@@ -45,7 +46,7 @@ class Chunk:
 
 
 def _scan(text: bytes, size: int, state: np.ndarray) -> tuple[np.ndarray, int]:
-    spans = np.empty((size // 128 + 64, 6), np.int64)  # so that a flood of tiny games makes more pieces
+    spans = np.empty((size // 128 + 64, 6), np.int64)  # so that a flood of tiny games makes more chunks
     found, stop = scan(as_array(text), 1, 1 + size, state, spans)
     return spans[:found].copy(), stop
 
@@ -65,28 +66,28 @@ def _language_of(text: bytes) -> int:
     return legal.index(max(legal)) if legal.count(max(legal)) == 1 else ENGLISH
 
 
-def _pieces_of(document: Document, size: int) -> Iterator[tuple[Chunk, float]]:
-    """Each piece, with the share of the text read so far that is now in pieces."""
+def _chunks_of(document: Document, size: int) -> Iterator[tuple[Chunk, float]]:
+    """Each chunk, with the share of the text read so far that is now in chunks."""
     damage = None
 
-    def sound_chunks() -> Iterator[bytes]:
+    def sound_blocks() -> Iterator[bytes]:
         nonlocal damage
         try:
-            yield from document.chunks
+            yield from document.blocks
         except DAMAGE as error:
-            what = "cut off" if isinstance(error, EOFError) else f"corrupt or cut off ({error})"
+            what = "cut off" if isinstance(error, CUT_OFF) else f"corrupt or cut off ({error})"
             damage = (
                 f"the archive is {what}; the games before this line are kept. Fetch it again for the rest"
             )
 
-    chunks, state = normalise(sound_chunks()), np.zeros(1, STATE)
+    blocks, state = normalise(sound_blocks()), np.zeros(1, STATE)
     text, line, done, language, ended = b"\n", 0, 0, None, False
     while True:
         parts, missing = [text], max(size, _SAMPLE_BYTES) + LOOKAHEAD - len(text)
         while missing > 0 and not ended:
-            chunk = next(chunks, None)
-            ended = chunk is None
-            parts.append(chunk or b"")
+            block = next(blocks, None)
+            ended = block is None
+            parts.append(block or b"")
             missing -= len(parts[-1])
         text = b"".join(parts)
         language = _language_of(text) if language is None else language
@@ -95,26 +96,31 @@ def _pieces_of(document: Document, size: int) -> Iterator[tuple[Chunk, float]]:
         if damage and len(spans) and spans[-1, ENDING] == BY_END_OF_FILE:
             spans[-1, [FAULT, WHERE]] = Fault.CUT_OFF, spans[-1, START]
         if len(spans) or (last and damage):
-            piece = Chunk(document.name, text[:stop], spans, line, language, damage if last else None)
-            yield piece, (done + stop) / (done + len(text))
+            chunk = Chunk(document.name, text[:stop], spans, line, language, damage if last else None)
+            yield chunk, (done + stop) / (done + len(text))
         if last:
             return
         line += text.count(b"\n", 0, stop - 1)
         text, done = text[stop - 1 :], done + stop - 1
 
 
-def split_games(sources: Sources, size: int = PIECE_BYTES) -> Iterator[Chunk]:
-    """Pieces of about `size` bytes of text, made as they are asked for.
+def split(source: GameSource, size: int = CHUNK_BYTES) -> Iterator[Chunk]:
+    """Chunks of about `size` bytes of text, made as they are asked for, on the client or a worker.
 
     The games, their line numbers and their problems are the same for every size.
     """
-    for file in find_files(sources):
-        with explained(file), opened(file) as (stream, length):
-            index, damaged = 0, False
-            for document in documents(name_of(file), stream):
-                for piece, share in _pieces_of(document, size):
-                    if damaged and not piece.games:  # a zip file's member has said so already
-                        continue
-                    progress = min(share * stream.tell() / length, 1.0) if length else None
-                    yield dataclasses.replace(piece, index=index, progress=progress)
-                    index, damaged = index + 1, piece.damage is not None
+    with explained(source.name), source.open() as stream:
+        index, damaged = 0, False
+        for document in documents(source.name, stream):
+            for chunk, share in _chunks_of(document, size):
+                if damaged and not chunk.games:  # a zip file's member has said so already
+                    continue
+                progress = min(share * stream.tell() / source.size, 1.0) if source.size else None
+                yield dataclasses.replace(chunk, index=index, progress=progress)
+                index, damaged = index + 1, chunk.damage is not None
+
+
+def split_games(sources: Sources, size: int = CHUNK_BYTES) -> Iterator[Chunk]:
+    """`split` for all that some names stand for, in order."""
+    for source in find_sources(sources):
+        yield from split(source, size)

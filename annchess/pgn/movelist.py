@@ -42,7 +42,7 @@ def _early_end(text: np.ndarray) -> tuple[Fault, int] | None:
 
 def read_move_list(start: np.ndarray, moves: str) -> tuple[np.ndarray, str | None]:
     """The kernel moves up to the first fault, and that fault's cause if there is one."""
-    text = b"".join(normalise(iter([" ".join(moves.split()).encode(errors="replace")])))
+    text = b"".join(normalise([" ".join(moves.split()).encode(errors="replace")]))
     out, knight = np.empty(ROOM, np.uint16), _detached_knight(text)
     plies, fault, where = read_line(
         as_array(text)[:knight], int(Result.UNKNOWN), start, ENGLISH, False, written_table(), out

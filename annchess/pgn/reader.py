@@ -1,4 +1,4 @@
-"""From pieces to `Games`."""
+"""From chunks to `Games`."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -44,39 +44,39 @@ def _hashes(
     return hashes
 
 
-def _problems(piece: Chunk, spans: np.ndarray, plies: np.ndarray, details: dict[int, str]) -> list[Problem]:
+def _problems(chunk: Chunk, spans: np.ndarray, plies: np.ndarray, details: dict[int, str]) -> list[Problem]:
     """`plies` counts from White's first move to each game's fault."""
     faulty = np.flatnonzero(spans[:, FAULT] > 0)
-    if not len(faulty) and not piece.damage:
+    if not len(faulty) and not chunk.damage:
         return []
-    line_ends = np.flatnonzero(as_array(piece.text) == NEWLINE)
-    lines = piece.first_line + np.searchsorted(line_ends, spans[faulty, WHERE])
+    line_ends = np.flatnonzero(as_array(chunk.text) == NEWLINE)
+    lines = chunk.first_line + np.searchsorted(line_ends, spans[faulty, WHERE])
     problems = []
     for game, line in zip(faulty.tolist(), lines.tolist(), strict=True):
         detail = details.get(game) or move_label(
-            piece.text[spans[game, WHERE] : spans[game, STOP]], plies[game]
+            chunk.text[spans[game, WHERE] : spans[game, STOP]], plies[game]
         )
-        problems.append(Problem.of(piece.file, line, Fault(spans[game, FAULT]), detail))
-    if piece.damage:
-        problems.append(Problem(piece.file, piece.first_line + len(line_ends), piece.damage, DAMAGED_FILE))
+        problems.append(Problem.of(chunk.file, line, Fault(spans[game, FAULT]), detail))
+    if chunk.damage:
+        problems.append(Problem(chunk.file, chunk.first_line + len(line_ends), chunk.damage, DAMAGED_FILE))
     return problems
 
 
-def parse(piece: Chunk, selection: Selection, with_tags: bool) -> tuple[Batch, np.ndarray]:
-    """A piece's batch, and the spans of the games in it."""
-    spans, tags = piece.spans.copy(), Tags(piece.text, piece.spans)
+def parse(chunk: Chunk, selection: Selection, with_tags: bool) -> tuple[Batch, np.ndarray]:
+    """A chunk's batch, and the spans of the games in it."""
+    spans, tags = chunk.spans.copy(), Tags(chunk.text, chunk.spans)
     endings = np.where(spans[:, ENDING] < 0, Result.UNKNOWN, np.minimum(spans[:, ENDING], Result.UNKNOWN))
     results = np.where(tags.results == Result.UNKNOWN, endings, tags.results).astype(np.uint8)
     spans[~passes_tags(selection, tags, results), FAULT] = _FILTERED
     starts, refused = tags.starts(spans[:, FAULT] == 0)
     for game, (fault, _) in refused.items():
         spans[game, [FAULT, WHERE]] = fault, spans[game, START]
-    has_policies = POLICY_MARK in piece.text
+    has_policies = POLICY_MARK in chunk.text
     marked, clocks, places, plies = read_lines(
-        as_array(piece.text), spans, starts, piece.language, has_policies or bool(selection.min_clock)
+        as_array(chunk.text), spans, starts, chunk.language, has_policies or bool(selection.min_clock)
     )
     details = {game: detail for game, (_, detail) in refused.items()}
-    problems = _problems(piece, spans, plies + starts[:, -1], details)
+    problems = _problems(chunk, spans, plies + starts[:, -1], details)
 
     read = np.flatnonzero(spans[:, FAULT] == 0)
     moves, offsets = marked & np.uint16(CAPTURE - 1), np.concatenate([[0], np.cumsum(plies[read])])
@@ -98,7 +98,7 @@ def parse(piece: Chunk, selection: Selection, with_tags: bool) -> tuple[Batch, n
     )
     games = dataclasses.replace(games, chosen=chosen_moves(selection, games, marked >= CAPTURE, clocks))
     if has_policies:
-        games = dataclasses.replace(games, policies=read_policies(piece.text, places, games.mover_of_move()))
+        games = dataclasses.replace(games, policies=read_policies(chunk.text, places, games.mover_of_move()))
     if not (kept := passes_moves(selection, games)).all():
         games, read = games.take(kept), read[kept]
     skipped = int(np.count_nonzero(spans[:, FAULT] > 0))
@@ -106,14 +106,14 @@ def parse(piece: Chunk, selection: Selection, with_tags: bool) -> tuple[Batch, n
     return Batch(games, tuple(problems), skipped, len(spans) - skipped - len(read), every_tag), spans[read]
 
 
-def read_chunk(piece: Chunk, selection: Selection = EVERYTHING, *, tags: bool = False) -> Batch:
-    """Parse the games of one piece. With `tags`, the batch also holds every tag of each game."""
-    return parse(piece, selection, tags)[0]
+def read_chunk(chunk: Chunk, selection: Selection = EVERYTHING, *, tags: bool = False) -> Batch:
+    """Parse the games of one chunk. With `tags`, the batch also holds every tag of each game."""
+    return parse(chunk, selection, tags)[0]
 
 
 def read_games(sources: Sources, selection: Selection = EVERYTHING, *, tags: bool = False) -> Iterator[Batch]:
     """All the games of the sources in order, a few thousand at a time, in bounded memory."""
-    return (read_chunk(piece, selection, tags=tags) for piece in split_games(sources))
+    return (read_chunk(chunk, selection, tags=tags) for chunk in split_games(sources))
 
 
 def load_games(sources: Sources, selection: Selection = EVERYTHING, max_games: int | None = None) -> Games:

@@ -5,20 +5,24 @@ import contextlib
 import gzip
 import io
 import lzma
+import os
 import re
-import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
 
+import stream_unzip
 import zstandard
 
+from annchess.credentials import redact
 from annchess.errors import InputError
 
-CHUNK = 1 << 20
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, gzip.BadGzipFile, zipfile.BadZipFile)
+_BLOCK = 1 << 20
+CUT_OFF = (EOFError, stream_unzip.TruncatedDataError)
+_ZIP_DAMAGE = (zipfile.BadZipFile, stream_unzip.DataError, stream_unzip.UncompressError)
+DAMAGE = (*CUT_OFF, *_ZIP_DAMAGE, zlib.error, lzma.LZMAError, zstandard.ZstdError, gzip.BadGzipFile)
 """What reading a cut-off or corrupt archive raises."""
 
 _DEEPEST = 4
@@ -28,7 +32,7 @@ _OPENERS: dict[bytes, Any] = {
     rb"BZh[1-9][1\x17]": bz2.open,
     rb"\xfd7zXZ\0": lzma.open,
 }
-_ZIP_MEMBER, _ZIP_INDEX, _ZIP_END, _ZIP_SIZES = b"PK\3\4", b"PK\1\2", b"PK\5\6", b"PK\7\x08"
+_ZIP = (b"PK\3\4", b"PK\5\6")
 _PGN_NAME = re.compile(r".*\.(pgn(\.txt)?|zst|zstd|gz|bz2|xz|zip)", re.IGNORECASE | re.DOTALL)
 
 _CHESSBASE = (
@@ -56,35 +60,31 @@ class Document(NamedTuple):
     """One text, to be read to its end before the next is asked for."""
 
     name: str
-    chunks: Iterator[bytes]
+    blocks: Iterator[bytes]
 
 
-class _Chunks(io.RawIOBase):
-    """Chunks as a file, into which bytes can be put back."""
+class _Stream(io.RawIOBase):
+    """Blocks of bytes as a file."""
 
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._ready = chunks, memoryview(b"")
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._ready = blocks, memoryview(b"")
 
     def readable(self) -> bool:
         return True
 
-    def read(self, size: int = CHUNK) -> bytes:
+    def read(self, size: int = _BLOCK) -> bytes:
         while not self._ready:
-            if (chunk := next(self._chunks, None)) is None:
+            if (block := next(self._blocks, None)) is None:
                 return b""
-            self._ready = memoryview(chunk)
+            self._ready = memoryview(block)
         taken, self._ready = self._ready[:size], self._ready[size:]
         return bytes(taken)
 
-    def exactly(self, size: int) -> bytes:
-        """`size` bytes, or as many as there are."""
-        taken = b""
-        while len(taken) < size and (more := self.read(size - len(taken))):
-            taken += more
-        return taken
-
-    def put_back(self, content: bytes) -> None:
-        self._ready = memoryview(content + self._ready)
+    def peek(self, size: int) -> bytes:
+        """The next `size` bytes, or as many as there are. They stay to be read."""
+        while len(self._ready) < size and (block := next(self._blocks, None)) is not None:
+            self._ready = memoryview(bytes(self._ready) + block)
+        return bytes(self._ready[:size])
 
 
 def is_games_name(name: str) -> bool:
@@ -99,7 +99,16 @@ def refuse_database(name: str, head: bytes = b"") -> None:
         raise InputError(f"{name} is {what}.")
 
 
-def _unzstd(stream: _Chunks) -> Iterator[bytes]:
+def games_among(folder: str, files: Sequence[str]) -> list[str]:
+    """Those of a folder's files that are named like PGN, sorted. Raises InputError if there is none."""
+    if found := sorted(file for file in files if is_games_name(file.replace(os.sep, "/"))):
+        return found
+    for file in sorted(files):
+        refuse_database(file)
+    raise InputError(f"{redact(folder)} holds no .pgn, .zst, .gz, .bz2, .xz or .zip files. Name the files.")
+
+
+def _unzstd(stream: _Stream) -> Iterator[bytes]:
     # zstandard's readers end silently on a cut-off frame. This interface does not, but returns all that its
     # input gives at once, so it is fed a kilobyte at a time, which cannot give more than 32 MiB.
     decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)
@@ -111,7 +120,7 @@ def _unzstd(stream: _Chunks) -> Iterator[bytes]:
                 ready.append(frame.decompress(content))
                 size += len(ready[-1])
                 content, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
-            if size >= CHUNK:
+            if size >= _BLOCK:
                 whole, ready, size = b"".join(ready), [], 0
                 yield whole
         if frame:
@@ -125,57 +134,31 @@ def _unzstd(stream: _Chunks) -> Iterator[bytes]:
 def _read_all(file: Any) -> Iterator[bytes]:
     with file:
         try:
-            while chunk := file.read1(CHUNK):  # `read` would lose what came before any damage
-                yield chunk
+            while block := file.read1(_BLOCK):  # `read` would lose what came before any damage
+                yield block
         except OSError as error:
             if str(error) != "Invalid data stream":  # bz2 has no exception of its own
                 raise
             raise zlib.error(str(error)) from error
 
 
-def _member(stream: _Chunks, deflated: bool, size: int, checksum: int | None) -> Iterator[bytes]:
-    inflater, found = zlib.decompressobj(-zlib.MAX_WBITS), 0
-    while not inflater.eof if deflated else size:
-        if not (content := stream.read(1 << 14 if deflated else min(size, CHUNK))):
-            raise EOFError
-        size -= len(content)
-        chunk = inflater.decompress(content) if deflated else content
-        found = zlib.crc32(chunk, found)
-        yield chunk
-    stream.put_back(inflater.unused_data)
-    if checksum is not None and found != checksum:
-        raise zipfile.BadZipFile("wrong checksum")
-
-
 def _unsupported(name: str) -> InputError:
     return InputError(f"{name} is encrypted, or packed in a way that cannot be read here. Unpack it first.")
 
 
-def _streamed_members(name: str, stream: _Chunks) -> Iterator[Document]:
+def _streamed_members(name: str, stream: _Stream) -> Iterator[Document]:
     """The members of a zip file whose index is cut off, or out of reach at the end of a pipe."""
-    while (header := stream.exactly(30))[:4] not in (_ZIP_INDEX, _ZIP_END):
-        if len(header) < 30 or not header.startswith(_ZIP_MEMBER):
-            raise EOFError
-        flags, method, checksum, size, name_size, extra_size = struct.unpack("<6xHH4xII4xHH", header)
-        member = stream.exactly(name_size).decode(errors="replace")
-        extra, sizes_follow = stream.exactly(extra_size), flags & 8
-        if size == 0xFFFFFFFF and extra.startswith(b"\1\0"):
-            size = int.from_bytes(extra[12:20], "little")
-        unsized = method == zipfile.ZIP_STORED and sizes_follow and not size and not member.endswith("/")
-        if flags & 1 or method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or unsized:
-            raise _unsupported(name)
-        chunks = _member(stream, method == zipfile.ZIP_DEFLATED, size, None if sizes_follow else checksum)
-        yield Document(member, chunks)
-        for _ in chunks:
-            pass
-        if sizes_follow:  # in 12 to 24 bytes
-            after = stream.exactly(28)
-            starts = [at for at in (12, 16, 20, 24) if after[at : at + 4] in (_ZIP_MEMBER, _ZIP_INDEX)]
-            stream.put_back(after[starts[0] :] if starts else b"")
+    try:
+        for member, _, blocks in stream_unzip.stream_unzip(iter(stream.read, b"")):
+            yield Document(member.decode(errors="replace"), blocks)
+            for _ in blocks:
+                pass
+    except (stream_unzip.UnsupportedFeatureError, stream_unzip.PasswordError) as error:
+        raise _unsupported(name) from error
 
 
 def _indexed_members(name: str, archive: zipfile.ZipFile) -> Iterator[Document]:
-    def chunks(member: zipfile.ZipInfo) -> Iterator[bytes]:
+    def blocks(member: zipfile.ZipInfo) -> Iterator[bytes]:
         try:
             file = archive.open(member)
         except RuntimeError as error:
@@ -185,10 +168,10 @@ def _indexed_members(name: str, archive: zipfile.ZipFile) -> Iterator[Document]:
         yield from _read_all(file)
 
     for member in archive.infolist():
-        yield Document(member.filename, chunks(member))
+        yield Document(member.filename, blocks(member))
 
 
-def _unzip(name: str, stream: _Chunks, file: IO[bytes] | None, depth: int) -> Iterator[Document]:
+def _unzip(name: str, stream: _Stream, file: IO[bytes] | None, depth: int) -> Iterator[Document]:
     members = _streamed_members(name, stream)
     if file is not None and file.seekable():
         place = file.tell()
@@ -196,12 +179,12 @@ def _unzip(name: str, stream: _Chunks, file: IO[bytes] | None, depth: int) -> It
             members = _indexed_members(name, zipfile.ZipFile(file))
         file.seek(place)
     others, found = [], False
-    for member, chunks in members:
+    for member, blocks in members:
         path = PurePosixPath(member)
         text = path.suffix.lower() in ("", ".txt") and not member.endswith("/") and path.name[:1] != "."
         if is_games_name(member) or text:
             found |= not text
-            yield from _documents(f"{name}/{member}", chunks, None, depth + 1)
+            yield from _documents(f"{name}/{member}", blocks, None, depth + 1)
         elif path.suffix.lower() in _BY_SUFFIX:
             others.append(member)
     if others and not found:
@@ -213,11 +196,10 @@ def _failing(error: Exception) -> Iterator[bytes]:
     raise error
 
 
-def _documents(name: str, chunks: Iterator[bytes], file: IO[bytes] | None, depth: int) -> Iterator[Document]:
-    stream = _Chunks(chunks)
+def _documents(name: str, blocks: Iterator[bytes], file: IO[bytes] | None, depth: int) -> Iterator[Document]:
+    stream = _Stream(blocks)
     try:
-        head = stream.exactly(8)
-        stream.put_back(head)
+        head = stream.peek(8)
         refuse_database(name, head)
         opener = next((opener for magic, opener in _OPENERS.items() if re.match(magic, head)), None)
         if depth > _DEEPEST:
@@ -226,7 +208,7 @@ def _documents(name: str, chunks: Iterator[bytes], file: IO[bytes] | None, depth
             yield from _documents(
                 name, _read_all(opener(stream)) if opener else _unzstd(stream), None, depth + 1
             )
-        elif head.startswith((_ZIP_MEMBER, _ZIP_END)):
+        elif head.startswith(_ZIP):
             yield from _unzip(name, stream, file, depth)
         else:
             yield Document(name, iter(stream.read, b""))
@@ -236,4 +218,4 @@ def _documents(name: str, chunks: Iterator[bytes], file: IO[bytes] | None, depth
 
 def documents(name: str, file: IO[bytes]) -> Iterator[Document]:
     """The texts in a file: itself, what it decompresses to, or a zip file's members."""
-    return _documents(name, iter(lambda: file.read(CHUNK >> 2), b""), file, 0)
+    return _documents(name, iter(lambda: file.read(_BLOCK >> 2), b""), file, 0)

@@ -6,8 +6,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from annchess.credentials import redact
 from annchess.errors import InputError, UsageError
-from annchess.text import decode_text, wide_encoding
+from annchess.sources.base import explained
+from annchess.text import decode_lines
 
 log = logging.getLogger(__name__)
 
@@ -18,29 +20,25 @@ _LONGEST_LINE = 1 << 20
 _EXAMPLES = 5
 
 
-def _lines_in(chunks: Iterator[bytes]) -> Iterator[str]:
-    ready = next(chunks, b"")
-    if wide_encoding(ready):
-        ready += b"".join(chunks)
-    for chunk in chunks:
-        lines, found, rest = (ready + chunk).rpartition(b"\n" if b"\n" in chunk else b"\r")
-        if found:
-            yield from decode_text(lines.removesuffix(b"\r")).split("\n")
-        ready = rest[:_LONGEST_LINE]
-    yield from decode_text(ready).split("\n")
+def _lines_in(blocks: Iterator[bytes]) -> Iterator[str]:
+    rest = ""
+    for text in decode_lines(blocks):
+        *lines, rest = (rest[:_LONGEST_LINE] + text).split("\n")
+        yield from lines
+    yield rest
 
 
 def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers."""
-    # Imported here, so that reading a FEN or a move does not load the PGN reader.
+    # Imported here, so that reading a FEN or a move does not load the decompressors.
     from annchess.sources.archives import DAMAGE, documents
-    from annchess.sources.inputs import explained, find_files, name_of, opened
+    from annchess.sources.inputs import find_sources
 
-    for file in find_files(path):
-        with explained(file), opened(file) as (stream, _):
-            for document in documents(name_of(file), stream):
+    for source in find_sources(path):
+        with explained(source.name), source.open() as stream:
+            for document in documents(source.name, stream):
                 try:
-                    yield from (pair for pair in enumerate(_lines_in(document.chunks), 1) if pair[1].strip())
+                    yield from (pair for pair in enumerate(_lines_in(document.blocks), 1) if pair[1].strip())
                 except DAMAGE as error:
                     raise InputError(f"{document.name} is cut off or corrupt. Fetch it again.") from error
 
@@ -54,9 +52,7 @@ def usable_records(
     limit: int | None,
 ) -> list[Record]:
     """The first `limit` records. Warns of lines that `parse` refuses; raises InputError if none is left."""
-    from annchess.sources.inputs import name_of
-
-    name, examples, refused = name_of(os.fspath(path)), [], 0
+    name, examples, refused = "<stdin>" if path == "-" else redact(os.fspath(path)), [], 0
 
     def parsed() -> Iterator[Record]:
         nonlocal refused

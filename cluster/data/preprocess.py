@@ -10,17 +10,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from annchess.cluster.data.patterns import ensure_patterns
-from annchess.cluster.data.reading import File, input_name, read_again, read_files
+from annchess.cluster.data.reading import read_again, read_files
 from annchess.cluster.runtime.connect import Cluster, Where, connect
 from annchess.errors import InputError, StoreError
 from annchess.pgn import Problem
 from annchess.pipeline.data.chunks import names_of, selection_of
 from annchess.pipeline.data.dataset import Dataset, Input, Shard
 from annchess.pipeline.data.preprocess_settings import PreprocessSettings
-from annchess.pipeline.preprocess.sharding import Survey, build_shard, report_on, survey
+from annchess.pipeline.preprocess.sharding import Sharding, build_shard, plan_shards, report_on
 from annchess.pipeline.store.lock import exclusive
 from annchess.pipeline.store.store import ArtifactError, Store, digest
-from annchess.sources.inputs import Sources, find_files, fingerprint
+from annchess.sources.base import GameSource
+from annchess.sources.inputs import Sources, find_sources
 from annchess.text import counted
 
 __all__ = ["PreprocessSettings", "Preprocessing", "preprocess", "verified_dataset"]
@@ -62,7 +63,7 @@ def preprocess(
     """
     started = time.monotonic()
     store = Store.at(store)
-    files = find_files(sources)
+    files = find_sources(sources)
     empty = (settings or PreprocessSettings()).empty_dataset()
     before = _current(store)
     _inherited(store, before, empty, files, replace)  # A refusal should come before the workers start.
@@ -92,7 +93,7 @@ def verified_dataset(cluster: Cluster, store: Store) -> Dataset:
     dataset = Dataset.open(store)
     sound = _sound_shards(cluster, store, dataset.shards)
     if len(sound) < len(dataset.shards):
-        rebuilt = _with_shards(cluster, store, dataset, _survey(cluster, store, dataset), sound)
+        rebuilt = _with_shards(cluster, store, dataset, _planned(cluster, store, dataset), sound)
         if rebuilt.fingerprint != dataset.fingerprint:
             raise StoreError(f"The games in {store} cannot be rebuilt. Run `annchess preprocess` again.")
     return dataset
@@ -107,14 +108,14 @@ def _current(store: Store) -> Dataset | None:
 
 
 def _inherited(
-    store: Store, current: Dataset | None, empty: Dataset, files: Sequence[File], replacing: bool
+    store: Store, current: Dataset | None, empty: Dataset, files: Sequence[GameSource], replacing: bool
 ) -> tuple[Input, ...]:
     """The inputs of earlier calls that still count."""
     if current is None or replacing:
         return ()
     if current.same_settings(empty):
         return current.inputs
-    named = set(map(input_name, files))
+    named = {file.address for file in files}
     if others := [one.name for one in current.inputs if one.name not in named]:
         raise StoreError(
             f"{store} holds games from {others[0]} with other settings ({current.differences(empty)}). "
@@ -126,7 +127,7 @@ def _inherited(
 def _add(
     cluster: Cluster,
     store: Store,
-    files: Sequence[File],
+    files: Sequence[GameSource],
     empty: Dataset,
     base: Dataset | None,
     replacing: bool,
@@ -141,7 +142,7 @@ def _add(
     sound = _sound_shards(cluster, store, base.shards) if base else []
     while True:
         draft = replace(empty, inputs=_merged(inherited, named))
-        dataset = _with_shards(cluster, store, draft, _survey(cluster, store, draft), sound)
+        dataset = _with_shards(cluster, store, draft, _planned(cluster, store, draft), sound)
         if not dataset.positions:
             raise InputError(
                 f"No usable moves: the filters leave none in {dataset.games:,} games. Loosen them."
@@ -159,36 +160,36 @@ def _add(
 
 
 def _read(
-    cluster: Cluster, store: Store, files: Sequence[File], empty: Dataset, inherited: Sequence[Input]
+    cluster: Cluster, store: Store, files: Sequence[GameSource], empty: Dataset, inherited: Sequence[Input]
 ) -> tuple[Input, ...]:
     """The files as inputs. Those whose content the store knows are not read, nor is anything past the cap."""
     cap = empty.max_games
     known = {one.sha256: one for one in inherited}
     # Under a cap, hashing all of a huge file would take longer than reading the part that is wanted.
-    hashes = [None if cap else fingerprint(file) for file in files]
+    hashes = [None if cap else file.fingerprint() for file in files]
     unread = [number for number, content in enumerate(hashes) if content not in known]
     keys: dict[int, list[str]] = {number: [] for number in unread}
     games = dict.fromkeys(unread, 0)
 
     def inputs(reached: int) -> tuple[Input, ...]:
         return tuple(
-            Input(input_name(file), content or "", tuple(keys[number]), games[number])
+            Input(file.address, content or "", tuple(keys[number]), games[number])
             if number in keys
-            else replace(known[str(content)], name=input_name(file))
+            else replace(known[str(content)], name=file.address)
             for number, (file, content) in enumerate(zip(files[:reached], hashes, strict=False))
         )
 
-    pieces = read_files(cluster, store, [files[number] for number in unread], selection_of(empty.selection))
+    chunks = read_files(cluster, store, [files[number] for number in unread], selection_of(empty.selection))
     read, enough = 0, cap
-    with contextlib.closing(pieces):
-        for piece in pieces:
-            number = unread[piece.file]
-            keys[number].append(piece.key)
-            games[number] += piece.games
-            read += piece.games
+    with contextlib.closing(chunks):
+        for chunk in chunks:
+            number = unread[chunk.file]
+            keys[number].append(chunk.key)
+            games[number] += chunk.games
+            read += chunk.games
             if cap and enough and read >= enough:
-                # Duplicates do not count towards the cap, and only a survey finds them.
-                short = cap - _survey(cluster, store, replace(empty, inputs=inputs(number + 1))).games
+                # Duplicates do not count towards the cap, and only planning the shards finds them.
+                short = cap - _planned(cluster, store, replace(empty, inputs=inputs(number + 1))).games
                 if not short:
                     return inputs(number + 1)
                 enough = read + max(short, read // 10)
@@ -223,7 +224,7 @@ def _merged(inherited: Sequence[Input], named: Sequence[Input]) -> tuple[Input, 
 
 
 def _repair(cluster: Cluster, store: Store, dataset: Dataset, step: Callable[[], Answer]) -> Answer:
-    """Run a step that reads parsed pieces, and parse again any that it finds damaged."""
+    """Run a step that reads parsed chunks, and parse again any that it finds damaged."""
     repaired = set()
     while True:
         try:
@@ -239,8 +240,10 @@ def _repair(cluster: Cluster, store: Store, dataset: Dataset, step: Callable[[],
             read_again(cluster, store, *owners[0], selection_of(dataset.selection))
 
 
-def _survey(cluster: Cluster, store: Store, draft: Dataset) -> Survey:
-    return _repair(cluster, store, draft, lambda: survey(store, draft.inputs, draft.split, draft.max_games))
+def _planned(cluster: Cluster, store: Store, draft: Dataset) -> Sharding:
+    return _repair(
+        cluster, store, draft, lambda: plan_shards(store, draft.inputs, draft.split, draft.max_games)
+    )
 
 
 def _sound_shards(cluster: Cluster, store: Store, shards: Sequence[Shard]) -> list[Shard]:
@@ -251,7 +254,7 @@ def _sound_shards(cluster: Cluster, store: Store, shards: Sequence[Shard]) -> li
 
 
 def _with_shards(
-    cluster: Cluster, store: Store, draft: Dataset, found: Survey, sound: Sequence[Shard]
+    cluster: Cluster, store: Store, draft: Dataset, found: Sharding, sound: Sequence[Shard]
 ) -> Dataset:
     built = {shard.plan: shard for shard in sound}
 

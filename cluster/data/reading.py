@@ -1,4 +1,4 @@
-"""Reading PGN on the workers. The client streams each file once and cuts it; the workers parse the pieces."""
+"""Reading PGN on the workers. The client streams each file once and cuts it; the workers parse the chunks."""
 
 import contextlib
 import functools
@@ -6,18 +6,16 @@ import uuid
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from annchess.cluster.runtime.progress import Progress
 from annchess.cluster.runtime.tasks import Cluster
 from annchess.errors import InputError, StoreError
-from annchess.pgn import Selection, split_games
+from annchess.pgn import Selection, split
 from annchess.pipeline.data.chunks import ChunkRef, key_of, names_of, parse_chunk, send
 from annchess.pipeline.data.dataset import Input
 from annchess.pipeline.store.store import Store
-from annchess.sources.inputs import name_of
-
-File = str | bytes
+from annchess.sources.base import GameSource
+from annchess.sources.inputs import find_sources
 
 
 @dataclass(frozen=True)
@@ -28,24 +26,9 @@ class ParsedChunk:
     games: int
 
 
-def local_size(file: File) -> int | None:
-    if isinstance(file, bytes):
-        return len(file)
-    return Path(file).stat().st_size if file != "-" and "://" not in file and Path(file).is_file() else None
-
-
-def input_name(file: File) -> str:
-    """How a store knows a file, from whichever folder it is named."""
-    is_path = isinstance(file, str) and local_size(file) is not None and not file.startswith("/dev/std")
-    if is_path:
-        return str(Path(str(file)).resolve())
-    has_query = isinstance(file, str) and "?" in file and "?" not in name_of(file)
-    return name_of(file) + "?" * has_query
-
-
 @contextlib.contextmanager
 def _incoming(store: Store) -> Iterator[str]:
-    """A folder for the pieces in flight."""
+    """A folder for the chunks in flight."""
     folder = f"incoming/{uuid.uuid4().hex}"
     try:
         yield folder
@@ -55,12 +38,12 @@ def _incoming(store: Store) -> Iterator[str]:
 
 
 def read_files(
-    cluster: Cluster, store: Store, files: Sequence[File], selection: Selection
+    cluster: Cluster, store: Store, files: Sequence[GameSource], selection: Selection
 ) -> Generator[ParsedChunk, None, None]:
-    """The files' pieces in order, each once it is parsed and stored. Only a few are read ahead."""
+    """The files' chunks in order, each once it is parsed and stored. Only a few are read ahead."""
     if not files:
         return
-    sizes = [local_size(file) or 0 for file in files]
+    sizes = [file.size or 0 for file in files]
     shares = [100 * size / sum(sizes) if all(sizes) else 100 / len(files) for size in sizes]
     waiting: deque[tuple[int, ChunkRef, float]] = deque()
     finished: dict[int, int] = {}
@@ -68,14 +51,14 @@ def read_files(
     def refs(folder: str) -> Iterator[ChunkRef]:
         for number, file in enumerate(files):
             done = 0.0
-            for piece in split_games(file):
-                member = piece.file.removeprefix(name_of(file))
-                ref = send(store, folder, piece, member, key_of(piece, member, selection))
-                waiting.append((number, ref, shares[number] * ((piece.progress or 0) - done)))
-                done = piece.progress or 0
+            for chunk in split(file):
+                member = chunk.file.removeprefix(file.name)
+                ref = send(store, folder, chunk, member, key_of(chunk, member, selection))
+                waiting.append((number, ref, shares[number] * ((chunk.progress or 0) - done)))
+                done = chunk.progress or 0
                 yield ref
 
-    measurable = "-" not in files
+    measurable = all(file.repeatable for file in files)
     progress = Progress("Reading games", 100 if measurable else None, "%" if measurable else "games")
     with _incoming(store) as folder, progress:
         task = functools.partial(parse_chunk, store, selection)
@@ -97,16 +80,16 @@ def read_files(
 
 
 def read_again(cluster: Cluster, store: Store, one: Input, key: str, selection: Selection) -> None:
-    """Mend a damaged piece, and any of the input's that are missing, from the original file."""
+    """Repair a damaged chunk, and any of the input's that are missing, from the original file."""
     index = names_of(key)[1]
     store.delete(index)
     if one.is_named:
         with (
             contextlib.suppress(InputError),
-            contextlib.closing(read_files(cluster, store, [one.name], selection)) as pieces,
+            contextlib.closing(read_files(cluster, store, find_sources(one.name), selection)) as chunks,
         ):
-            for piece in pieces:
-                if piece.key == one.pieces[-1]:
+            for chunk in chunks:
+                if chunk.key == one.pieces[-1]:
                     break
     if not store.has(index):
         raise StoreError(

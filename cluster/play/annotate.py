@@ -21,7 +21,7 @@ from annchess.model.library import load_model
 from annchess.pgn import Report, read_annotated
 from annchess.players.registry import build_player
 from annchess.players.spec import Spec
-from annchess.sources.inputs import Sources, find_files
+from annchess.sources.inputs import Sources, find_sources
 
 if TYPE_CHECKING:
     from annchess.cluster.runtime.connect import Where
@@ -85,7 +85,7 @@ def annotate(
 ) -> Annotation:
     """Review games and write them to `out`, in order. An interrupted run leaves those it finished."""
     out = writable(out)
-    if any(isinstance(file, str) and same_file(out, file) for file in find_files(sources)):
+    if any(same_file(out, source.address) for source in find_sources(sources)):
         raise UsageError(f"{out} is also an input, and would be lost. Write to another file.")
     judging, people = Spec.parse(judge or default_judge()), Spec("advisor", {"model": model or "default"})
     report, written, errors = Report(), 0, Counter[Error]()

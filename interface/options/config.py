@@ -9,17 +9,9 @@ from typing import Any, NoReturn
 
 import click
 
-from annchess.errors import InputError, UsageError
-from annchess.text import plain, read_text
-
-# Slips with one possible meaning, mended only in a file that is not TOML as it stands.
-_SLIPS = (
-    (r"[“”„]", '"'),
-    (r"[‘’]", "'"),
-    (r"(?m)^( *[\w-]+) *:", r"\1 ="),
-    (r"(?im)(?<==) *(true|false)(?= *(#|$))", lambda found: found[0].lower()),
-    (r'''"([^"'\n\\]*\\[^"'\n]*)"''', lambda found: "'" + re.sub(r"(?<=.)\\\\", r"\\", found[1]) + "'"),
-)
+from annchess.errors import UsageError
+from annchess.files import expanded
+from annchess.text import decode_text
 
 
 def _name(key: str) -> str:
@@ -28,20 +20,14 @@ def _name(key: str) -> str:
 
 def _load(path: str) -> dict[str, Any]:
     try:
-        text = read_text(path)
-    except InputError as error:
-        raise UsageError(str(error)) from error
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError):
-        text = plain(text)
-        for pattern, repaired in _SLIPS:
-            text = re.sub(pattern, repaired, text)
-    try:
-        return tomllib.loads(text)
+        with click.open_file(path if path == "-" else expanded(path), "rb") as file:
+            return tomllib.loads(decode_text(file.read()))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
     except (ValueError, RecursionError) as error:
         raise UsageError(
-            f'{path} is not TOML: {error}. Write lines like seed = 1 and name = "text".'
+            f'{path} is not TOML: {error}. Write lines like seed = 1, json = true and name = "text", '
+            "with straight quotes, and single ones around a Windows path."
         ) from error
 
 

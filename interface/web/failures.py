@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 
 from annchess.errors import AnnchessError, InputError, UsageError
-from annchess.sources.inputs import name_of
+from annchess.sources.local import Content
 
 
 def reason_of(error: BaseException) -> str:
@@ -20,7 +20,7 @@ def reason_of(error: BaseException) -> str:
         first = error.errors()[0]
         reason = f"{'.'.join(map(str, first['loc'][1:])) or 'The request'}: {first['msg']}."
     elif isinstance(error, AnnchessError | OSError):
-        reason = str(error).replace(f"{name_of(b'')}:", "line ")
+        reason = str(error).replace(f"{Content.name}:", "line ")
     else:
         reason = f"Unexpected {type(error).__name__}: {error}"
     return reason.encode(errors="replace").decode()

@@ -19,24 +19,26 @@ from annchess.pgn import Selection, split_games
 from annchess.pipeline.data.chunks import key_of, parse_chunk, send
 from annchess.pipeline.data.dataset import Input, Split
 from annchess.pipeline.data.patterns import Patterns, write_patterns
-from annchess.pipeline.preprocess.sharding import build_shard, survey
+from annchess.pipeline.preprocess.sharding import build_shard, plan_shards
 from annchess.pipeline.recipes.poster.expand import NO_RATE, expand_shard
 from annchess.pipeline.store.store import Store
 from annchess.text import decode_text
 
-_PIECES = 2
+_CHUNKS = 2
 _PEER_GAMES = 300
 
 
-def _ours(pgn: str, store: Store, pieces: int) -> int:
+def _ours(pgn: str, store: Store, chunks: int) -> int:
     """Every step that `preprocess` takes, in this process. Returns the positions."""
     keys, games, split = [], 0, Split(0, 0.02)
-    for piece in itertools.islice(split_games(pgn), pieces):
-        keys.append(key_of(piece, "", Selection()))
-        games += parse_chunk(store, Selection(), send(store, "incoming", piece, "", keys[-1]))
+    for chunk in itertools.islice(split_games(pgn), chunks):
+        keys.append(key_of(chunk, "", Selection()))
+        games += parse_chunk(store, Selection(), send(store, "incoming", chunk, "", keys[-1]))
     if not games:
         raise InputError(f"{pgn} has no usable games.")
-    plans = survey(store, [Input(name=pgn, sha256="", pieces=tuple(keys), games=games)], split, None).plans
+    plans = plan_shards(
+        store, [Input(name=pgn, sha256="", pieces=tuple(keys), games=games)], split, None
+    ).plans
     shards = [build_shard(store, plan) for plan in plans]
     for shard in shards:
         expand_shard(store, split, shard)
@@ -73,7 +75,7 @@ def expansion_against_python_chess(pgn: str) -> tuple[float, float, str]:
         _ours(pgn, Store(Path(folder, "warm-up")), 1)
         text = decode_text(next(split_games(pgn)).text)
         began = time.process_time()
-        positions = _ours(pgn, Store(Path(folder, "ours")), _PIECES)
+        positions = _ours(pgn, Store(Path(folder, "ours")), _CHUNKS)
         between = time.process_time()
         peer_positions = _with_python_chess(text, Store(Path(folder, "peer")))
         return positions / (between - began), peer_positions / (time.process_time() - between), "positions/s"

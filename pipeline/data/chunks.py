@@ -1,4 +1,4 @@
-"""Pieces of PGN on their way through the store: sent as text, kept as parsed games."""
+"""Chunks of PGN on their way through the store: sent as text, kept as parsed games."""
 
 import dataclasses
 import hashlib
@@ -20,7 +20,7 @@ _EXAMPLES = 100
 
 @dataclass(frozen=True)
 class ChunkRef:
-    """A piece that a worker is to parse."""
+    """A chunk that a worker is to parse."""
 
     key: str
     sent_as: str | None
@@ -29,7 +29,7 @@ class ChunkRef:
 
 @dataclass(frozen=True)
 class ChunkIndex:
-    """What a parsed piece holds, without its moves."""
+    """What a parsed chunk holds, without its moves."""
 
     hashes: np.ndarray
     """int64[n]: of its usable games."""
@@ -62,37 +62,37 @@ def selection_of(filters: dict[str, Any]) -> Selection:
     return Selection(**fields)
 
 
-def key_of(piece: Chunk, member: str, selection: Selection) -> str:
-    """A hash of all that decides the parsed piece. The file's name and compression are no part of it."""
-    text = hashlib.sha256(piece.text).hexdigest()
+def key_of(chunk: Chunk, member: str, selection: Selection) -> str:
+    """A hash of all that decides the parsed chunk. The file's name and compression are no part of it."""
+    text = hashlib.sha256(chunk.text).hexdigest()
     return digest(
-        VERSION, text, member, piece.first_line, piece.language, piece.damage, filters_of(selection)
+        VERSION, text, member, chunk.first_line, chunk.language, chunk.damage, filters_of(selection)
     )
 
 
 def names_of(key: str) -> tuple[str, str]:
-    """A parsed piece's games, and its index, which is written last."""
+    """A parsed chunk's games, and its index, which is written last."""
     return f"pieces/{key}.bin", f"pieces/{key}.index"
 
 
-def send(store: Store, folder: str, piece: Chunk, member: str, key: str) -> ChunkRef:
-    """Put a piece where a worker can fetch it, unless it has been parsed already."""
+def send(store: Store, folder: str, chunk: Chunk, member: str, key: str) -> ChunkRef:
+    """Put a chunk where a worker can fetch it, unless it has been parsed already."""
     if store.intact(names_of(key)[1]):
         return ChunkRef(key, None)
     name = f"{folder}/{uuid.uuid4().hex}"
     details = {
         "file": member,
-        "first_line": piece.first_line,
-        "language": piece.language,
-        "damage": piece.damage,
+        "first_line": chunk.first_line,
+        "language": chunk.language,
+        "damage": chunk.damage,
     }
-    text = np.frombuffer(zstandard.compress(piece.text, 1), np.uint8)
-    store.put_arrays(name, {"text": text, "spans": piece.spans, "details": np.array(json.dumps(details))})
+    text = np.frombuffer(zstandard.compress(chunk.text, 1), np.uint8)
+    store.put_arrays(name, {"text": text, "spans": chunk.spans, "details": np.array(json.dumps(details))})
     return ChunkRef(key, name)
 
 
 def parse_chunk(store: Store, selection: Selection, ref: ChunkRef) -> int:
-    """A worker's task. Returns how many usable games the piece has."""
+    """A worker's task. Returns how many usable games the chunk has."""
     games_name, index_name = names_of(ref.key)
     if ref.sent_as is None or store.intact(index_name):
         return len(read_index(store, ref.key).hashes)

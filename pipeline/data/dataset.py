@@ -51,9 +51,9 @@ class Input:
     name: str
     """Its absolute path, or its URL without credentials and with a bare ? for any query."""
     sha256: str
-    """The start of a local file's SHA-256. For a stream or under a cap, a hash of the pieces' keys."""
+    """The start of a local file's SHA-256. For a stream or under a cap, a hash of the chunks' keys."""
     pieces: tuple[str, ...]
-    """The keys of its parsed pieces, in order."""
+    """The keys of its parsed chunks, in order. The name is the manifest's."""
     games: int
     """With duplicates."""
 

@@ -12,7 +12,7 @@ _RECORD = np.dtype([("hash", np.uint64), ("place", np.int64)])
 class Repeats:
     """Which games in a sequence have the hash of an earlier one. `total` is how many there are.
 
-    The hashes are dealt into files by their value, so that equal ones meet in a file small enough to sort.
+    The hashes are spread over files by their value, so that equal ones meet in a file small enough to sort.
     """
 
     def __init__(self, hashes: Iterable[np.ndarray], total: int, in_memory: int = 1 << 17) -> None:

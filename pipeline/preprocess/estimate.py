@@ -9,18 +9,19 @@ import numpy as np
 
 from annchess.errors import UsageError
 from annchess.games import Games
-from annchess.pgn import Report, read_chunk, split_games
-from annchess.pgn.chunks import PIECE_BYTES
+from annchess.pgn import Report, read_chunk, split
+from annchess.pgn.chunks import CHUNK_BYTES
 from annchess.pipeline.data.chunks import selection_of
 from annchess.pipeline.data.dataset import Split, write_shard
 from annchess.pipeline.data.preprocess_settings import PreprocessSettings
 from annchess.pipeline.recipes.poster.expand import expand_shard
 from annchess.pipeline.store.store import Store
-from annchess.sources.inputs import STANDARD_INPUT, Sources, explained, find_files, name_of, opened
+from annchess.sources.base import GameSource, explained
+from annchess.sources.inputs import Sources, find_sources
 
-_SAMPLE_PIECES = 6
+_SAMPLE_CHUNKS = 6
 _SAMPLE_GAMES = 2000
-_FRUITLESS_PIECES = 100
+_FRUITLESS_CHUNKS = 100
 """How far to look for a game that passes a narrow filter."""
 
 
@@ -43,28 +44,28 @@ def estimate(sources: Sources, settings: PreprocessSettings, games_only: bool = 
     """Read the start of some of the files. Nothing is written but a temporary folder."""
     empty = settings.empty_dataset()
     selection = selection_of(empty.selection)
-    files = find_files(sources)
+    files = find_sources(sources)
     sizes = [_size(file) for file in files]
     report, samples, seconds, bytes_read = Report(), [], 0.0, 0.0
-    pieces_each = max(1, _SAMPLE_PIECES // len(files))
+    chunks_each = max(1, _SAMPLE_CHUNKS // len(files))
     text_read = 0
     for number in _spread(len(files)):
         share = 1.0
-        with contextlib.closing(split_games(files[number])) as pieces:  # type: ignore[type-var]
-            for piece in pieces:
+        with contextlib.closing(split(files[number])) as chunks:  # type: ignore[type-var]
+            for chunk in chunks:
                 if not text_read:
-                    read_chunk(piece, selection)  # Loading the compiled code is no cost of the games.
+                    read_chunk(chunk, selection)  # Loading the compiled code is no cost of the games.
                 started = time.process_time()
-                batch = read_chunk(piece, selection)
+                batch = read_chunk(chunk, selection)
                 seconds += time.process_time() - started
                 report.add(batch)
                 samples.append(batch.games.take(slice(_SAMPLE_GAMES)))
-                text_read += len(piece.text)
-                if piece.index + 1 >= (pieces_each if report.games else _FRUITLESS_PIECES):
-                    share = 1.0 if next(pieces, None) is None else piece.progress or 1.0
+                text_read += len(chunk.text)
+                if chunk.index + 1 >= (chunks_each if report.games else _FRUITLESS_CHUNKS):
+                    share = 1.0 if next(chunks, None) is None else chunk.progress or 1.0
                     break
         bytes_read += share * sizes[number]
-        if text_read >= (_SAMPLE_PIECES if report.games else _FRUITLESS_PIECES) * PIECE_BYTES:
+        if text_read >= (_SAMPLE_CHUNKS if report.games else _FRUITLESS_CHUNKS) * CHUNK_BYTES:
             break
     sampled = min(1.0, bytes_read / sum(sizes)) if bytes_read else 1.0
     if sampled == 1:
@@ -82,14 +83,13 @@ def estimate(sources: Sources, settings: PreprocessSettings, games_only: bool = 
     return Estimate(found, skipped, filtered, positions, patterns, disk, scale * (seconds + storing), sampled)
 
 
-def _size(file: str | bytes) -> int:
-    size = None
-    if file != STANDARD_INPUT:
-        with explained(file), opened(file) as (_, size):
+def _size(source: GameSource) -> int:
+    if source.size is None and source.repeatable:
+        with explained(source.name), source.open():
             pass
-    if size is None:
-        raise UsageError(f"A dry run needs the size of {name_of(file)}, which is unknown. Name a file.")
-    return size
+    if source.size is None:
+        raise UsageError(f"A dry run needs the size of {source.name}, which is unknown. Name a file.")
+    return source.size
 
 
 def _spread(count: int) -> list[int]:

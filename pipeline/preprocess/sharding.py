@@ -1,4 +1,4 @@
-"""From parsed pieces to shards: each game once, in the order of the inputs, up to a cap.
+"""From parsed chunks to shards: each game once, in the order of the inputs, up to a cap.
 
 The plan depends on the inputs and the settings alone, so adding files one by one or all together, on any
 number of workers, ends in the same shards.
@@ -27,15 +27,15 @@ _READS_AT_ONCE = 16
 
 @dataclass(frozen=True)
 class Part:
-    """Some of the games of a parsed piece."""
+    """Some of the games of a parsed chunk."""
 
-    piece: str
+    chunk: str
     wanted: bytes
-    """One bit for each of the piece's games."""
+    """One bit for each of the chunk's games."""
 
     @staticmethod
-    def of(piece: str, places: np.ndarray) -> "Part":
-        return Part(piece, np.packbits(np.bincount(places) > 0).tobytes())
+    def of(chunk: str, places: np.ndarray) -> "Part":
+        return Part(chunk, np.packbits(np.bincount(places) > 0).tobytes())
 
     def places(self) -> np.ndarray:
         return np.flatnonzero(np.unpackbits(np.frombuffer(self.wanted, np.uint8)))
@@ -48,14 +48,14 @@ class ShardPlan:
 
     @property
     def key(self) -> str:
-        parts = [(part.piece, part.wanted.hex()) for part in self.parts]
+        parts = [(part.chunk, part.wanted.hex()) for part in self.parts]
         return digest(parts, self.split.seed, self.split.share)
 
 
 @dataclass(frozen=True)
-class Survey:
+class Sharding:
     inputs: tuple[Input, ...]
-    """Without the pieces that lie past the cap."""
+    """Without the chunks that lie past the cap."""
     plans: tuple[ShardPlan, ...]
     games: int
     duplicates: int
@@ -77,7 +77,7 @@ def report_on(store: Store, inputs: Sequence[Input]) -> Report:
     return report
 
 
-def survey(store: Store, inputs: Sequence[Input], split: Split, max_games: int | None) -> Survey:
+def plan_shards(store: Store, inputs: Sequence[Input], split: Split, max_games: int | None) -> Sharding:
     """Decide which games go into which shard."""
     sizes: list[int] = []
 
@@ -110,7 +110,7 @@ def survey(store: Store, inputs: Sequence[Input], split: Split, max_games: int |
             plans += _cut(group, games - planned, split)
             group, planned = [], games
     plans += _cut(group, games - planned, split)
-    return Survey(tuple(used), tuple(plans), games, duplicates)
+    return Sharding(tuple(used), tuple(plans), games, duplicates)
 
 
 def _cut(parts: Sequence[Part], games: int, split: Split) -> list[ShardPlan]:
@@ -120,12 +120,12 @@ def _cut(parts: Sequence[Part], games: int, split: Split) -> list[ShardPlan]:
         places = part.places()
         shard_of = np.arange(done, done + len(places)) * len(shards) // games
         for shard in np.unique(shard_of).tolist():
-            shards[shard].append(Part.of(part.piece, places[shard_of == shard]))
+            shards[shard].append(Part.of(part.chunk, places[shard_of == shard]))
         done += len(places)
     return [ShardPlan(tuple(shard), split) for shard in shards]
 
 
 def build_shard(store: Store, plan: ShardPlan) -> Shard:
     """A worker's task."""
-    games = Games.join([read_parsed(store, part.piece).take(part.places()) for part in plan.parts])
+    games = Games.join([read_parsed(store, part.chunk).take(part.places()) for part in plan.parts])
     return write_shard(store, games, plan.split, plan.key)

@@ -44,8 +44,8 @@ PROSE = ["That was board one. The fight for d5\ndecided it, although Nf3 was fin
 def read(sources, size=1 << 20):
     """Each game's (FEN, UCI moves), and the problems."""
     lines, problems = [], []
-    for piece in split_games(sources, size):
-        batch = read_chunk(piece)
+    for chunk in split_games(sources, size):
+        batch = read_chunk(chunk)
         problems += batch.problems
         for game in range(len(batch.games)):
             board = board_of(batch.games.starts[game])
@@ -75,21 +75,21 @@ def _spell(random, board, move, letters, style):
     if board.is_castling(move):
         ring, dash = random.choice("OO0o"), random.choice(["-", "-", "", "–", "−"])
         return san.replace("O", ring).replace("-", dash)
-    piece, origin, takes, target, promotion, check = re.fullmatch(
+    chunk, origin, takes, target, promotion, check = re.fullmatch(
         r"([NBRQK]?)([a-h]?[1-8]?)(x?)([a-h][1-8])=?([NBRQ]?)([+#]?)", san
     ).groups()
     joint, end = random.choice([("x", ""), (":", ""), ("", ""), ("", ":"), ("×", "")]) if takes else ("", "")
     square = chess.square_name(move.from_square)
     if style == "long":
         origin, joint = square, joint or random.choice("-–")
-    elif piece and not origin and random.random() < 0.2:
+    elif chunk and not origin and random.random() < 0.2:
         origin = random.choice([square, square[0], square[1]])
     name = dict(zip("NBRQK", letters, strict=True)).get
     promotion = promotion and random.choice(["={}", "{}", "({})", "/{}"]).format(name(promotion))
     passing = random.choice(["", "e.p.", " e.p."]) if board.is_en_passant(move) else ""
     mark = random.choice([""] * 12 + ["!", "?!", "!!", "N"])
     ending = random.choice([check, ""]) + (mark if not passing else "")
-    return name(piece, "") + origin + joint + target + promotion + end + passing + ending
+    return name(chunk, "") + origin + joint + target + promotion + end + passing + ending
 
 
 def movetext(random, game, language="English"):

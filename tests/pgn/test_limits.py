@@ -26,13 +26,13 @@ def game(moves, site="?"):
         (lambda: game("1. e4 " + " " * HUGE), "game longer"),
     ],
 )
-def test_a_game_past_a_limit_is_left_out_alone_in_bounded_pieces(make, cause):
+def test_a_game_past_a_limit_is_left_out_alone_in_bounded_chunks(make, cause):
     content = (GOOD + make() + GOOD + "1. e5").encode()
     lines, (problem, last) = forms.read(content)
     assert [moves for _, moves in lines] == [["e2e4", "e7e5"]] * 2
     assert cause in problem.cause
     assert last.line == content.count(b"\n") + 1
-    assert max(len(piece.text) for piece in split_games(content, 1 << 20)) <= LOOKAHEAD + (1 << 20)
+    assert max(len(chunk.text) for chunk in split_games(content, 1 << 20)) <= LOOKAHEAD + (1 << 20)
 
 
 def test_a_game_at_every_limit_is_read():
@@ -42,7 +42,7 @@ def test_a_game_at_every_limit_is_read():
     assert (len(lines[0][1]), problems) == (limits.MAX_PLIES, [])
 
 
-def test_a_file_longer_than_the_lookahead_is_the_same_in_any_pieces():
+def test_a_file_longer_than_the_lookahead_is_the_same_in_any_chunks():
     hidden = "{" + "x" * 3000 + '\n[Event "In a comment"]\n\n1. d4 d5 0-1\n}'
     content = ((game(f"1. e4 {hidden} e5") + game("1. e4 {unclosed")) * 2500 + GOOD).encode()
     assert len(content) > LOOKAHEAD + (1 << 20)

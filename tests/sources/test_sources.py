@@ -21,7 +21,7 @@ from pgn import forms
 from annchess.errors import InputError
 from annchess.interface.cli import run
 from annchess.pgn import load_games, read_chunk, split_games
-from annchess.sources.inputs import find_files, fingerprint
+from annchess.sources.inputs import find_sources
 
 BOARDS = [forms.random_game(Random(seed), plies=12) for seed in range(40)]
 TEXT = "".join(f"{chess.pgn.Game.from_board(board)}\n\n" for board in BOARDS).encode()
@@ -86,13 +86,21 @@ def test_an_archive_cut_before_any_game_is_an_error_that_says_so():
         load_games(PACKED["gzip"][:12])
 
 
-def test_pieces_travel_alone(tmp_path):
+def test_chunks_travel_alone(tmp_path):
     (tmp_path / "games.zst").write_bytes(PACKED["pzstd"])
-    pieces = pickle.loads(pickle.dumps(list(split_games(tmp_path / "games.zst", 1000))))
+    chunks = pickle.loads(pickle.dumps(list(split_games(tmp_path / "games.zst", 1000))))
     (tmp_path / "games.zst").unlink()
-    assert [piece.index for piece in pieces] == list(range(len(pieces))) and len(pieces) > 5
-    assert pieces[0].progress < pieces[1].progress < pieces[-1].progress == 1
-    assert [h for piece in pieces for h in read_chunk(piece).games.hashes] == list(load_games(TEXT).hashes)
+    assert [chunk.index for chunk in chunks] == list(range(len(chunks))) and len(chunks) > 5
+    assert chunks[0].progress < chunks[1].progress < chunks[-1].progress == 1
+    assert [h for chunk in chunks for h in read_chunk(chunk).games.hashes] == list(load_games(TEXT).hashes)
+
+
+def find_files(sources):
+    return [source.name for source in find_sources(sources)]
+
+
+def fingerprint(given):
+    return find_sources(given)[0].fingerprint()
 
 
 def test_folders_and_globs(tmp_path):

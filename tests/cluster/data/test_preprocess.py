@@ -158,7 +158,7 @@ def test_no_usable_game_is_an_error_that_says_why(add, store, tmp_path, text, se
     assert Dataset.find(store) is None
 
 
-def test_any_damage_is_mended(add, store, pgn, tmp_path):
+def test_any_damage_is_repaired(add, store, pgn, tmp_path):
     file = pgn("a.pgn", range(20))
     add(file)
     dataset, names = Dataset.open(store), list(store.list())
@@ -171,7 +171,7 @@ def test_any_damage_is_mended(add, store, pgn, tmp_path):
     assert all(map(store.intact, names))
 
 
-def test_training_mends_a_shard_from_the_store_or_else_from_the_file(add, cluster, store, pgn):
+def test_training_repairs_a_shard_from_the_store_or_else_from_the_file(add, cluster, store, pgn):
     file = pgn("a.pgn", range(20))
     add(file)
     (shard,) = Dataset.open(store).shards

@@ -31,7 +31,7 @@ def check(tmp_path, capsys):
         ('json = true\nplayer = ["a", "z"]', 1),
         ("json = true\nsince = 2021-01-01", 2),
         ('json = true\nstore = "for another command"', 3),
-        ("json: True\rplayer\xa0= “b\\c”\r\0", 2),
+        ("json = true\rplayer = 'b\\c'\r\0", 2),
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -57,6 +57,7 @@ def test_flags_beat_the_file(check):
         ("seed = 1\nSeed = 2", "set twice"),
         ('player = "C:\\temp"', "single quotes"),
         ("seed = ", "is not TOML"),
+        ("seed = 1\njson: True", "at line 2"),
         pytest.param("seed = " + "9" * 5000, "is not TOML", id="endless number"),
         pytest.param("seed = " + "[" * 3000, "is not TOML", id="endless brackets"),
     ],
