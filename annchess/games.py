@@ -1,7 +1,7 @@
 """Games in compact form: what the PGN reader gives, the store keeps and every learner reads."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 
 import numpy as np
@@ -35,7 +35,9 @@ class Result(IntEnum):
     UNKNOWN = 3
 
 
-_PER_MOVE = ("moves", "chosen", "policies")
+_PER_MOVE = ("moves", "chosen", "policies", "clocks")
+CLOCK_COLUMNS = ("clocks", "time_controls")
+"""Optional: they are all NaN when not given, and are not stored then."""
 _WHOLE_SHARE = 0xFFFF
 MOST_POLICY_MOVES = 32
 
@@ -89,6 +91,18 @@ class Games:
     """uint8[n]: a Speed."""
     hashes: np.ndarray
     """int64[n]: of players, date, start and moves. Equal for duplicates; splits and samples use it."""
+    clocks: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """float32[m]: the seconds that the mover had left after each move, increment included. NaN if unknown."""
+    time_controls: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """float32[n, 2]: the first period's base and increment in seconds.
+
+    NaN if unknown or unequal for the two sides. Correspondence games have neither this nor clocks.
+    """
+
+    def __post_init__(self) -> None:
+        for name, shape in zip(CLOCK_COLUMNS, (len(self.moves), (len(self), 2)), strict=True):
+            if not getattr(self, name).size:
+                object.__setattr__(self, name, np.full(shape, np.nan, np.float32))
 
     def __len__(self) -> int:
         return len(self.results)
@@ -110,9 +124,16 @@ class Games:
         """int64[m]: 0 where White moved and 1 where Black did, an index into the pairs."""
         return (self.ply_of_move() + self.starts[self.game_of_move(), -1]) & 1
 
+    def _columns(self) -> dict[str, np.ndarray]:
+        return {column.name: getattr(self, column.name) for column in fields(self)}
+
     def arrays(self) -> dict[str, np.ndarray]:
-        """The columns by name; `Games(**games.arrays())` gives them back."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        """The columns by name, but for optional ones that are all unknown. `Games(**arrays)` undoes it."""
+        return {
+            name: column
+            for name, column in self._columns().items()
+            if name not in CLOCK_COLUMNS or not np.isnan(column).all()
+        }
 
     def take(self, which: np.ndarray | slice) -> "Games":
         """The games picked by a mask, indices or a slice, in that order."""
@@ -121,7 +142,7 @@ class Games:
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
         moves = np.arange(offsets[-1]) + np.repeat(self.offsets[picked] - offsets[:-1], lengths)
         columns = {
-            name: column[moves if name in _PER_MOVE else picked] for name, column in self.arrays().items()
+            name: column[moves if name in _PER_MOVE else picked] for name, column in self._columns().items()
         }
         return Games(**{**columns, "offsets": offsets})
 
@@ -132,7 +153,7 @@ class Games:
             name: (stack_policies if name == "policies" else np.concatenate)(
                 [getattr(part, name) for part in parts]
             )
-            for name in parts[0].arrays()
+            for name in parts[0]._columns()
         }
         lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
         return Games(**{**columns, "offsets": np.cumsum(lengths).astype(np.int64)})

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from annchess.errors import UsageError
-from annchess.games import Games, Result
+from annchess.games import Games, Result, Speed
 from annchess.kernel.bits import widen
 from annchess.kernel.jit import jit
 from annchess.kernel.position import key, load, mix
 from annchess.pgn.alphabet import NEWLINE, as_array
 from annchess.pgn.chunks import Chunk, split_games
 from annchess.pgn.limits import Fault
-from annchess.pgn.movetext import CAPTURE, read_lines
+from annchess.pgn.movetext import CAPTURE, NO_CLOCK, read_lines
 from annchess.pgn.policies import POLICY_MARK, read_policies
 from annchess.pgn.problems import DAMAGED_FILE, Batch, Problem, Report, move_label
 from annchess.pgn.scan import ENDING, FAULT, START, STOP, WHERE
@@ -71,9 +71,9 @@ def parse(chunk: Chunk, selection: Selection, with_tags: bool) -> tuple[Batch, n
     starts, refused = tags.starts(spans[:, FAULT] == 0)
     for game, (fault, _) in refused.items():
         spans[game, [FAULT, WHERE]] = fault, spans[game, START]
-    has_policies = POLICY_MARK in chunk.text
-    marked, clocks, places, plies = read_lines(
-        as_array(chunk.text), spans, starts, chunk.language, has_policies or bool(selection.min_clock)
+    has_commands = b"%" in chunk.text
+    marked, tenths, places, plies = read_lines(
+        as_array(chunk.text), spans, starts, chunk.language, has_commands
     )
     details = {game: detail for game, (_, detail) in refused.items()}
     problems = _problems(chunk, spans, plies + starts[:, -1], details)
@@ -92,12 +92,17 @@ def parse(chunk: Chunk, selection: Selection, with_tags: bool) -> tuple[Batch, n
         ratings=tags.ratings[read],
         players=players,
         dates=dates,
-        sources=tags.sources[read],
+        sources=tags.sites[read],
         speeds=tags.speeds[read],
         hashes=_hashes(letters, dates, starts, moves, offsets),
+        time_controls=tags.time_controls[read],
     )
-    games = dataclasses.replace(games, chosen=chosen_moves(selection, games, marked >= CAPTURE, clocks))
-    if has_policies:
+    if has_commands:
+        # In Chess.com's daily games, `%clk` is a tenth of the time that the move took.
+        timed = (tenths != NO_CLOCK) & np.repeat(games.speeds != Speed.CORRESPONDENCE, plies[read])
+        games.clocks[timed] = tenths[timed] / 10
+    games = dataclasses.replace(games, chosen=chosen_moves(selection, games, marked >= CAPTURE))
+    if has_commands and POLICY_MARK in chunk.text:
         games = dataclasses.replace(games, policies=read_policies(chunk.text, places, games.mover_of_move()))
     if not (kept := passes_moves(selection, games)).all():
         games, read = games.take(kept), read[kept]

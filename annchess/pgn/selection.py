@@ -9,7 +9,6 @@ import numpy as np
 
 from annchess.errors import UsageError
 from annchess.games import Games, Result, Speed
-from annchess.pgn.movetext import NO_CLOCK
 from annchess.pgn.names import sides_of
 from annchess.pgn.tags import Tags
 from annchess.sampling import share_of
@@ -157,7 +156,7 @@ def passes_moves(selection: Selection, games: Games) -> np.ndarray:
     return kept
 
 
-def chosen_moves(selection: Selection, games: Games, captures: np.ndarray, clocks: np.ndarray) -> np.ndarray:
+def chosen_moves(selection: Selection, games: Games, captures: np.ndarray) -> np.ndarray:
     """bool[m]: the moves to learn from."""
     chosen = np.ones(len(games.moves), bool)
     if selection.own_moves:
@@ -167,5 +166,5 @@ def chosen_moves(selection: Selection, games: Games, captures: np.ndarray, clock
     if selection.no_captures:
         chosen &= ~captures
     if selection.min_clock:
-        chosen &= (clocks == NO_CLOCK) | (clocks >= 10 * selection.min_clock)
+        chosen &= ~(games.clocks < selection.min_clock)
     return chosen

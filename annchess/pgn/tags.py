@@ -5,6 +5,7 @@
 
 import functools
 import re
+import struct
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,30 +13,23 @@ import numpy as np
 
 from annchess.errors import PositionError
 from annchess.fen import parse_fen
-from annchess.games import Result, Site, Speed
+from annchess.games import Result, Site
 from annchess.kernel.bits import widen
 from annchess.kernel.convert import START as USUAL_START
 from annchess.kernel.convert import position_of
 from annchess.kernel.jit import jit
 from annchess.pgn.alphabet import NEWLINE, as_array, peek, restore
 from annchess.pgn.limits import Fault
-from annchess.pgn.scan import BODY, START
+from annchess.pgn.scan import BODY, START, STOP
 from annchess.pgn.spelling import result_at
+from annchess.pgn.time_controls import means_minutes, parse_time_control, timing
 from annchess.pgn.tokens import END, LOOSE_TAG, TAG, key_of, tag_at, token
 from annchess.text import plain
 
 NAME_LENGTH = 64
 _LONGEST_VALUE = 4 * NAME_LENGTH
 _ORDINARY_CHESS = {"", "standard", "fromposition", "normal", "chess", "standardchess", "classical"}
-_SPEED_WORDS = {
-    "bullet": Speed.BULLET,
-    "blitz": Speed.BLITZ,
-    "rapid": Speed.RAPID,
-    "classical": Speed.CLASSICAL,
-    "corr": Speed.CORRESPONDENCE,
-    "daily": Speed.CORRESPONDENCE,
-}
-_SPEED_WORD = re.compile(r"bullet|blitz|rapid|classical|\bcorr(?=\b|espond)|\bdaily\b")
+_TIMING = np.dtype([("control", np.float32, 2), ("speed", np.uint8)])
 _remembered = functools.lru_cache(maxsize=1 << 14)
 
 # The columns of the table of all tags. The tag starts at _TAG, and its value lies from _FROM to _TO.
@@ -117,39 +111,22 @@ def _result(value: str) -> int:
     return Result.UNKNOWN if result < 0 else result
 
 
-def _source(*values: str) -> int:
-    # Bulletins write "chess.com INT" for online events, but give FIDE ratings, as broadcasts do.
-    place = " ".join(values).lower()
+def _site(site: str, link: str, fide_id: str) -> int:
+    """Broadcasts, studies, event pages and bulletins ("chess.com INT") give FIDE ratings."""
+    place = f"{site} {link}".lower()
     if "lichess" in place:
-        return Site.FIDE if "/broadcast/" in place or "lichess.org int" in place else Site.LICHESS
-    on_chesscom = "chess.com" in place and re.search(r"(?<![\w-])chess\.com", place)
-    return Site.CHESSCOM if on_chesscom and "chess.com int" not in place else Site.FIDE
+        relayed = "/broadcast/" in place or "/study/" in place or "lichess.org int" in place
+        return Site.FIDE if relayed else Site.LICHESS
+    if "chess.com" not in place or not re.search(r"(?<![\w-])chess\.com", place):
+        return Site.FIDE
+    relayed = "/events/" in place or "chess.com int" in place or (fide_id and "/game/" not in place)
+    return Site.FIDE if relayed else Site.CHESSCOM
 
 
 @_remembered
-def _speed_of_control(control: str) -> int:
-    """Lichess's classes, by the time for 40 moves."""
-    found = re.match(r"\s*(?:(\d+)/)?(\d+(?:\.\d+)?)(?:\s*\+\s*(\d+))?(?=\s*(?:$|[:+]))", control, re.ASCII)
-    if not found:
-        return Speed.UNKNOWN
-    seconds = float(found[2]) + 40 * int(found[3] or 0)
-    for speed, below in (
-        (Speed.BULLET, 180),
-        (Speed.BLITZ, 480),
-        (Speed.RAPID, 1500),
-        (Speed.CLASSICAL, 86400),
-    ):
-        if seconds < below:
-            return speed
-    return Speed.CORRESPONDENCE
-
-
-@_remembered
-def _speed(control: str, event: str) -> int:
-    if speed := _speed_of_control(control):
-        return speed
-    word = _SPEED_WORD.search(event.lower())
-    return _SPEED_WORDS[word[0]] if word else Speed.UNKNOWN
+def _timing(white: str, black: str, event: str, site: int, in_minutes: bool) -> bytes:
+    """A `_TIMING` record. Joining bytes is the quickest way to an array of them."""
+    return struct.pack("=ffB", *timing(white, black, event, site, in_minutes))
 
 
 @_remembered
@@ -169,14 +146,21 @@ class Tags:
     """The tags of n games. Pairs are (White, Black), as in `Games`."""
 
     def __init__(self, text: bytes, spans: np.ndarray) -> None:
-        self._text, self._games = text, len(spans)
+        self._text, self._spans, self._games = text, spans, len(spans)
         self._table = _find_tags(as_array(text), spans)
+        self._keys = np.ascontiguousarray(self._table[:, _KEY])
 
     def __len__(self) -> int:
         return self._games
 
+    def has(self, name: str) -> bool:
+        """Whether any game has this tag."""
+        return key_of(name) in self._keys
+
     def values(self, name: str) -> list[str]:
         """Each game's value of a tag, or an empty string."""
+        if not self.has(name):
+            return [""] * self._games
         lines = _column(as_array(self._text), self._table, key_of(name), self._games)
         return restore(lines.tobytes()).split("\n")[:-1]
 
@@ -213,12 +197,33 @@ class Tags:
         return self.column(_result, np.uint8, "Result")
 
     @functools.cached_property
-    def sources(self) -> np.ndarray:
-        return self.column(_source, np.uint8, "Site", "Link")
+    def sites(self) -> np.ndarray:
+        return self.column(_site, np.uint8, "Site", "Link", "WhiteFideId")
 
     @functools.cached_property
+    def _timings(self) -> np.ndarray:
+        white = black = self.values("TimeControl")
+        if self.has("WhiteTimeControl") or self.has("BlackTimeControl"):
+            white, black = (
+                [own or both for own, both in zip(self.values(f"{side}TimeControl"), white, strict=True)]
+                for side in ("White", "Black")
+            )
+        in_minutes = [False] * self._games
+        # Servers always write seconds.
+        for game in np.flatnonzero(self.sites == Site.FIDE).tolist() if any(white) else ():
+            if (control := parse_time_control(white[game])) and control.bare:
+                text = self._text[self._spans[game, START] : self._spans[game, STOP]]
+                in_minutes[game] = means_minutes(control, text)
+        records = map(_timing, white, black, self.values("Event"), self.sites.tolist(), in_minutes)
+        return np.frombuffer(b"".join(records), _TIMING)
+
+    @property
     def speeds(self) -> np.ndarray:
-        return self.column(_speed, np.uint8, "TimeControl", "Event")
+        return self._timings["speed"]
+
+    @property
+    def time_controls(self) -> np.ndarray:
+        return self._timings["control"]
 
     def starts(self, wanted: np.ndarray) -> tuple[np.ndarray, dict[int, tuple[Fault, str]]]:
         """Each game's first position, and for each wanted game that has none in standard chess, why."""

@@ -14,7 +14,7 @@ from annchess.cluster.data.reading import read_again, read_files
 from annchess.cluster.runtime.connect import Cluster, Where, connect
 from annchess.errors import InputError, StoreError
 from annchess.pgn import Problem
-from annchess.pipeline.data.chunks import names_of, selection_of
+from annchess.pipeline.data.chunks import names_of
 from annchess.pipeline.data.dataset import Dataset, Input, Shard
 from annchess.pipeline.data.preprocess_settings import PreprocessSettings
 from annchess.pipeline.preprocess.sharding import Sharding, build_shard, plan_shards, report_on
@@ -133,6 +133,9 @@ def _add(
     replacing: bool,
 ) -> Dataset:
     inherited = _inherited(store, base, empty, files, replacing)
+    if base and inherited and base.version < empty.version:
+        log.info("This store keeps no clocks. To add them, preprocess all its files with --replace.")
+        empty = replace(empty, version=base.version)
     if base and not base.same_settings(empty):
         log.warning("The settings have changed (%s), so the games are chosen anew.", base.differences(empty))
     named = _read(cluster, store, files, empty, inherited)
@@ -179,7 +182,7 @@ def _read(
             for number, (file, content) in enumerate(zip(files[:reached], hashes, strict=False))
         )
 
-    chunks = read_files(cluster, store, [files[number] for number in unread], selection_of(empty.selection))
+    chunks = read_files(cluster, store, [files[number] for number in unread], empty)
     read, enough = 0, cap
     with contextlib.closing(chunks):
         for chunk in chunks:
@@ -237,7 +240,7 @@ def _repair(cluster: Cluster, store: Store, dataset: Dataset, step: Callable[[],
                 raise
             repaired.add(error.name)
             log.warning("%s Reading %s again.", error, owners[0][0].name)
-            read_again(cluster, store, *owners[0], selection_of(dataset.selection))
+            read_again(cluster, store, *owners[0], dataset)
 
 
 def _planned(cluster: Cluster, store: Store, draft: Dataset) -> Sharding:

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from annchess.cluster.runtime.progress import Progress
 from annchess.cluster.runtime.tasks import Cluster
 from annchess.errors import InputError, StoreError
-from annchess.pgn import Selection, split
-from annchess.pipeline.data.chunks import ChunkRef, key_of, names_of, parse_chunk, send
-from annchess.pipeline.data.dataset import Input
+from annchess.pgn import split
+from annchess.pipeline.data.chunks import ChunkRef, key_of, names_of, parse_chunk, selection_of, send
+from annchess.pipeline.data.dataset import Dataset, Input
 from annchess.pipeline.store.store import Store
 from annchess.sources.base import GameSource
 from annchess.sources.inputs import find_sources
@@ -38,11 +38,15 @@ def _incoming(store: Store) -> Iterator[str]:
 
 
 def read_files(
-    cluster: Cluster, store: Store, files: Sequence[GameSource], selection: Selection
+    cluster: Cluster, store: Store, files: Sequence[GameSource], dataset: Dataset
 ) -> Generator[ParsedChunk, None, None]:
-    """The files' chunks in order, each once it is parsed and stored. Only a few are read ahead."""
+    """The files' chunks in order, each once it is parsed and stored. Only a few are read ahead.
+
+    The dataset gives the filters and the format.
+    """
     if not files:
         return
+    selection, version = selection_of(dataset.selection), dataset.version
     sizes = [file.size or 0 for file in files]
     shares = [100 * size / sum(sizes) if all(sizes) else 100 / len(files) for size in sizes]
     waiting: deque[tuple[int, ChunkRef, float]] = deque()
@@ -53,7 +57,7 @@ def read_files(
             done = 0.0
             for chunk in split(file):
                 member = chunk.file.removeprefix(file.name)
-                ref = send(store, folder, chunk, member, key_of(chunk, member, selection))
+                ref = send(store, folder, chunk, member, key_of(chunk, member, selection, version))
                 waiting.append((number, ref, shares[number] * ((chunk.progress or 0) - done)))
                 done = chunk.progress or 0
                 yield ref
@@ -61,7 +65,7 @@ def read_files(
     measurable = all(file.repeatable for file in files)
     progress = Progress("Reading games", 100 if measurable else None, "%" if measurable else "games")
     with _incoming(store) as folder, progress:
-        task = functools.partial(parse_chunk, store, selection)
+        task = functools.partial(parse_chunk, store, selection, version=version)
         results = cluster.run(task, refs(folder), "Reading games", progress, weight=lambda _: 0)
         games = 0
         with contextlib.closing(results):
@@ -79,14 +83,14 @@ def read_files(
         progress.advance(100 - progress.done if measurable else 0)
 
 
-def read_again(cluster: Cluster, store: Store, one: Input, key: str, selection: Selection) -> None:
+def read_again(cluster: Cluster, store: Store, one: Input, key: str, dataset: Dataset) -> None:
     """Repair a damaged chunk, and any of the input's that are missing, from the original file."""
     index = names_of(key)[1]
     store.delete(index)
     if one.is_named:
         with (
             contextlib.suppress(InputError),
-            contextlib.closing(read_files(cluster, store, find_sources(one.name), selection)) as chunks,
+            contextlib.closing(read_files(cluster, store, find_sources(one.name), dataset)) as chunks,
         ):
             for chunk in chunks:
                 if chunk.key == one.pieces[-1]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import zstandard
 
-from annchess.games import Games
+from annchess.games import CLOCK_COLUMNS, Games
 from annchess.pgn import Chunk, Problem, Report, Selection, read_chunk
 from annchess.pipeline.data.dataset import VERSION
 from annchess.pipeline.store.store import Store, digest
@@ -62,11 +62,11 @@ def selection_of(filters: dict[str, Any]) -> Selection:
     return Selection(**fields)
 
 
-def key_of(chunk: Chunk, member: str, selection: Selection) -> str:
+def key_of(chunk: Chunk, member: str, selection: Selection, version: int = VERSION) -> str:
     """A hash of all that decides the parsed chunk. The file's name and compression are no part of it."""
     text = hashlib.sha256(chunk.text).hexdigest()
     return digest(
-        VERSION, text, member, chunk.first_line, chunk.language, chunk.damage, filters_of(selection)
+        version, text, member, chunk.first_line, chunk.language, chunk.damage, filters_of(selection)
     )
 
 
@@ -91,7 +91,7 @@ def send(store: Store, folder: str, chunk: Chunk, member: str, key: str) -> Chun
     return ChunkRef(key, name)
 
 
-def parse_chunk(store: Store, selection: Selection, ref: ChunkRef) -> int:
+def parse_chunk(store: Store, selection: Selection, ref: ChunkRef, version: int = VERSION) -> int:
     """A worker's task. Returns how many usable games the chunk has."""
     games_name, index_name = names_of(ref.key)
     if ref.sent_as is None or store.intact(index_name):
@@ -107,7 +107,9 @@ def parse_chunk(store: Store, selection: Selection, ref: ChunkRef) -> int:
         "kinds": report.kinds,
         "problems": [dataclasses.asdict(problem) for problem in report.problems],
     }
-    store.put_arrays(games_name, batch.games.arrays(), compress=True)
+    left_out = CLOCK_COLUMNS if version == 1 else ()
+    columns = {name: column for name, column in batch.games.arrays().items() if name not in left_out}
+    store.put_arrays(games_name, columns, compress=True)
     index = {"hashes": batch.games.hashes, "summary": np.array(json.dumps(summary).encode())}
     store.put_arrays(index_name, index)
     return len(batch.games)

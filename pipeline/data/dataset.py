@@ -12,7 +12,8 @@ from annchess.games import Games, Site, stack_policies
 from annchess.pipeline.store.store import ArtifactError, Store, digest
 from annchess.sampling import share_of
 
-VERSION = 1
+VERSION = 2
+"""Format 2 keeps clocks and time controls. A store of format 1 stays so, and keeps its keys."""
 MANIFESTS = ("dataset.json", "games/dataset.json")
 """Two copies, because nothing else says which inputs a store holds."""
 
@@ -73,6 +74,7 @@ class Dataset:
     inputs: tuple[Input, ...] = ()
     duplicates: int = 0
     max_games: int | None = None
+    version: int = VERSION
 
     @property
     def split(self) -> Split:
@@ -128,7 +130,7 @@ class Dataset:
 
     def save(self, store: Store) -> None:
         """Write each copy of the manifest, unless it is right already."""
-        record = {"version": VERSION, **asdict(self)}
+        record = asdict(self)
         for name in MANIFESTS:
             if not store.intact(name) or digest(store.get_json(name)) != digest(record):
                 store.put_json(name, record)
@@ -156,9 +158,9 @@ class Dataset:
 
 
 def _from_json(record: dict[str, Any], store: Store) -> Dataset:
-    if (version := record.pop("version")) != VERSION:
+    if (version := record["version"]) not in range(1, VERSION + 1):
         raise StoreError(
-            f"{store} has store format {version}, and this annchess reads format {VERSION}. "
+            f"{store} has store format {version}, and this annchess reads up to {VERSION}. "
             "Use the annchess that wrote it, or preprocess into a new store."
         )
     shards = tuple(Shard(**{**one, "counts": tuple(map(tuple, one["counts"]))}) for one in record["shards"])

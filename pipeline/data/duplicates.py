@@ -10,22 +10,23 @@ _RECORD = np.dtype([("hash", np.uint64), ("place", np.int64)])
 
 
 class Repeats:
-    """Which games in a sequence have the hash of an earlier one. `total` is how many there are.
+    """Which games in a sequence have the hash of an earlier one. `total` is about how many there are.
 
     The hashes are spread over files by their value, so that equal ones meet in a file small enough to sort.
     """
 
     def __init__(self, hashes: Iterable[np.ndarray], total: int, in_memory: int = 1 << 17) -> None:
-        self._bits = np.zeros(total // 8 + 1, np.uint8)
         buckets = total // in_memory + 1
         with tempfile.TemporaryDirectory(prefix="annchess-") as folder:
             for records in _numbered(hashes, in_memory):
+                total = max(total, int(records["place"][-1]) + 1)
                 bucket_of = (records["hash"] % np.uint64(buckets)).astype(np.intp)
                 ends = np.cumsum(np.bincount(bucket_of))
                 assigned = np.split(records[np.argsort(bucket_of, kind="stable")], ends[:-1])
                 for bucket, share in enumerate(assigned):
                     with Path(folder, str(bucket)).open("ab") as file:
                         file.write(share.tobytes())
+            self._bits = np.zeros(total // 8 + 1, np.uint8)
             for path in Path(folder).iterdir():
                 records = np.fromfile(path, _RECORD)
                 _, firsts = np.unique(records["hash"], return_index=True)
