@@ -18,11 +18,12 @@ from annchess.interface.cli import annchess as commands
 from annchess.interface.cli import run
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted([ROOT / "README.md", *(ROOT / "docs").glob("*.md")], key=lambda page: page.stem != "imitate")
+# The README comes first, because later pages use its store.
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Measurements and package data take hours, or files that are not here. Nor are Gaviota, Lc0 and SLURM.
-# `serve` never ends, and `demo` and TLS have tests of their own. These are parsed, and not run.
+# `serve` never ends, and `demo` has a test of its own. These are parsed, and not run.
 MEASUREMENTS = ("results", "model-card")
-ONLY_PARSED = re.compile(r"gaviota|lc0|SLURM|tls://|annchess/data|annchess (serve|demo)")
+ONLY_PARSED = re.compile(r"gaviota|lc0|SLURM|annchess/data|annchess (serve|demo)")
 SMALLER = {
     r"(--games |games=)\d+": r"\g<1>2",
     r"--tc \S+": "--tc 0.1+0.005",
@@ -108,7 +109,7 @@ def as_here(folder, scheduler_address, s3_server, monkeypatch):
     monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", scheduler_address)
 
     def as_here(text):
-        text = re.sub(r"tcp://(head|localhost):8786", scheduler_address, text)
+        text = text.replace("tcp://head:8786", scheduler_address)
         for pattern, smaller in SMALLER.items():
             text = re.sub(pattern, smaller, text)
         return text.replace("s3://bucket/", f"s3://{s3_server.bucket}/examples/")
