@@ -1,11 +1,12 @@
-"""Move ordering: the table's move, sound captures, killers, quiet moves by history, losing captures.
+"""Move ordering: the hash move, good captures, killers, quiet moves by history, bad captures.
 
 Moves are generated in stages, because most nodes are refuted before the quiet ones are needed.
 """
 
 import numpy as np
 
-from annchess.alphabeta.state import Frame, State, placing_of
+from annchess.alphabeta.stack import piece_to
+from annchess.alphabeta.state import Frame, State
 from annchess.kernel.attacks import bishop_attacks, knight_attacks, rook_attacks, their_pawn_attacks
 from annchess.kernel.bits import RANK_1, RANK_8, bit, lowest, widen
 from annchess.kernel.exchange import exchange
@@ -28,14 +29,14 @@ from annchess.kernel.position import (
 )
 from annchess.kernel.slots import slot_of
 
-WORTH = np.array([0, 100, 330, 330, 520, 1000, 0, 0], np.int64)
+CAPTURE_VALUES = np.array([0, 100, 330, 330, 520, 1000, 0, 0], np.int64)
 UNLISTED, NOISY_LISTED, ALL_LISTED = range(3)
-SOUND = 1 << 28
+GOOD_CAPTURE = 1 << 28
 KILLER = 1 << 20
-LOSING = -(1 << 28)
-_HISTORY_MOST = 8192
-_FORCING = 5000
-"""What a check, or a step out of a pawn's attack, is worth in history."""
+BAD_CAPTURE = -(1 << 28)
+_MAX_HISTORY = 8192
+_FORCING_BONUS = 5000
+"""The history bonus of a check, or of a step out of a pawn's attack."""
 
 
 @inline
@@ -52,20 +53,23 @@ def checks_directly(frame: Frame, position: Position, move: int) -> bool:
 @inline
 def history_of(state: State, frame: Frame, position: Position, move: int) -> int:
     side = position.ply & 1
-    return state.history[side, move & 4095] + state.replies[side, frame.arrival, placing_of(position, move)]
+    return (
+        state.history[side, move & 4095]
+        + state.continuations[side, frame.last_move, piece_to(position, move)]
+    )
 
 
 @inline
-def _noisy_rank(position: Position, move: int) -> int:
+def _mvv_lva(position: Position, move: int) -> int:
     if 0 < promotion_of(move) < QUEEN:
-        return LOSING
-    gain = WORTH[victim_of(position, move)] + WORTH[promotion_of(move)]
-    return SOUND + 8 * gain - piece_on(position, origin_of(move))
+        return BAD_CAPTURE
+    gain = CAPTURE_VALUES[victim_of(position, move)] + CAPTURE_VALUES[promotion_of(move)]
+    return GOOD_CAPTURE + 8 * gain - piece_on(position, origin_of(move))
 
 
 @inline
-def _list_more(state: State, frame: Frame, position: Position, first: int) -> None:
-    """Append the next stage's moves, but for `first`, and rank them."""
+def _list_more(state: State, frame: Frame, position: Position, hash_move: int) -> None:
+    """Append the next stage's moves, but for `hash_move`, with their priorities."""
     noisy, start = frame.stage == UNLISTED, frame.listed
     occupied, pawns = position.us | position.them, position.pawns & position.us
     promoters = pawns & (RANK_1 << 48)
@@ -82,88 +86,90 @@ def _list_more(state: State, frame: Frame, position: Position, first: int) -> No
             rook_attacks(king, occupied),
         )
         frame.checks[QUEEN] = frame.checks[BISHOP] | frame.checks[ROOK]
-    menaced = their_pawn_attacks(position.pawns & position.them)
+    threatened = their_pawn_attacks(position.pawns & position.them)
     for index in range(start, end):
         move = widen(frame.moves[index])
-        if move == first or not (noisy or is_quiet(position, move)):
+        if move == hash_move or not (noisy or is_quiet(position, move)):
             continue
         if frame.prior_row >= 0:
-            rank = (
+            priority = (
                 state.priors[frame.prior_row, slot_of(move)] + history_of(state, frame, position, move) // 4
             )
         elif noisy:
-            rank = _noisy_rank(position, move)
+            priority = _mvv_lva(position, move)
         elif move == frame.killers[0] or move == frame.killers[1]:
-            rank = KILLER + (move == frame.killers[0])
+            priority = KILLER + (move == frame.killers[0])
         else:
-            escapes = (((menaced & ~pawns) >> origin_of(move)) & 1) - ((menaced >> target_of(move)) & 1)
-            rank = history_of(state, frame, position, move)
-            rank += _FORCING * (checks_directly(frame, position, move) + escapes)
-        frame.moves[frame.listed], frame.ranks[frame.listed] = move, rank
+            escapes = (((threatened & ~pawns) >> origin_of(move)) & 1) - ((threatened >> target_of(move)) & 1)
+            priority = history_of(state, frame, position, move)
+            priority += _FORCING_BONUS * (checks_directly(frame, position, move) + escapes)
+        frame.moves[frame.listed], frame.priorities[frame.listed] = move, priority
         frame.listed += 1
     frame.stage += 1
 
 
 @inline
-def begin_moves(frame: Frame, first: int) -> None:
-    """Start a node's moves with `first`, which is legal or NO_MOVE."""
-    frame.stage, frame.taken, frame.listed = UNLISTED, 0, first != NO_MOVE
-    frame.moves[0], frame.ranks[0] = first, 2 * SOUND
+def begin_moves(frame: Frame, hash_move: int) -> None:
+    """Start a node's moves with `hash_move`, which is legal or NO_MOVE."""
+    frame.stage, frame.taken, frame.listed = UNLISTED, 0, hash_move != NO_MOVE
+    frame.moves[0], frame.priorities[0] = hash_move, 2 * GOOD_CAPTURE
 
 
 @inline
 def drop_quiet_moves(frame: Frame, position: Position) -> None:
-    """Of the moves that wait, keep only the checks and the losing captures."""
+    """Of the moves that wait, keep only the checks and the bad captures."""
     kept = frame.taken
     for index in range(frame.taken, frame.listed):
         move = widen(frame.moves[index])
-        frame.moves[kept], frame.ranks[kept] = move, frame.ranks[index]
-        kept += (frame.ranks[index] < LOSING // 2) | checks_directly(frame, position, move)
+        frame.moves[kept], frame.priorities[kept] = move, frame.priorities[index]
+        kept += (frame.priorities[index] < BAD_CAPTURE // 2) | checks_directly(frame, position, move)
     frame.listed = kept
 
 
 @jit
-def next_move(state: State, frame: Frame, first: int, last_stage: int) -> int:
-    """The best move not yet handed out, or NO_MOVE. Its rank is then `frame.ranks[frame.taken - 1]`."""
+def next_move(state: State, frame: Frame, hash_move: int, last_stage: int) -> int:
+    """The best untried move, or NO_MOVE. Its priority is then `frame.priorities[frame.taken - 1]`."""
     position, taken = load(frame.row[:]), frame.taken
     while True:
-        best, rank = taken, LOSING - 1
+        best, priority = taken, BAD_CAPTURE - 1
         for index in range(taken, frame.listed):
-            if frame.ranks[index] > rank:
-                best, rank = index, widen(frame.ranks[index])
-        if rank < SOUND and frame.stage < last_stage:
-            _list_more(state, frame, position, first)
+            if frame.priorities[index] > priority:
+                best, priority = index, widen(frame.priorities[index])
+        if priority < GOOD_CAPTURE and frame.stage < last_stage:
+            _list_more(state, frame, position, hash_move)
             continue
-        if rank < LOSING:
+        if priority < BAD_CAPTURE:
             return NO_MOVE
         move = widen(frame.moves[best])
-        risks_more = WORTH[piece_on(position, origin_of(move))] > WORTH[victim_of(position, move)]
-        if SOUND <= rank < 2 * SOUND and risks_more and exchange(position, move) < 0:
-            frame.ranks[best] = rank - SOUND + LOSING
+        risks_more = (
+            CAPTURE_VALUES[piece_on(position, origin_of(move))] > CAPTURE_VALUES[victim_of(position, move)]
+        )
+        if GOOD_CAPTURE <= priority < 2 * GOOD_CAPTURE and risks_more and exchange(position, move) < 0:
+            frame.priorities[best] = priority - GOOD_CAPTURE + BAD_CAPTURE
             continue
-        frame.moves[best], frame.ranks[best] = frame.moves[taken], frame.ranks[taken]
-        frame.moves[taken], frame.ranks[taken] = move, rank
+        frame.moves[best], frame.priorities[best] = frame.moves[taken], frame.priorities[taken]
+        frame.moves[taken], frame.priorities[taken] = move, priority
         frame.taken += 1
         return move
 
 
 @inline
-def _nudged(value: int, bonus: int) -> int:
-    """Values approach ±_HISTORY_MOST, so that old results fade."""
-    return value + bonus - value * abs(bonus) // _HISTORY_MOST
+def _with_bonus(value: int, bonus: int) -> int:
+    """Values approach ±_MAX_HISTORY, so that old results fade."""
+    return value + bonus - value * abs(bonus) // _MAX_HISTORY
 
 
 @jit
-def reward_refutation(state: State, frame: Frame, depth: int) -> None:
-    """The last move handed out was quiet and refuted the node: favour it over the quiet ones before it."""
+def update_histories(state: State, frame: Frame, depth: int) -> None:
+    """The last move tried was quiet and caused a cutoff: favour it over the quiet ones before it."""
     position = load(frame.row[:])
-    refutation, side = widen(frame.moves[frame.taken - 1]), position.ply & 1
-    if refutation != frame.killers[0]:
-        frame.killers[1], frame.killers[0] = frame.killers[0], refutation
+    cutoff, side = widen(frame.moves[frame.taken - 1]), position.ply & 1
+    if cutoff != frame.killers[0]:
+        frame.killers[1], frame.killers[0] = frame.killers[0], cutoff
     for index in range(frame.taken):
         move = widen(frame.moves[index])
         if is_quiet(position, move):
-            bonus = min(150 * depth - 80, 1400) * (1 if move == refutation else -1)
-            reply = side, frame.arrival, placing_of(position, move)
-            state.history[side, move & 4095] = _nudged(widen(state.history[side, move & 4095]), bonus)
-            state.replies[reply] = _nudged(widen(state.replies[reply]), bonus)
+            bonus = min(150 * depth - 80, 1400) * (1 if move == cutoff else -1)
+            continuation = side, frame.last_move, piece_to(position, move)
+            state.history[side, move & 4095] = _with_bonus(widen(state.history[side, move & 4095]), bonus)
+            state.continuations[continuation] = _with_bonus(widen(state.continuations[continuation]), bonus)

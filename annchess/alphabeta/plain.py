@@ -1,8 +1,10 @@
-"""Textbook alpha-beta: a fixed depth and no guesses, so its value is exactly that of minimax."""
+"""Textbook alpha-beta: a fixed depth and no forward pruning, so its value is exactly that of minimax."""
 
+from annchess.alphabeta.evaluators import evaluate
 from annchess.alphabeta.ordering import ALL_LISTED, begin_moves, next_move
 from annchess.alphabeta.scores import INFINITE, MATE
-from annchess.alphabeta.state import PAST, State, count_node, descend, drawn, evaluate, extend_line
+from annchess.alphabeta.stack import count_node, drawn, make_move, update_pv
+from annchess.alphabeta.state import PAST, State
 from annchess.kernel.bits import widen
 from annchess.kernel.jit import jit
 from annchess.kernel.moves import generate
@@ -15,7 +17,7 @@ def search_plainly(state: State, ply: int, depth: int, alpha: int, beta: int) ->
     """As `pvs.search`."""
     frame, child = state.frames[ply], state.frames[ply + 1]
     position = load(frame.row[:])
-    frame.line_length = 0
+    frame.pv_length = 0
     state.keys[PAST + ply] = key(position)
     count_node(state)
     if generate(position, frame.moves[:]) == 0:
@@ -23,23 +25,23 @@ def search_plainly(state: State, ply: int, depth: int, alpha: int, beta: int) ->
     if ply and drawn(state, frame, position, ply, widen(0)):
         return 0
     if depth == 0:
-        return evaluate(state, position)
-    best, first = -INFINITE, widen(NO_MOVE) if ply else state.root_first
-    begin_moves(frame, first)
+        return evaluate(state, frame, position)
+    best, hash_move = -INFINITE, widen(NO_MOVE) if ply else state.root_first
+    begin_moves(frame, hash_move)
     while True:
-        move = next_move(state, frame, first, widen(ALL_LISTED))
+        move = next_move(state, frame, hash_move, widen(ALL_LISTED))
         if not move:
             break
         if not ply and not state.root_allowed[slot_of(move)]:
             continue
-        descend(frame, position, move, child)
+        make_move(state, frame, position, move, child)
         score = -search_plainly(state, ply + 1, depth - 1, -beta, -alpha)
-        if state.halted:
+        if state.stopped:
             break
         best = max(best, score)
         if score > alpha:
             alpha = score
-            extend_line(frame, move, child)
+            update_pv(frame, move, child)
             if not ply:
                 state.root_score = score
             if alpha >= beta:

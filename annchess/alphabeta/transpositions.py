@@ -3,13 +3,11 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from annchess.alphabeta.scores import DECIDED
 from annchess.alphabeta.state import State
 from annchess.kernel.jit import inline
+from annchess.kernel.pointers import aligned_zeros, int64_at
 
 UPPER, LOWER, EXACT = 1, 2, 3
 """What a stored score is. No entry has bound 0, so a word of 0 means that none was found."""
@@ -20,17 +18,9 @@ _BUCKET_WORDS = 4
 def attach_table(state: State, megabytes: int) -> np.ndarray:
     """Give a state an empty table of at most this size. The caller must keep the array alive."""
     buckets = 1 << (((megabytes << 20) // (8 * _BUCKET_WORDS)).bit_length() - 1)
-    table = np.zeros((buckets, _BUCKET_WORDS), np.int64)
+    table = aligned_zeros(buckets * _BUCKET_WORDS, np.int64).reshape(buckets, _BUCKET_WORDS)
     state.table_address, state.table_mask = table.ctypes.data, buckets - 1
     return table
-
-
-@intrinsic
-def _words_at(context: Any, address: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], ir.IntType(64).as_pointer())
-
-    return types.CPointer(types.int64)(types.int64), emit
 
 
 @inline
@@ -61,7 +51,7 @@ def bound_in(entry: int) -> int:
 
 @inline
 def _bucket(state: State, key: int) -> Any:
-    return _words_at(state.table_address + 8 * _BUCKET_WORDS * (key & state.table_mask))
+    return int64_at(state.table_address + 8 * _BUCKET_WORDS * (key & state.table_mask))
 
 
 @inline
@@ -71,16 +61,16 @@ def probe(state: State, key: int) -> int:
 
 
 @inline
-def remember(
-    state: State, key: int, ply: int, depth: int, bound: int, score: int, static: int, move: int
+def store_entry(
+    state: State, key: int, ply: int, depth: int, bound: int, score: int, static_eval: int, move: int
 ) -> None:
     """The first entry of a bucket keeps this move's deepest result, and the second the latest."""
-    bucket, known = _bucket(state, key), probe(state, key)
-    if bound != EXACT and depth_in(known) > depth + 3 and known >> 58 == state.age:
+    bucket, stored = _bucket(state, key), probe(state, key)
+    if bound != EXACT and depth_in(stored) > depth + 3 and stored >> 58 == state.age:
         return
     first = bucket[0] == key or depth >= depth_in(bucket[1]) or bucket[1] >> 58 != state.age
     # Mates are stored as distances from this node, because it may be reached again at another ply.
     score += ply if score > DECIDED else -ply if score < -DECIDED else 0
-    fields = (move or move_in(known)) | (score + 0x8000) << 16 | (static + 0x8000) << 32
+    fields = (move or move_in(stored)) | (score + 0x8000) << 16 | (static_eval + 0x8000) << 32
     bucket[0 if first else 2] = key
     bucket[1 if first else 3] = fields | depth << 48 | bound << 56 | state.age << 58

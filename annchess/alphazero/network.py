@@ -57,16 +57,18 @@ def forward(
 ) -> tuple[Any, Any]:
     """The logits [n, MOVES] and the values before their tanh [n], in NumPy or in TensorFlow."""
 
-    def near(values: Any, name: str) -> Any:
+    def convolution(values: Any, name: str) -> Any:
         return convolve(values, weights[name]) + weights[f"{name}.bias"]
 
     def dense(values: Any, name: str) -> Any:
         return reshape(values, (-1, weights[name].shape[0])) @ weights[name] + weights[f"{name}.bias"]
 
-    trunk = relu(near(planes, "stem"))
+    trunk = relu(convolution(planes, "stem"))
     for block in range(shape_of(weights)[0]):
-        trunk = relu(trunk + near(relu(near(trunk, f"block{block}.first")), f"block{block}.second"))
-    logits = dense(relu(near(trunk, "policy.hidden")), "policy.out")
+        trunk = relu(
+            trunk + convolution(relu(convolution(trunk, f"block{block}.first")), f"block{block}.second")
+        )
+    logits = dense(relu(convolution(trunk, "policy.hidden")), "policy.out")
     values = dense(relu(dense(relu(dense(trunk, "value.squares")), "value.hidden")), "value.out")
     return reshape(logits, (-1, MOVES)), reshape(values, (-1,))
 
@@ -96,7 +98,7 @@ def weights_of(model: Model) -> Weights:
 
 
 class Network(LeafEvaluator):
-    """A policy for the advisor and `mcts`, and the judge of AlphaZero's own search."""
+    """A policy for the advisor and `mcts`, and the leaf evaluator of AlphaZero's own search."""
 
     def __init__(self, model: Model) -> None:
         self._weights = weights_of(model)
@@ -113,7 +115,7 @@ class Network(LeafEvaluator):
             priors.append(weights / weights.sum())
         return priors, np.tanh(values)
 
-    def evaluator(self, lines: Sequence[Line]) -> list[LeafValues]:
+    def evaluate(self, lines: Sequence[Line]) -> list[LeafValues]:
         return list(map(LeafValues, *self.predict(lines)))
 
     def score(self, line: Line, context: Context) -> MoveScores:

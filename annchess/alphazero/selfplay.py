@@ -1,4 +1,4 @@
-"""Games of a network against itself, played side by side so that their leaves are judged in one batch."""
+"""Games of a network against itself, played side by side so that their leaves are evaluated in one batch."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

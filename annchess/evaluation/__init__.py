@@ -1,1 +1,1 @@
-"""Evaluations: what a position is worth, on the scale where a pawn is 0.1 and mate is 20."""
+"""Evaluations: the value of a position, on the scale where a pawn is 0.1 and mate is 20."""

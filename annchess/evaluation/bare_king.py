@@ -1,4 +1,4 @@
-"""How far a bare king is from mate: exact against a king and one man, and an estimate against more.
+"""How far a bare king is from mate: exact against a king and one piece, and an estimate against more.
 
 The tables come from retrograde analysis with one bitboard for all 64 squares of the bare king. That takes
 a few hundredths of a second, so they are never stored.
@@ -25,34 +25,34 @@ def _neighbours(squares: int) -> int:
 
 
 @jit
-def _lost_squares(piece: int, king: int, man: int, won: int) -> int:
+def _lost_squares(kind: int, king: int, piece: int, won: int) -> int:
     """Where the bare king, to move, is mated or can only step to the squares in `won`."""
-    checked = attacks_from(piece, man, bit(king))
+    checked = attacks_from(kind, piece, bit(king))
     free = ~(checked | king_attacks(king))
-    possible = ~(king_attacks(king) | bit(king) | bit(man))
+    possible = ~(king_attacks(king) | bit(king) | bit(piece))
     return possible & ~_neighbours(free & ~won) & (checked | _neighbours(free))
 
 
 @jit
-def _won_squares(piece: int, king: int, man: int, lost: np.ndarray) -> int:
+def _won_squares(kind: int, king: int, piece: int, lost: np.ndarray) -> int:
     """Where the bare king can stand so that the other side has a move to a position in `lost`."""
-    checked, won = attacks_from(piece, man, bit(king)), 0
-    steps = king_attacks(king) & ~bit(man)
+    checked, won = attacks_from(kind, piece, bit(king)), 0
+    steps = king_attacks(king) & ~bit(piece)
     while steps:
-        won |= lost[piece, lowest(steps), man]
+        won |= lost[kind, lowest(steps), piece]
         steps = without_lowest(steps)
-    if piece != PAWN:
+    if kind != PAWN:
         targets = checked & ~bit(king)
         while targets:
-            won |= lost[piece, king, lowest(targets)]
+            won |= lost[kind, king, lowest(targets)]
             targets = without_lowest(targets)
-    elif man >= 48:
-        won |= lost[QUEEN, king, man + 8] | lost[ROOK, king, man + 8]
-    elif king != man + 8:
-        won |= lost[PAWN, king, man + 8]
-        if man < 16:
-            won |= lost[PAWN, king, man + 16] & ~bit(man + 8)
-    return won & ~(checked | king_attacks(king) | bit(king) | bit(man))
+    elif piece >= 48:
+        won |= lost[QUEEN, king, piece + 8] | lost[ROOK, king, piece + 8]
+    elif king != piece + 8:
+        won |= lost[PAWN, king, piece + 8]
+        if piece < 16:
+            won |= lost[PAWN, king, piece + 16] & ~bit(piece + 8)
+    return won & ~(checked | king_attacks(king) | bit(king) | bit(piece))
 
 
 @jit
@@ -62,20 +62,22 @@ def _solve(plies: np.ndarray, decided: np.ndarray) -> None:
     while growing:
         turn, growing = _STRONG_TO_MOVE if ply & 1 else _BARE_TO_MOVE, False
         lost = decided[_BARE_TO_MOVE]
-        for piece in (PAWN, ROOK, QUEEN):
-            margin = 8 if piece == PAWN else 0
+        for kind in (PAWN, ROOK, QUEEN):
+            margin = 8 if kind == PAWN else 0
             for king in range(64):
-                for man in range(margin, 64 - margin):
-                    if man == king:
+                for piece in range(margin, 64 - margin):
+                    if piece == king:
                         continue
                     if turn == _STRONG_TO_MOVE:
-                        squares = _won_squares(piece, king, man, lost)
+                        squares = _won_squares(kind, king, piece, lost)
                     else:
-                        squares = _lost_squares(piece, king, man, decided[_STRONG_TO_MOVE, piece, king, man])
-                    fresh = squares & ~decided[turn, piece, king, man]
-                    decided[turn, piece, king, man] = squares
+                        squares = _lost_squares(
+                            kind, king, piece, decided[_STRONG_TO_MOVE, kind, king, piece]
+                        )
+                    fresh = squares & ~decided[turn, kind, king, piece]
+                    decided[turn, kind, king, piece] = squares
                     while fresh:
-                        plies[turn, piece, king, man, lowest(fresh)] = ply
+                        plies[turn, kind, king, piece, lowest(fresh)] = ply
                         fresh, growing = without_lowest(fresh), True
         ply += 1
 
@@ -84,8 +86,8 @@ def _solve(plies: np.ndarray, decided: np.ndarray) -> None:
 def mate_tables() -> np.ndarray:
     """int8[2, 6, 64, 64, 64]: plies to mate, or NO_MATE.
 
-    The indices are whether the bare king is to move, the man's piece type, and the squares of the
-    stronger king, the man and the bare king, seen from the stronger side.
+    The indices are whether the bare king is to move, the piece's type, and the squares of the
+    stronger king, the piece and the bare king, seen from the stronger side.
     """
     plies = np.full((2, QUEEN + 1, 64, 64, 64), NO_MATE, np.int8)
     _solve(plies, np.zeros(plies.shape[:-1], np.int64))
@@ -94,7 +96,7 @@ def mate_tables() -> np.ndarray:
 
 @inline
 def plies_to_mate(position: Position, tables: np.ndarray) -> int:
-    """The quickest mate of a bare king by any one man if the others were absent, or NO_MATE."""
+    """The quickest mate of a bare king by any one piece if the others were absent, or NO_MATE."""
     if count(position.them) == 1:
         turn, strong, view = _STRONG_TO_MOVE, position.us, 0
     elif count(position.us) == 1:
@@ -102,9 +104,9 @@ def plies_to_mate(position: Position, tables: np.ndarray) -> int:
     else:
         return NO_MATE
     king, bare = lowest(position.kings & strong) ^ view, lowest(position.kings & ~strong) ^ view
-    quickest, men = widen(NO_MATE), strong & ~position.kings
-    while men:
-        man = lowest(men)
-        men = without_lowest(men)
-        quickest = min(quickest, widen(tables[turn, piece_on(position, man), king, man ^ view, bare]))
+    quickest, pieces = widen(NO_MATE), strong & ~position.kings
+    while pieces:
+        piece = lowest(pieces)
+        pieces = without_lowest(pieces)
+        quickest = min(quickest, widen(tables[turn, piece_on(position, piece), king, piece ^ view, bare]))
     return quickest

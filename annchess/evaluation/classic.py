@@ -60,7 +60,7 @@ def material(position: Position) -> int:
 
 @jit
 def classic(position: Position) -> int:
-    """Material and placing, in centipawns for the side to move."""
+    """Material and piece-square tables, in centipawns for the side to move."""
     opening, ending = 0, 0
     for pieces, view, sign in ((position.us, 0, 1), (position.them, 56, -1)):
         while pieces:
@@ -75,11 +75,11 @@ def classic(position: Position) -> int:
 
 
 @jit
-def _values(rows: np.ndarray, placing: bool) -> np.ndarray:
+def _values(rows: np.ndarray, piece_square: bool) -> np.ndarray:
     values = np.empty(len(rows), np.float64)
     for index in range(len(rows)):
         position = load(rows[index])
-        values[index] = (classic(position) if placing else material(position)) / CENTIPAWNS
+        values[index] = (classic(position) if piece_square else material(position)) / CENTIPAWNS
     return values
 
 

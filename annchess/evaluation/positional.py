@@ -6,6 +6,7 @@ weights are set from chess principles and are not fitted to data.
 
 import numpy as np
 
+from annchess.evaluation.classic import OPENING_PHASE, phase
 from annchess.kernel.attacks import (
     bishop_attacks,
     king_attacks,
@@ -34,7 +35,7 @@ def _term(middlegame: float, endgame: float) -> int:
     return round(middlegame) + (round(endgame) << 32)
 
 
-def _placement(piece: int, square: int) -> int:
+def _piece_square(piece: int, square: int) -> int:
     file, rank = square % 8, square // 8
     inward = min(file, 7 - file)
     central = (0, 2, 3, 3.5)[inward] + (0, 2, 3, 3.5)[min(rank, 7 - rank)] - 4.5
@@ -60,7 +61,9 @@ def _mobility(piece: int, squares: int) -> int:
     return _term(middlegame * gain, endgame * gain)
 
 
-_PLACEMENT = np.array([[_placement(piece, square) for square in range(64)] for piece in range(KING + 1)])
+_PIECE_SQUARE = np.array(
+    [[_piece_square(piece, square) for square in range(64)] for piece in range(KING + 1)]
+)
 _MOBILITY = np.array([[_mobility(piece, squares) for squares in range(32)] for piece in range(KING)])
 _PASSED = np.array(
     [_term(*pair) for pair in ((0, 0), (0, 8), (2, 12), (8, 28), (24, 52), (52, 96), (90, 150))]
@@ -69,20 +72,20 @@ _PAWN = _term(82, 105)
 _CENTRAL_PAWN = _term(9, 0)
 _ADVANCED_PAWN = _term(5, 8)
 _SUPPORTED = _term(8, 7)
-_ABREAST = _term(6, 4)
+_PHALANX = _term(6, 4)
 _DOUBLED = _term(-10, -20)
 _ISOLATED = _term(-8, -11)
 _BISHOP_PAIR = _term(28, 50)
 _PAWN_ON_BISHOPS_COLOUR = _term(-2, -4)
 _OUTPOST = _term(24, 14)
-_ROOK_WITHOUT_OWN_PAWN = _term(14, 8)
-_ROOK_WITHOUT_PAWNS = _term(18, 2)
+_ROOK_ON_HALF_OPEN_FILE = _term(14, 8)
+_ROOK_ON_OPEN_FILE = _term(18, 2)
 _PAWN_THREAT = _term(48, 36)
 _LESSER_THREAT = _term(32, 24)
 _KING_THREAT = _term(0, 24)
 _NEAR_SHIELD = _term(22, 0)
 _FAR_SHIELD = _term(14, 0)
-_BARE_KING_FILE = _term(-16, 0)
+_KING_ON_OPEN_FILE = _term(-16, 0)
 _UNSTOPPABLE = _term(0, 450)
 _ENDGAME = _term(0, 1)
 _TEMPO = 12
@@ -91,11 +94,10 @@ _CENTRE = 0x0000001818000000
 _WIDE_CENTRE = 0x0000181C1C180000
 _ADVANCED = 0x00FFFFFF00000000
 _OUTPOSTS = 0x00007E7E3C000000
-_FULL_PHASE = 24
 
 
 @inline
-def _behind(squares: int) -> int:
+def _south_fill(squares: int) -> int:
     """The squares themselves and all below them."""
     squares |= shr(squares, 8)
     squares |= shr(squares, 16)
@@ -115,19 +117,19 @@ def _distance(first: int, second: int) -> int:
 @inline
 def _pawn_terms(position: Position, king: int, their_king: int) -> int:
     ours, theirs = position.pawns & position.us, position.pawns & position.them
-    rear = shr(_behind(ours), 8)
-    files = times(_behind(ours) & RANK_1, FILE_A)
+    rear = shr(_south_fill(ours), 8)
+    files = times(_south_fill(ours) & RANK_1, FILE_A)
     total = _PAWN * count(ours) + _ADVANCED_PAWN * count(ours & _ADVANCED)
     total += _CENTRAL_PAWN * (count(ours & _CENTRE) + count(ours & _WIDE_CENTRE))
     total += _SUPPORTED * count(ours & our_pawn_attacks(ours))
-    total += _ABREAST * count(ours & ((ours & ~FILE_H) << 1) & ~0xFFFF)
+    total += _PHALANX * count(ours & ((ours & ~FILE_H) << 1) & ~0xFFFF)
     total += _DOUBLED * count(ours & rear) + _ISOLATED * count(ours & ~_beside(files))
 
     shield = (bit(king) | _beside(bit(king))) << 8
     total += _NEAR_SHIELD * count(ours & shield) + _FAR_SHIELD * count(ours & (shield << 8))
-    total += _BARE_KING_FILE * count(shield & ~files)
+    total += _KING_ON_OPEN_FILE * count(shield & ~files)
 
-    barred = shr(_behind(theirs), 8)
+    barred = shr(_south_fill(theirs), 8)
     passed = ours & ~(barred | _beside(barred) | rear)
     runs_away = False
     while passed:
@@ -154,17 +156,17 @@ def _our_terms(position: Position) -> int:
     free = ~(guarded | pawns | bit(king))
     zone = king_attacks(their_king)
     zone |= shr(zone, 8)
-    total = _PLACEMENT[KING, king] + _pawn_terms(position, king, their_king)
-    besiegers = pressure = knight_reach = bishop_reach = rook_reach = queen_reach = 0
+    total = _PIECE_SQUARE[KING, king] + _pawn_terms(position, king, their_king)
+    king_attackers = pressure = knight_reach = bishop_reach = rook_reach = queen_reach = 0
 
     pieces = position.knights & us
-    total += _OUTPOST * count(pieces & _OUTPOSTS & pawn_reach & ~_behind(guarded))
+    total += _OUTPOST * count(pieces & _OUTPOSTS & pawn_reach & ~_south_fill(guarded))
     while pieces:
         square, pieces = lowest(pieces), without_lowest(pieces)
         reach = knight_attacks(square)
-        total += _PLACEMENT[KNIGHT, square] + _MOBILITY[KNIGHT, count(reach & free)]
+        total += _PIECE_SQUARE[KNIGHT, square] + _MOBILITY[KNIGHT, count(reach & free)]
         knight_reach |= reach
-        besiegers += (reach & zone) != 0
+        king_attackers += (reach & zone) != 0
         pressure += 3 * count(reach & zone)
 
     pieces = position.bishops & us
@@ -173,10 +175,10 @@ def _our_terms(position: Position) -> int:
         square, pieces = lowest(pieces), without_lowest(pieces)
         reach = bishop_attacks(square, occupied ^ (position.queens & us))
         colour = LIGHT_SQUARES if bit(square) & LIGHT_SQUARES else ~LIGHT_SQUARES
-        total += _PLACEMENT[BISHOP, square] + _MOBILITY[BISHOP, count(reach & free)]
+        total += _PIECE_SQUARE[BISHOP, square] + _MOBILITY[BISHOP, count(reach & free)]
         total += _PAWN_ON_BISHOPS_COLOUR * count(pawns & colour)
         bishop_reach |= reach
-        besiegers += (reach & zone) != 0
+        king_attackers += (reach & zone) != 0
         pressure += 2 * count(reach & zone)
 
     pieces = position.rooks & us
@@ -184,20 +186,20 @@ def _our_terms(position: Position) -> int:
         square, pieces = lowest(pieces), without_lowest(pieces)
         reach = rook_attacks(square, occupied ^ ((position.rooks | position.queens) & us))
         file = FILE_A << (square & 7)
-        total += _PLACEMENT[ROOK, square] + _MOBILITY[ROOK, count(reach & free)]
-        total += _ROOK_WITHOUT_OWN_PAWN * ((file & pawns) == 0)
-        total += _ROOK_WITHOUT_PAWNS * ((file & position.pawns) == 0)
+        total += _PIECE_SQUARE[ROOK, square] + _MOBILITY[ROOK, count(reach & free)]
+        total += _ROOK_ON_HALF_OPEN_FILE * ((file & pawns) == 0)
+        total += _ROOK_ON_OPEN_FILE * ((file & position.pawns) == 0)
         rook_reach |= reach
-        besiegers += (reach & zone) != 0
+        king_attackers += (reach & zone) != 0
         pressure += 3 * count(reach & zone)
 
     pieces = position.queens & us
     while pieces:
         square, pieces = lowest(pieces), without_lowest(pieces)
         reach = bishop_attacks(square, occupied) | rook_attacks(square, occupied)
-        total += _PLACEMENT[QUEEN, square] + _MOBILITY[QUEEN, count(reach & free)]
+        total += _PIECE_SQUARE[QUEEN, square] + _MOBILITY[QUEEN, count(reach & free)]
         queen_reach |= reach
-        besiegers += (reach & zone) != 0
+        king_attackers += (reach & zone) != 0
         pressure += 3 * count(reach & zone)
 
     minor_reach, their_pieces = knight_reach | bishop_reach, them & ~(position.pawns | position.kings)
@@ -206,33 +208,33 @@ def _our_terms(position: Position) -> int:
     total += _KING_THREAT * count(king_attacks(king) & their_pawns & ~guarded)
 
     # Danger grows with the square of the pressure, and needs a queen or several pieces to be real.
-    danger = (pressure + 2 * count(pawn_reach & zone & ~guarded)) * min(besiegers, 4) // 3
+    danger = (pressure + 2 * count(pawn_reach & zone & ~guarded)) * min(king_attackers, 4) // 3
     return total + (min(danger * danger // 5, 450) >> (0 if position.queens & us else 2))
 
 
 @inline
-def _force(position: Position, side: int) -> int:
+def _non_pawn_material(position: Position, side: int) -> int:
     """A side's pieces in pawns, not counting the pawns."""
     minors = count((position.knights | position.bishops) & side)
     return 3 * minors + 5 * count(position.rooks & side) + 9 * count(position.queens & side)
 
 
 @inline
-def _winnable(position: Position, leader: int, trailer: int) -> int:
+def _scale_factor(position: Position, leader: int, trailer: int) -> int:
     """How much of an endgame lead can be turned into a win, in sixteenths."""
-    force, their_force = _force(position, leader), _force(position, trailer)
+    pieces, their_pieces = _non_pawn_material(position, leader), _non_pawn_material(position, trailer)
     if not position.pawns & leader:
-        only_knights = force <= 6 and not leader & ~(position.knights | position.kings)
-        return 1 if force - their_force <= 3 or only_knights else 16
+        only_knights = pieces <= 6 and not leader & ~(position.knights | position.kings)
+        return 1 if pieces - their_pieces <= 3 or only_knights else 16
     bishops = position.bishops
     opposite = count(bishops & LIGHT_SQUARES) == 1 and count(bishops & ~LIGHT_SQUARES) == 1
-    if force == 3 and their_force == 3 and opposite:
+    if pieces == 3 and their_pieces == 3 and opposite:
         return 8
     return min(12 + count(position.pawns & leader), 16)
 
 
 @inline
-def _cornering(position: Position, leader: int, trailer: int) -> int:
+def _mop_up(position: Position, leader: int, trailer: int) -> int:
     """Against a bare king: drive it to a corner, with a lone bishop to one of its colour, and come close."""
     king, hunted = lowest(position.kings & leader), lowest(position.kings & trailer)
     file, rank = hunted & 7, hunted >> 3
@@ -250,14 +252,11 @@ def positional(position: Position) -> int:
     middlegame = terms - (endgame << 32)
     sign = 1 if endgame >= 0 else -1
     leader, trailer = (position.us, position.them) if endgame >= 0 else (position.them, position.us)
-    lead, winnable = abs(endgame), _winnable(position, leader, trailer)
-    if not without_lowest(trailer) and _force(position, leader) >= 5:
-        lead += _cornering(position, leader, trailer)
-    if winnable == 1:
+    lead, scale = abs(endgame), _scale_factor(position, leader, trailer)
+    if not without_lowest(trailer) and _non_pawn_material(position, leader) >= 5:
+        lead += _mop_up(position, leader, trailer)
+    if scale == 1:
         middlegame >>= 3
-    phase = (
-        count(position.knights | position.bishops) + 2 * count(position.rooks) + 4 * count(position.queens)
-    )
-    phase = min(phase, _FULL_PHASE)
-    blended = (middlegame * phase + sign * (lead * winnable >> 4) * (_FULL_PHASE - phase)) // _FULL_PHASE
+    stage = phase(position)
+    blended = (middlegame * stage + sign * (lead * scale >> 4) * (OPENING_PHASE - stage)) // OPENING_PHASE
     return blended + _TEMPO

@@ -1,6 +1,6 @@
-"""What a position is worth once its captures are played out. Values are centipawns for the side to move.
+"""Quiescence search outside alpha-beta. Values are centipawns for the side to move.
 
-Mate is worth MATE_SCORE, and each further move to it costs ten pawns. That slope is what makes the advisor
+Mate scores MATE_SCORE, and each further move to it costs ten pawns. That slope is what makes the advisor
 finish games: from A = 2 up, no output can outweigh one move's progress.
 """
 
@@ -45,12 +45,12 @@ _FADE_FROM, _FADE_OVER = 20, 140
 
 
 class Workspace(NamedTuple):
-    """The stack of one thread's `settle`, since numba cannot cache recursive functions reliably."""
+    """The stack of one thread's `quiesce`, since numba cannot cache recursive functions reliably."""
 
     rows: np.ndarray
     """int64[plies, FIELDS]."""
     pending: np.ndarray
-    """int64[plies, MAX_MOVES]: the moves still to try, the most promising last, each under its rank."""
+    """int64[plies, MAX_MOVES]: the untried moves, the most promising last, as `priority << 16 | move`."""
     frames: np.ndarray
     """int64[plies, 4]: alpha, beta, the best value so far and the number of pending moves."""
     scratch: np.ndarray
@@ -73,14 +73,14 @@ def _mate_score(plies: int, proven: bool) -> int:
 
 
 @inline
-def _standing(position: Position) -> int:
+def _stand_pat(position: Position) -> int:
     """A lead fades as the fifty-move rule nears, so that the side ahead looks for progress."""
     fade = min(max(position.quiet_plies - _FADE_FROM, 0), _FADE_OVER) / _FADE_OVER
     return int(min(max(positional(position), -LARGEST_LEAD), LARGEST_LEAD) * (1 - fade))
 
 
 @jit
-def _open(position: Position, ply: int, beta: int, last_target: int, work: Workspace) -> tuple[int, int]:
+def _expand(position: Position, ply: int, beta: int, last_target: int, work: Workspace) -> tuple[int, int]:
     """The value that the side to move has without playing on, and how many moves it has to try."""
     legal, pending = work.scratch, work.pending
     choices, in_check = generate(position, legal), checkers(position) != 0
@@ -89,9 +89,9 @@ def _open(position: Position, ply: int, beta: int, last_target: int, work: Works
     if choices == 0 or insufficient_material(position):
         return 0, 0
 
-    three_men, plies = count(position.us | position.them) == 3, plies_to_mate(position, work.tables)
+    three_pieces, plies = count(position.us | position.them) == 3, plies_to_mate(position, work.tables)
     if plies != NO_MATE:
-        proven = three_men and (position.pawns != 0 or position.quiet_plies + plies <= 100)
+        proven = three_pieces and (position.pawns != 0 or position.quiet_plies + plies <= 100)
         if count(position.us) > 1:
             return _mate_score(ply + plies, proven), 0
         if king_attacks(lowest(position.us)) & position.them & ~position.pawns:
@@ -99,10 +99,10 @@ def _open(position: Position, ply: int, beta: int, last_target: int, work: Works
                 if bit(target_of(widen(legal[index]))) & position.them & ~position.pawns:
                     return -_mate_score(ply + plies + _HANGING_PIECE_PLIES, proven), 0
         return -_mate_score(ply + plies, proven), 0
-    if three_men:
+    if three_pieces:
         return 0, 0
 
-    best = -BEYOND_MATE if in_check and ply < _MOST_PLIES else _standing(position)
+    best = -BEYOND_MATE if in_check and ply < _MOST_PLIES else _stand_pat(position)
     if best >= beta or ply == _MOST_PLIES:
         return best, 0
     # Nothing here depends on the window, so a narrow one gives the same value as a wide one.
@@ -124,15 +124,15 @@ def _open(position: Position, ply: int, beta: int, last_target: int, work: Works
 
 
 @jit
-def settle(position: Position, alpha: int, beta: int, work: Workspace) -> int:
-    """Play out sound captures, queen promotions, answers to check, and checks on the first ply.
+def quiesce(position: Position, alpha: int, beta: int, work: Workspace) -> int:
+    """Play out good captures, queen promotions, answers to check, and checks on the first ply.
 
     A result outside (alpha, beta) is only a bound.
     """
     rows, pending, frames = work.rows, work.pending, work.frames
     ply, last_target = widen(0), widen(-1)
     while True:
-        best, left = _open(position, ply, beta, last_target, work)
+        best, left = _expand(position, ply, beta, last_target, work)
         store(position, rows[ply])
         while left == 0 or best >= beta:
             if ply == 0:

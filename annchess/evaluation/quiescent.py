@@ -9,7 +9,7 @@ from annchess.evaluation.quiescence import (
     MATE_SCORE,
     SLOWEST_MATE,
     Workspace,
-    settle,
+    quiesce,
     workspace,
 )
 from annchess.kernel.bits import widen
@@ -55,7 +55,7 @@ def _after(
         child = play(position, widen(moves[index]))
         needed = (best_score - outputs[index]) / a * CENTIPAWNS - 2 if a else -np.inf
         floor = int(min(max(needed, -BEYOND_MATE), MATE_SCORE))
-        value = -settle(child, widen(-BEYOND_MATE), -floor, work)
+        value = -quiesce(child, widen(-BEYOND_MATE), -floor, work)
         if value != MATE_SCORE:
             seen, ahead = repetitions(child, history), value > max(floor, 0)
             if seen >= 2 or child.quiet_plies >= 100 or (ahead and _can_draw(child, history, work.scratch)):
@@ -71,7 +71,7 @@ def _after(
 def _values(rows: np.ndarray, work: Workspace) -> np.ndarray:
     values = np.empty(len(rows), np.float64)
     for index in range(len(rows)):
-        values[index] = settle(load(rows[index]), widen(-BEYOND_MATE), widen(BEYOND_MATE), work) / CENTIPAWNS
+        values[index] = quiesce(load(rows[index]), widen(-BEYOND_MATE), widen(BEYOND_MATE), work) / CENTIPAWNS
     return values
 
 

@@ -1,17 +1,34 @@
 """The registry of evaluations. Importing it loads no compiled code."""
 
 import pkgutil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from annchess.errors import UsageError
 
 if TYPE_CHECKING:
+    from annchess.alphabeta.evaluators import Evaluator
     from annchess.evaluation.base import Evaluation
     from annchess.model.file import Model
     from annchess.model.policy import Context
 
+
+class _Entry(NamedTuple):
+    evaluation: str
+    """Where its `Evaluation` class is."""
+    case: str = ""
+    """Its case of the switch in `alphabeta/evaluators.py`, if alpha-beta can use it."""
+
+
 OUTSIDE = ("stockfish", "gaviota")
-EVALUATIONS = ("classic", "material", "quiescent", "learned", *OUTSIDE)
+_ENTRIES = {
+    "classic": _Entry("annchess.evaluation.classic:Classic", "CLASSIC"),
+    "material": _Entry("annchess.evaluation.classic:Material", "MATERIAL"),
+    "quiescent": _Entry("annchess.evaluation.quiescent:Quiescent", "POSITIONAL"),
+    "learned": _Entry("annchess.model.learned_evaluation:Learned"),
+    **dict.fromkeys(OUTSIDE, _Entry("annchess.engines.evaluation:Outside")),
+}
+EVALUATIONS = tuple(_ENTRIES)
+IN_SEARCH = tuple(name for name, entry in _ENTRIES.items() if entry.case)
 
 
 def build_evaluation(
@@ -20,21 +37,22 @@ def build_evaluation(
     """`model` (default: the shipped one) and `context` matter to `learned`, and `cmd` to outside engines."""
     if name not in EVALUATIONS:
         raise UsageError(f"Unknown evaluation {name!r}. The evaluations are: {', '.join(EVALUATIONS)}.")
+    build = pkgutil.resolve_name(_ENTRIES[name].evaluation)
     if name in OUTSIDE:
-        return pkgutil.resolve_name("annchess.engines.evaluation:Outside")(name, cmd)
+        return build(name, cmd)
     if cmd is not None:
         raise UsageError(f"cmd names the engine for eval={' or '.join(OUTSIDE)}; eval={name} needs none.")
     if name == "learned":
-        from annchess.model.learned_evaluation import Learned
         from annchess.model.library import load_model
         from annchess.model.policy import Context, policy_of
 
         model = model or load_model()
-        return Learned(policy_of(model), context or Context.stored_in(model.play))
-    if name == "quiescent":
-        from annchess.evaluation.quiescent import Quiescent
+        return build(policy_of(model), context or Context.stored_in(model.play))
+    return build()
 
-        return Quiescent()
-    from annchess.evaluation.classic import Classic, Material
 
-    return Classic() if name == "classic" else Material()
+def build_evaluator(name: str) -> "Evaluator":
+    """One of IN_SEARCH, as alpha-beta takes it."""
+    from annchess.alphabeta import evaluators
+
+    return evaluators.Evaluator(getattr(evaluators, _ENTRIES[name].case))

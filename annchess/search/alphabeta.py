@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import chess
 import numpy as np
 
+from annchess.alphabeta.evaluators import Evaluator, attach_evaluator
 from annchess.alphabeta.plain import search_plainly
 from annchess.alphabeta.pvs import search
 from annchess.alphabeta.scores import DECIDED, INFINITE, MATE
-from annchess.alphabeta.state import CLASSIC, MATERIAL, POSITIONAL, new_state, set_root
+from annchess.alphabeta.stack import set_root
+from annchess.alphabeta.state import new_state
 from annchess.alphabeta.transpositions import AGES, attach_table
 from annchess.errors import UsageError
 from annchess.kernel.convert import Line, decode, decode_all, line_of, turn_of
@@ -18,6 +20,7 @@ from annchess.kernel.slots import SLOT_OF_MOVE
 from annchess.model.library import load_model
 from annchess.model.policy import Context, Policy, policy_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
+from annchess.players.evaluations import IN_SEARCH, build_evaluator
 from annchess.players.root import root_moves
 from annchess.players.spec import Spec
 from annchess.players.time_manager import TimeManager, limit_of, only_depth, tightest
@@ -25,7 +28,6 @@ from annchess.players.variations import variation_of
 from annchess.search.lines import extended
 from annchess.search.watch import wait_for
 
-_EVALUATIONS = {"quiescent": POSITIONAL, "classic": CLASSIC, "material": MATERIAL}
 _DEFAULT = Limit(nodes=500_000)
 _PLAIN_DEFAULT = Limit(depth=4)
 _MAX_DEPTH = 100
@@ -47,10 +49,10 @@ class Ordering:
 
 
 @dataclass(frozen=True)
-class _Found:
+class _RootMove:
     score: int
     moves: np.ndarray
-    """uint16[n]: the line, at least one move."""
+    """uint16[n]: its principal variation, which begins with it."""
 
 
 def _node_limit(limit: Limit) -> int:
@@ -61,7 +63,7 @@ class AlphaBeta(Player):
     def __init__(
         self,
         limit: Limit = NO_LIMIT,
-        evaluation: int = POSITIONAL,
+        evaluator: Evaluator | None = None,
         ordering: Ordering | None = None,
         megabytes: int = 16,
         plain: bool = False,
@@ -69,7 +71,7 @@ class AlphaBeta(Player):
         self._limit, self._ordering, self._plain = limit, ordering, plain
         self._search = search_plainly if plain else search
         self._state = new_state()
-        self._state.evaluation = evaluation
+        self._evaluator = attach_evaluator(self._state, evaluator or Evaluator())
         self._table = attach_table(self._state, megabytes)
         self._frames, self._root = self._state.frames, self._state.frames[0]  # views are slow to make
         self._thread = ThreadPoolExecutor(1)
@@ -83,12 +85,12 @@ class AlphaBeta(Player):
         self._search(self._state, 0, 1, -INFINITE, INFINITE)
         extended(line, root_moves(line, NO_LIMIT)[0])
         if self._ordering:
-            self._rank(self._ordering, line, 0)
+            self._write_priors(self._ordering, line, 0)
 
     def new_game(self, seed: int | None = None) -> None:
         state = self._state
         if self._used:
-            for memory in (self._table[: state.table_mask + 1], state.history, state.replies):
+            for memory in (self._table[: state.table_mask + 1], state.history, state.continuations):
                 memory.fill(0)
         self._used, state.age, state.table_mask = False, 0, len(self._table) - 1
 
@@ -98,7 +100,7 @@ class AlphaBeta(Player):
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         control = control or Control()
         limit = tightest(self._limit, limit, _PLAIN_DEFAULT if self._plain else _DEFAULT)
-        clock, line, state = TimeManager(limit, control), line_of(board), self._state
+        timer, line, state = TimeManager(limit, control), line_of(board), self._state
         depth = max(min(_MAX_DEPTH if limit.depth is None else limit.depth, _MAX_DEPTH), 1)
         if only_depth(limit):
             self.new_game()
@@ -109,29 +111,29 @@ class AlphaBeta(Player):
         self._used = True
         self._prepare(line, limit)
         # Compiled code sees neither events nor Ctrl-C, so this thread watches and sets a flag in memory.
-        deepening = self._thread.submit(self._deepen, line, depth, limit, clock, control)
+        deepening = self._thread.submit(self._deepen, line, depth, limit, timer, control)
         try:
-            wait_for([deepening], lambda: clock.expired() and (state.root_depth > 1 or state.nodes > _GRACE))
+            wait_for([deepening], lambda: timer.expired() and (state.root_depth > 1 or state.nodes > _GRACE))
         finally:
-            state.halted = True
+            state.stopped = True
             wait([deepening])
         return deepening.result()
 
     def _prepare(self, line: Line, limit: Limit) -> None:
         state = self._state
-        state.halted, state.nodes, state.age = False, 0, (state.age + 1) % AGES
+        state.stopped, state.nodes, state.age = False, 0, (state.age + 1) % AGES
         state.root_depth, state.node_limit = 1, max(_node_limit(limit), _GRACE)
         self._frames["killers"] = NO_MOVE
         state.prior_rows = -1
         set_root(state, line.history)
 
     def _deepen(
-        self, line: Line, deepest: int, limit: Limit, clock: TimeManager, control: Control
+        self, line: Line, deepest: int, limit: Limit, timer: TimeManager, control: Control
     ) -> Decision:
         state, moves, turn = self._state, root_moves(line, limit), turn_of(line)
         fallback = decode(moves[0], turn)
         decision = Decision(fallback, (variation_of([fallback], int(state.root_score)),))
-        found: list[_Found] = []
+        found: list[_RootMove] = []
         ordered = steady = 0
         for depth in range(1, deepest + 1):
             if self._ordering and ordered < self._ordering.plies and state.nodes >= _ORDERING_NODES[ordered]:
@@ -144,7 +146,7 @@ class AlphaBeta(Player):
             decision = Decision(
                 decode(found[0].moves[0], turn),
                 tuple(variation_of(decode_all(each.moves, turn), each.score) for each in found),
-                max(depth - 1, 1) if state.halted else depth,
+                max(depth - 1, 1) if state.stopped else depth,
                 int(state.nodes),
             )
             control.report(decision)
@@ -154,25 +156,27 @@ class AlphaBeta(Player):
             settled = 2 * plies_to_mate + 2 <= depth and abs(best.score) > DECIDED
             forced = len(moves) == 1 and limit.clock is not None and depth >= 4
             # An iteration costs about as much as all before it, and a changing choice deserves more time.
-            if state.halted or settled or forced or clock.expired(max(1.0 - 0.1 * steady, 0.5)):
+            if state.stopped or settled or forced or timer.expired(max(1.0 - 0.1 * steady, 0.5)):
                 break
         return decision
 
-    def _iterate(self, moves: np.ndarray, depth: int, earlier: list[_Found], lines: int) -> list[_Found]:
-        """The best lines at one depth. When halted, the earlier depth's fill the gaps."""
+    def _iterate(
+        self, moves: np.ndarray, depth: int, earlier: list[_RootMove], lines: int
+    ) -> list[_RootMove]:
+        """The best lines at one depth. When stopped, the earlier depth's fill the gaps."""
         state = self._state
         state.root_depth, state.root_allowed = depth, False
         state.root_allowed[SLOT_OF_MOVE[moves]] = True
-        found: list[_Found] = []
-        while len(found) < min(lines, len(moves)) and not state.halted:
-            if not (best := self._aspire(depth, earlier[0] if earlier else None)):
+        found: list[_RootMove] = []
+        while len(found) < min(lines, len(moves)) and not state.stopped:
+            if not (best := self._aspiration_search(depth, earlier[0] if earlier else None)):
                 break
             found.append(best)
             state.root_allowed[SLOT_OF_MOVE[best.moves[0]]] = False
             earlier = [each for each in earlier if each.moves[0] != best.moves[0]]
         return [*sorted(found, key=lambda each: -each.score), *earlier][:lines]
 
-    def _aspire(self, depth: int, guess: _Found | None) -> _Found | None:
+    def _aspiration_search(self, depth: int, guess: _RootMove | None) -> _RootMove | None:
         """Search a narrow window around the guess, and widen it until the score falls inside."""
         state, root = self._state, self._root
         state.root_first = guess.moves[0] if guess else NO_MOVE
@@ -181,10 +185,10 @@ class AlphaBeta(Player):
             alpha, beta = guess.score - margin, guess.score + margin
         while True:
             score = self._search(state, 0, depth, alpha, beta)
-            if root.line_length:
-                best = _Found(int(state.root_score), root.line[: root.line_length].copy())
+            if root.pv_length:
+                best = _RootMove(int(state.root_score), root.pv[: root.pv_length].copy())
                 state.root_first = best.moves[0]
-            if state.halted or alpha < score < beta:
+            if state.stopped or alpha < score < beta:
                 return best
             margin = 2 * margin if margin < 400 else 2 * INFINITE
             if score <= alpha:
@@ -194,15 +198,15 @@ class AlphaBeta(Player):
 
     def _order(self, ordering: Ordering, line: Line, moves: np.ndarray, ply: int) -> None:
         if ply == 0:
-            self._rank(ordering, line, 0)
+            self._write_priors(ordering, line, 0)
             self._root.prior_row = 0
             return
         for row, move in enumerate(moves, 1):
-            if not self._state.halted:
-                self._rank(ordering, extended(line, move), row)
+            if not self._state.stopped:
+                self._write_priors(ordering, extended(line, move), row)
                 self._state.prior_rows[SLOT_OF_MOVE[move]] = row
 
-    def _rank(self, ordering: Ordering, line: Line, row: int) -> None:
+    def _write_priors(self, ordering: Ordering, line: Line, row: int) -> None:
         scores = ordering.policy.score(line, ordering.context)
         self._state.priors[row, SLOT_OF_MOVE[scores.moves]] = 2000 * np.log(scores.probabilities + 1e-6)
 
@@ -211,13 +215,13 @@ def build_alphabeta(spec: Spec) -> AlphaBeta:
     spec.allow("depth", "nodes", "time", "eval", "model", "order", "hash", "plain", "seed")
     spec.integer("seed", None)  # accepted like any player's, though nothing here is random
     limit, plain = limit_of(spec), spec.flag("plain", False)
-    evaluation = _EVALUATIONS[spec.choice("eval", "classic" if plain else "quiescent", _EVALUATIONS)]
+    evaluation = spec.choice("eval", "classic" if plain else "quiescent", IN_SEARCH)
     megabytes = spec.integer("hash", 16, 1, 4096)
     plies = spec.integer("order", 1 if "model" in spec.options else 0, 0, len(_ORDERING_NODES))
-    if plain and spec.options.get("eval", "").lower() == "quiescent":
+    if plain and evaluation == "quiescent":
         raise UsageError("alphabeta: plain mode has no quiescence. Use eval=classic or eval=material.")
     ordering = None
     if plies or "model" in spec.options:
         model = load_model(spec.options.get("model"))
         ordering = Ordering(policy_of(model), Context.stored_in(model.play), plies) if plies else None
-    return AlphaBeta(limit, evaluation, ordering, megabytes, plain)
+    return AlphaBeta(limit, build_evaluator(evaluation), ordering, megabytes, plain)

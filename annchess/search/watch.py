@@ -1,17 +1,16 @@
-"""Waiting for work in other threads while minding the clock, the stop flag and Ctrl-C."""
+"""Waiting for work in other threads while watching the clock, the stop flag and Ctrl-C."""
 
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from typing import Any
 
-_GLANCE = 0.002
-"""Seconds between looks at the clock."""
+_POLL_SECONDS = 0.002
 
 
 def wait_for(futures: Collection[Future[Any]], expired: Callable[[], bool]) -> None:
     """Return when all have finished or time is up. Raises what any of them raised."""
     while True:
-        done, futures = wait(futures, _GLANCE, FIRST_EXCEPTION)
+        done, futures = wait(futures, _POLL_SECONDS, FIRST_EXCEPTION)
         for future in done:
             future.result()
         if not futures or expired():

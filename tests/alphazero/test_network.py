@@ -91,9 +91,9 @@ def test_the_papers_depth_keeps_its_signal_and_a_broken_model_is_refused():
 
 
 class Counting(Network):
-    def judge(self, lines):
+    def evaluate(self, lines):
         self.sizes.append(len(lines))
-        return super().judge(lines)
+        return super().evaluate(lines)
 
 
 def test_self_play_batches_leaves_and_records_visits():

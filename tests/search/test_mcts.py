@@ -17,7 +17,7 @@ class Indifferent(LeafEvaluator):
     def __init__(self):
         self.batches = []
 
-    def evaluator(self, lines):
+    def evaluate(self, lines):
         self.batches.append(len(lines))
         priors = [np.full(len(legal_moves(line.history[-1])), 0.5) for line in lines]
         for prior in priors:
@@ -32,7 +32,7 @@ def planted(board):
     return tree
 
 
-def test_leaves_of_many_trees_are_judged_in_one_batch_and_visits_follow_the_prior():
+def test_leaves_of_many_trees_are_evaluated_in_one_batch_and_visits_follow_the_prior():
     trees, evaluator = (
         [planted(board_after(chess.STARTING_FEN, first)) for first in ("", "e4", "d4")],
         Indifferent(),

@@ -122,7 +122,7 @@ def test_stop_ends_a_search_that_ponders_past_its_time(spec):
     ("spec", "complaint"),
     [
         ("alphabeta:depth=0", "depth must be"),
-        ("alphabeta:eval=stockfish", "one of quiescent, classic, material"),
+        ("alphabeta:eval=stockfish", "one of classic, material, quiescent"),
         ("alphabeta:plain=true,eval=quiescent", "no quiescence"),
         ("alphabeta:speed=3", "Its keys are"),
         ("mcts:mix=2", "from 0 to 1"),

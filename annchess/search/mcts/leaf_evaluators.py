@@ -26,7 +26,7 @@ def value_of(evaluation: float) -> float:
     return evaluation / (abs(evaluation) + _HALF_WON / CENTIPAWNS)
 
 
-def centipawns_of(value: float) -> int:
+def centipawns_of_value(value: float) -> int:
     return round(_HALF_WON * value / max(1 - abs(value), 0.02))
 
 
@@ -54,7 +54,7 @@ class MixedEvaluator(LeafEvaluator):
     def close(self) -> None:
         self._evaluation.close()
 
-    def evaluator(self, lines: Sequence[Line]) -> list[LeafValues]:
+    def evaluate(self, lines: Sequence[Line]) -> list[LeafValues]:
         values = np.zeros(len(lines))
         if self._mix < 1:
             evaluations = self._evaluation.values(np.array([line.history[-1] for line in lines]))

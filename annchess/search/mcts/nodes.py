@@ -30,7 +30,7 @@ MAX_DEPTH = 250
 _ROLLOUT_PLIES = 600
 _ROOT_SHARE = 1 / 24
 """Each root move gets this times the square root of all visits, so that a sacrifice is looked at again."""
-_UNTRIED_PENALTY = 0.3
+_FPU_REDUCTION = 0.3
 """An unvisited move is taken to be this much worse than its parent, once the likely moves are visited."""
 
 
@@ -68,7 +68,7 @@ def prove(nodes: np.ndarray, index: int) -> None:
 
 
 @jit
-def branch(nodes: np.ndarray, index: int, used: int, row: np.ndarray) -> int:
+def expand(nodes: np.ndarray, index: int, used: int, row: np.ndarray) -> int:
     """Give a node its children, with equal priors and any mate among them proven. Returns the nodes used."""
     position, node = load(row), nodes[index]
     moves, replies = np.empty(MAX_MOVES, np.uint16), np.empty(MAX_MOVES, np.uint16)
@@ -84,14 +84,14 @@ def branch(nodes: np.ndarray, index: int, used: int, row: np.ndarray) -> int:
 
 
 @inline
-def _pick(nodes: np.ndarray, index: int, tree_policy: TreePolicy, breadth: int, turn: int) -> int:
+def _select_child(nodes: np.ndarray, index: int, tree_policy: TreePolicy, breadth: int, turn: int) -> int:
     """The child to visit. Ties go to the first from `turn` on."""
     node, visits, valued, seen = nodes[index], 0, 0, 0.0
     for child in nodes[node.first : node.first + node.count]:
         visits += child.visits
         valued += child.visits > 0 or (child.proven and child.score != INFINITE)
         seen += child.prior if child.visits else 0.0
-    untried = -node.total / max(node.visits, 1) - _UNTRIED_PENALTY * math.sqrt(seen)
+    untried = -node.total / max(node.visits, 1) - _FPU_REDUCTION * math.sqrt(seen)
     reach = tree_policy.exploration * math.sqrt(visits + 1 if tree_policy.by_prior else math.log(visits + 1))
     best, highest = widen(node.first), -math.inf
     for offset in range(node.count):
@@ -114,7 +114,7 @@ def _pick(nodes: np.ndarray, index: int, tree_policy: TreePolicy, breadth: int, 
 
 
 @jit
-def descend(
+def select_leaf(
     nodes: np.ndarray, used: int, walk: Walk, tree_policy: TreePolicy, seed: np.ndarray
 ) -> tuple[int, int]:
     """Walk to a leaf and open it. Returns its depth and the nodes now used."""
@@ -123,7 +123,7 @@ def descend(
         if depth and nodes[index].proven:
             break
         turn = 0 if tree_policy.by_prior else random_bits(seed, 31)
-        index = _pick(
+        index = _select_child(
             nodes, widen(index), tree_policy, widen(0 if depth else tree_policy.breadth), widen(turn)
         )
         walk.moves[walk.played + depth] = nodes[index].move
@@ -137,7 +137,7 @@ def descend(
         if state != ONGOING:
             leaf.proven, leaf.score = True, -MATE if state == MATED else 0
         else:
-            used = branch(nodes, widen(index), used, walk.history[at])
+            used = expand(nodes, widen(index), used, walk.history[at])
     return depth, used
 
 
@@ -177,7 +177,7 @@ def roll_out_leaves(
 ) -> int:
     """Whole simulations with random rollouts, for which there must be room. Returns the nodes used."""
     for _ in range(simulations):
-        depth, used = descend(nodes, used, walk, tree_policy, seed)
+        depth, used = select_leaf(nodes, used, walk, tree_policy, seed)
         proven = nodes[walk.path[depth]].proven
         back_up(
             nodes,
@@ -189,7 +189,7 @@ def roll_out_leaves(
 
 
 @jit
-def transplant(nodes: np.ndarray, root: int, pool: np.ndarray, least_visits: int) -> int:
+def copy_subtree(nodes: np.ndarray, root: int, pool: np.ndarray, least_visits: int) -> int:
     """Copy a subtree into at most half of `pool`, level by level. Returns the nodes used.
 
     A node with fewer than `least_visits` keeps its value and loses its children, unless they are its proof.

@@ -17,7 +17,7 @@ from annchess.players.root import root_moves
 from annchess.players.spec import Spec
 from annchess.players.time_manager import TimeManager, limit_of, tightest
 from annchess.players.variations import variation_of
-from annchess.search.mcts.leaf_evaluators import MixedEvaluator, centipawns_of
+from annchess.search.mcts.leaf_evaluators import MixedEvaluator, centipawns_of_value
 from annchess.search.mcts.nodes import TreePolicy
 from annchess.search.mcts.tree import LeafEvaluator, Tree, simulate
 
@@ -28,7 +28,7 @@ _REPORT_SECONDS = 0.5
 
 
 class Mcts(Player):
-    """Without a `evaluator`, every leaf is valued by a random rollout, all in compiled code."""
+    """Without an `evaluator`, every leaf is valued by a random rollout, all in compiled code."""
 
     def __init__(
         self, tree: Tree, evaluator: LeafEvaluator | None, limit: Limit = NO_LIMIT, seed: int | None = None
@@ -61,7 +61,7 @@ class Mcts(Player):
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         control = control or Control()
         limit = tightest(self._limit, limit, _DEFAULT)
-        clock, line, lines = TimeManager(limit, control), line_of(board), max(limit.lines, 1)
+        timer, line, lines = TimeManager(limit, control), line_of(board), max(limit.lines, 1)
         moves = root_moves(line, limit)
         budget = min(
             math.inf if limit.nodes is None else limit.nodes,
@@ -72,7 +72,7 @@ class Mcts(Player):
         nodes, reported = 0, time.monotonic()
         while not self.tree.solved():
             nodes += self._advance(budget - nodes)
-            if nodes >= budget or clock.expired(1.0):
+            if nodes >= budget or timer.expired(1.0):
                 break
             if time.monotonic() - reported >= _REPORT_SECONDS:
                 control.report(self._decision(board.turn, lines, nodes))
@@ -95,7 +95,7 @@ class Mcts(Player):
             replace(
                 variation_of(
                     decode_all(branch.moves, turn),
-                    centipawns_of(branch.value) if branch.proof is None else branch.proof,
+                    centipawns_of_value(branch.value) if branch.proof is None else branch.proof,
                 ),
                 visits=branch.visits,
             )

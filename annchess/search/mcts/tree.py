@@ -1,6 +1,6 @@
 """A Monte Carlo search tree that lives across moves in bounded memory.
 
-A simulation has two halves, `select` and `update`, so that the leaves of many trees can be judged in one
+A simulation has two halves, `select` and `update`, so that the leaves of many trees can be evaluated in one
 batch: see `simulate`.
 """
 
@@ -20,11 +20,11 @@ from annchess.search.mcts.nodes import (
     TreePolicy,
     Walk,
     back_up,
-    branch,
-    descend,
+    copy_subtree,
+    expand,
     prove,
     roll_out_leaves,
-    transplant,
+    select_leaf,
 )
 
 
@@ -38,14 +38,14 @@ class LeafValues:
 
 class LeafEvaluator(ABC):
     @abstractmethod
-    def evaluator(self, lines: Sequence[Line]) -> Sequence[LeafValues]:
-        """Judge the last position of each line, which has a legal move."""
+    def evaluate(self, lines: Sequence[Line]) -> Sequence[LeafValues]:
+        """The priors and the value of the last position of each line, which has a legal move."""
 
     def reseed(self, seed: int) -> None:  # noqa: B027
         """Restart any randomness."""
 
     def close(self) -> None:  # noqa: B027
-        """End any process that the judge started."""
+        """End any process that it started."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Branch:
 
 class Tree:
     def __init__(self, tree_policy: TreePolicy, megabytes: int = 32) -> None:
-        self._selection = tree_policy
+        self._tree_policy = tree_policy
         # Half, because keeping a subtree copies it into a second pool.
         self._nodes = np.zeros((megabytes << 20) // 2 // NODE.itemsize, NODE)
         self._used = self._depth = 0
@@ -88,11 +88,11 @@ class Tree:
             np.concatenate([line.moves, np.empty(MAX_DEPTH, np.uint16)]),
             played,
         )
-        self._selection = self._selection._replace(breadth=breadth)
+        self._tree_policy = self._tree_policy._replace(breadth=breadth)
         known = self._find(line)
         if known is None:
             self._nodes[:1] = np.zeros(1, NODE)
-            self._used = branch(self._nodes, 0, 1, self._walk.history[played])
+            self._used = expand(self._nodes, 0, 1, self._walk.history[played])
         elif known:
             self._keep(known, 0)
         self._reusable = Line(self._walk.history[: played + 1], self._walk.moves[:played])
@@ -106,24 +106,24 @@ class Tree:
         """Begin a simulation. Gives a leaf for `update`, or None if a proof has already completed it."""
         self._make_room(1)
         walk = self._walk
-        self._depth, self._used = descend(self._nodes, self._used, walk, self._selection, self._seed)
+        self._depth, self._used = select_leaf(self._nodes, self._used, walk, self._tree_policy, self._seed)
         if self._depth and self._nodes["proven"][walk.path[self._depth]]:
             back_up(self._nodes, walk.path, self._depth, 0.0)
             return None
         plies = walk.played + self._depth
         return Line(walk.history[: plies + 1], walk.moves[:plies])
 
-    def update(self, judgement: LeafValues) -> None:
+    def update(self, leaf_values: LeafValues) -> None:
         """Complete the simulation that `select` began."""
-        if judgement.priors is not None:
-            self._children(self._walk.path[self._depth])["prior"] = judgement.priors
-        back_up(self._nodes, self._walk.path, self._depth, float(judgement.value))
+        if leaf_values.priors is not None:
+            self._children(self._walk.path[self._depth])["prior"] = leaf_values.priors
+        back_up(self._nodes, self._walk.path, self._depth, float(leaf_values.value))
 
     def roll_out(self, simulations: int) -> None:
-        """Run a few whole simulations, judged by random rollouts, without the interpreter."""
+        """Run a few whole simulations, evaluated by random rollouts, without the interpreter."""
         self._make_room(simulations)
         self._used = roll_out_leaves(
-            self._nodes, self._used, self._walk, self._selection, self._seed, simulations
+            self._nodes, self._used, self._walk, self._tree_policy, self._seed, simulations
         )
 
     def root_priors(self) -> np.ndarray:
@@ -139,7 +139,7 @@ class Tree:
             return False
         children = self._children(0)[self._ranking(0)]
         valued = children["proven"] | (children["visits"] > 0)
-        return valued.sum() >= min(self._selection.breadth, len(children))
+        return valued.sum() >= min(self._tree_policy.breadth, len(children))
 
     def visit_counts(self) -> tuple[np.ndarray, np.ndarray]:
         """The root's moves, uint16[k] in the kernel's order, and their visits, int64[k]: a training target.
@@ -202,15 +202,15 @@ class Tree:
 
     def _keep(self, root: int, least_visits: int) -> None:
         pool = np.empty_like(self._nodes)
-        self._used = transplant(self._nodes, root, pool, least_visits)
+        self._used = copy_subtree(self._nodes, root, pool, least_visits)
         self._nodes = pool
 
 
 def simulate(trees: Sequence[Tree], evaluator: LeafEvaluator) -> None:
-    """One simulation in each tree, with all their leaves judged in one call."""
+    """One simulation in each tree, with all their leaves evaluated in one call."""
     waiting = [(tree, leaf) for tree in trees if (leaf := tree.select()) is not None]
     if waiting:
-        for (tree, _), judgement in zip(
-            waiting, evaluator.evaluator([leaf for _, leaf in waiting]), strict=True
+        for (tree, _), leaf_values in zip(
+            waiting, evaluator.evaluate([leaf for _, leaf in waiting]), strict=True
         ):
-            tree.update(judgement)
+            tree.update(leaf_values)

@@ -75,11 +75,11 @@ def _pairs_of_process(base: str, opponent: str) -> PlayerPairs:
     return pairs
 
 
-class Halt(threading.Event):
+class LocalStop(threading.Event):
     """Stops the tasks in this process. Those elsewhere get one that is never set, and end at their limit."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Halt, ()
+        return LocalStop, ()
 
 
 @dataclass(frozen=True)
@@ -91,10 +91,10 @@ class Lookahead:
     limit: Limit
     """For each call of a player."""
     seed: int
-    halt: Halt
+    stop: LocalStop
 
     def scored_line(self, move: chess.Move, plies: int) -> ScoredLine:
-        """The value of a move when the base judges the position `plies` plies on, the move included."""
+        """The value of a move when the base evaluates the position `plies` plies on, the move included."""
         with self.pairs.borrow(self.seed) as pair:
             return self._after(pair, self.board.copy(), move, plies, ours=True)
 
@@ -107,11 +107,11 @@ class Lookahead:
         return ScoredLine((move, *scored_line.moves), one_ply_earlier(scored_line.score), scored_line.nodes)
 
     def _position(self, pair: PlayerPair, board: chess.Board, plies: int, ours: bool) -> ScoredLine:
-        if self.halt.is_set():
+        if self.stop.is_set():
             return ScoredLine((), 0)  # nobody waits for it any more
         if ending_of(board):
             return ScoredLine((), -MATE if board.is_checkmate() else 0)
-        control = Control(stop=self.halt)
+        control = Control(stop=self.stop)
         if plies == 0:
             return scored_line_of(pair.base.choose(board, self.limit, control), self.pairs.base)
         if ours:

@@ -16,7 +16,7 @@ from annchess.players.root import root_moves
 from annchess.players.spec import Spec
 from annchess.players.time_manager import TimeManager, limit_of, tightest
 from annchess.players.variations import variation_of
-from annchess.search.mpc.lookahead import Halt, Lookahead, PlayerPairs, ScoredLine, scored_line_of
+from annchess.search.mpc.lookahead import LocalStop, Lookahead, PlayerPairs, ScoredLine, scored_line_of
 from annchess.search.watch import wait_for
 
 _DEFAULT_BASE = "alphabeta:depth=6,hash=1"
@@ -79,10 +79,10 @@ class Mpc(Player):
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         control = control or Control()
         limit = tightest(self._limit, limit, NO_LIMIT)
-        clock, settings = TimeManager(limit, control), self._settings
+        timer, settings = TimeManager(limit, control), self._settings
         moves = [decode(move, board.turn) for move in root_moves(line_of(board), limit)]
-        each = self._limit_of_call(limit, clock.allowance.target, len(moves))
-        lookahead = Lookahead(self._pairs, board.copy(), each, self._seeds.getrandbits(31), Halt())
+        each = self._limit_of_call(limit, timer.allowance.target, len(moves))
+        lookahead = Lookahead(self._pairs, board.copy(), each, self._seeds.getrandbits(31), LocalStop())
 
         with self._pairs.borrow(lookahead.seed) as pair:
             own = pair.base.choose(
@@ -91,14 +91,14 @@ class Mpc(Player):
         control.report(own)
         # The base's move goes first: it wins ties, and is what the others must beat if time runs out.
         moves.sort(key=lambda move: move != own.move)
-        scored_lines = self._look(lookahead, moves, settings.plies, clock)
+        scored_lines = self._look(lookahead, moves, settings.plies, timer)
         nodes = own.nodes + sum(scored_line.nodes for scored_line in scored_lines.values())
         if own.move not in scored_lines:
             return replace(own, nodes=nodes)
 
         ranked = sorted(scored_lines, key=lambda move: -scored_lines[move].score)
         if settings.fortified and settings.plies > 1 and ranked[0] != own.move:
-            rivals = self._look(replace(lookahead, halt=Halt()), [own.move, ranked[0]], 1, clock)
+            rivals = self._look(replace(lookahead, stop=LocalStop()), [own.move, ranked[0]], 1, timer)
             nodes += sum(scored_line.nodes for scored_line in rivals.values())
             if len(rivals) < 2 or rivals[own.move].score > rivals[ranked[0]].score:
                 ranked.sort(key=lambda move: move != own.move)
@@ -124,18 +124,18 @@ class Mpc(Player):
         )
 
     def _look(
-        self, lookahead: Lookahead, moves: list[chess.Move], plies: int, clock: TimeManager
+        self, lookahead: Lookahead, moves: list[chess.Move], plies: int, timer: TimeManager
     ) -> dict[chess.Move, ScoredLine]:
-        """The outlooks that were finished in time, in the order of `moves`."""
-        if clock.expired():
+        """The lines that were finished in time, in the order of `moves`."""
+        if timer.expired():
             return {}
         futures = {move: self._executor.submit(lookahead.scored_line, move, plies) for move in moves}
         try:
-            wait_for(futures.values(), clock.expired)
+            wait_for(futures.values(), timer.expired)
             return {move: future.result() for move, future in futures.items() if future.done()}
         finally:
             running = [future for future in futures.values() if not future.cancel()]
-            lookahead.halt.set()
+            lookahead.stop.set()
             if self._owns_executor:
                 wait(running)
 
