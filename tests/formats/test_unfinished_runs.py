@@ -1,0 +1,37 @@
+"""Runs that the first release left unfinished go on from where they stopped."""
+
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from annchess import PosterSettings, StandardSettings, Store, load_model, train
+
+V1 = Path(__file__).parent / "v1"
+
+
+@pytest.fixture
+def store(tmp_path):
+    """With a `standard` run that was stopped after one round of two, and a `poster` run after three groups."""
+    shutil.copytree(V1 / "store", tmp_path / "store")
+    with tarfile.open(V1 / "unfinished-runs.tar.xz") as runs:
+        runs.extractall(tmp_path / "store", filter="data")
+    return Store(tmp_path / "store")
+
+
+def test_standard_trains_only_its_last_round(store, cluster):
+    (first,) = Path(store.url).rglob("000001.bin")
+    written = first.stat().st_mtime_ns
+    shape = {"width": 8, "blocks": 0, "square_width": 1, "channels": 2, "move_width": 8, "hidden": (1,)}
+    settings = StandardSettings(**shape, batch=1, passes=1.2, replicas=1, epochs=1)
+    done = train(store, "standard", settings, cluster=cluster)
+    assert sorted(path.name for path in first.parent.iterdir()) == ["000001.bin", "000002.bin"]
+    assert first.stat().st_mtime_ns == written
+    assert [point["x"] for point in done.record.curves["shared layers"]] == [1, 2]
+    assert (done.record.failures, load_model(done.model).recipe) == ([], "standard")
+
+
+def test_poster_trains_only_its_missing_groups(store, cluster):
+    done = train(store, "poster", PosterSettings(hidden=(1,), epochs=1, min_examples=1), cluster=cluster)
+    assert (done.trained, done.patterns, done.record.failures) == (1856 - 3 * 16, 134, [])
