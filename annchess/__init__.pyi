@@ -2,8 +2,6 @@
 from .analysis.accuracy import Accuracy as Accuracy
 from .cluster.data.preprocess import Preprocessing as Preprocessing
 from .cluster.data.preprocess import preprocess as preprocess
-from .cluster.learn import Learning as Learning
-from .cluster.learn import learn as learn
 from .cluster.play.games import Conditions as Conditions
 from .cluster.play.matches import match as match
 from .cluster.play.matches import sweep as sweep
@@ -11,7 +9,9 @@ from .cluster.play.matches import tournament as tournament
 from .cluster.play.measure import accuracy as accuracy
 from .cluster.runtime.connect import connect as connect
 from .cluster.runtime.settings import ClusterSettings as ClusterSettings
+from .cluster.train import Learning as Learning
 from .cluster.train import Training as Training
+from .cluster.train import learn as learn
 from .cluster.train import train as train
 from .errors import AnnchessError as AnnchessError
 from .errors import ClusterError as ClusterError

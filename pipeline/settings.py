@@ -10,9 +10,38 @@ from typing import Any
 from annchess.errors import UsageError
 
 
-def setting(default: Any, help: str, least: float = -math.inf, most: float = math.inf) -> Any:
-    """A dataclass field whose number, or tuple of numbers, lies from `least` to `most`."""
-    return field(default=default, metadata={"help": help, "min": least, "max": most})
+def setting(
+    default: Any,
+    help: str,
+    least: float = -math.inf,
+    most: float = math.inf,
+    *,
+    released: Any = None,
+    keyed: bool = True,
+) -> Any:
+    """A dataclass field whose number, or tuple of numbers, lies from `least` to `most`.
+
+    A setting that is added to a released recipe gives as `released` the value that trains as before. At that
+    value it stays out of run keys, so that earlier runs still resume. One that names a file is not `keyed`:
+    the recipe's `key_inputs` give the file's content instead, however its path is spelled.
+    """
+    metadata = {"help": help, "min": least, "max": most, "released": released, "keyed": keyed}
+    return field(default=default, metadata=metadata)
+
+
+def released_values(settings: Any) -> dict[str, Any]:
+    """For each setting that was added after its recipe's release, the value that earlier runs had."""
+    values = {entry.name: entry.metadata.get("released") for entry in fields(settings)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def key_settings(settings: Any) -> dict[str, Any]:
+    """The fields of a settings record that enter a run's key."""
+    values = {
+        one.name: getattr(settings, one.name) for one in fields(settings) if one.metadata.get("keyed", True)
+    }
+    released = released_values(settings)
+    return {name: value for name, value in values.items() if name not in released or value != released[name]}
 
 
 def _as_type_of(default: Any, value: Any) -> Any:

@@ -39,7 +39,7 @@ cluster.data
 cluster.play
 cluster.training
 cluster.recipes
-cluster.train cluster.learn cluster.demo
+cluster.train cluster.demo
 interface.record
 interface.options
 interface.report

@@ -1,18 +1,24 @@
 """The stages of AlphaZero: supervised, and by self-play."""
 
+import dataclasses
 import functools
+import hashlib
 import logging
 
-from annchess.alphazero.network import model_of
+import numpy as np
+
+from annchess.alphazero.encoding import INPUTS
+from annchess.alphazero.network import first_weights, model_of, shape_of, weights_of
 from annchess.cluster.runtime.progress import Progress
 from annchess.cluster.runtime.worker import stop_if_cancelled
 from annchess.cluster.training.checkpoint_ratings import challenge, rate_checkpoints
 from annchess.cluster.training.rounds import train_in_rounds
 from annchess.cluster.training.run import Run
-from annchess.errors import InputError
+from annchess.errors import InputError, UsageError
 from annchess.model.file import Model
+from annchess.model.library import load_model
 from annchess.pipeline.recipes.alphazero.generations import Generations
-from annchess.pipeline.recipes.alphazero.settings import AlphaZeroSettings, SelfPlaySettings
+from annchess.pipeline.recipes.alphazero.settings import AlphaZeroSettings, SelfPlaySettings, TowerSettings
 from annchess.pipeline.recipes.alphazero.supervised import SupervisedRounds
 from annchess.pipeline.store.checkpoints import checkpoint_name, has_checkpoint, read_checkpoint
 from annchess.pipeline.training.rounds import section
@@ -22,7 +28,42 @@ log = logging.getLogger(__name__)
 _LABEL = "residual layers"
 
 
+def _start(settings: TowerSettings) -> Model:
+    """The network of `--start`, without the record of the run that made it."""
+    return model_of(weights_of(load_model(settings.start)))
+
+
+def with_size_of_start(settings: TowerSettings) -> TowerSettings:
+    if not settings.start:
+        return settings
+    blocks, channels = shape_of(_start(settings).arrays)
+    if settings.blocks not in (blocks, TowerSettings.blocks) or settings.channels not in (
+        channels,
+        TowerSettings.channels,
+    ):
+        raise UsageError(
+            f"The model to start from has {blocks} blocks of {channels} channels. "
+            "Leave out --blocks and --channels."
+        )
+    return dataclasses.replace(settings, blocks=blocks, channels=channels)
+
+
+def key_inputs(settings: TowerSettings) -> list[str]:
+    return [INPUTS, settings.start and hashlib.sha256(_start(settings).to_bytes()).hexdigest()]
+
+
+def _publish_first_checkpoint(run: Run, settings: TowerSettings) -> None:
+    random = np.random.default_rng([run.seed, 2])
+    first = (
+        _start(settings)
+        if settings.start
+        else model_of(first_weights(settings.blocks, settings.channels, random))
+    )
+    run.store.put_plain(checkpoint_name(run.folder, 0), first.to_bytes())
+
+
 def learn_supervised(run: Run, settings: AlphaZeroSettings) -> Model:
+    _publish_first_checkpoint(run, settings)
     schedule = settings.schedule(run.dataset)
     rounds = train_in_rounds(run, _LABEL, SupervisedRounds, settings, schedule, settings.replicas)
     state = rounds.state_after(rounds.count)
@@ -61,6 +102,7 @@ def _train(run: Run, steps: Generations, generation: int) -> None:
 
 def learn_by_self_play(run: Run, settings: SelfPlaySettings) -> Model:
     """The result is the last network that was promoted."""
+    _publish_first_checkpoint(run, settings)
     steps, champions = Generations(run.store, run.folder, settings, run.seed), [0]
     for generation in range(1, settings.generations + 1):
         run.stage(f"generation {generation} of {settings.generations}")

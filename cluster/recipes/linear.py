@@ -9,8 +9,9 @@ from annchess.cluster.runtime.progress import Progress
 from annchess.cluster.runtime.worker import stop_if_cancelled
 from annchess.cluster.training.checkpoint_ratings import rate_checkpoints
 from annchess.cluster.training.run import Run
+from annchess.matches.specs import identity
 from annchess.model.file import Model
-from annchess.model.linear import model_of, weights_of
+from annchess.model.linear import INPUTS, SHAPE, model_of, weights_of
 from annchess.pipeline.recipes.linear.lessons import COMPILED, describe, learn_from
 from annchess.pipeline.recipes.linear.settings import LinearSettings
 from annchess.pipeline.store.checkpoints import checkpoint_name, has_checkpoint, read_checkpoint
@@ -25,13 +26,19 @@ def _learn(
     return learn_from(weights, games, settings, opponent.on_worker(), seed, stop_if_cancelled)
 
 
+def key_inputs(settings: LinearSettings) -> list[str]:
+    opponent = Spec.parse(settings.opponent)
+    return [INPUTS, *([] if str(opponent) in COMPILED else identity(opponent))]
+
+
 def learn_linear(run: Run, settings: LinearSettings) -> Model:
     run.stage("learning")
     spec = Spec.parse(settings.opponent)
     opponent = SharedSpec(spec, {}) if str(spec) in COMPILED else share_specs(run.cluster, [spec])[0]
     # Closer together at first, when it learns fastest.
     played = sorted({-(-settings.games * step**2 // _CHECKPOINTS**2) for step in range(_CHECKPOINTS + 1)})
-    model = read_checkpoint(run.store, checkpoint_name(run.folder, 0))
+    model = model_of(np.zeros(SHAPE))
+    run.store.put_plain(checkpoint_name(run.folder, 0), model.to_bytes())
     with Progress("Learning", settings.games, "games") as progress:
         for number in range(1, len(played)):
             name, games = checkpoint_name(run.folder, number), range(played[number - 1], played[number])

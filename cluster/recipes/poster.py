@@ -3,7 +3,7 @@
 import logging
 
 from annchess.cluster.data.patterns import ensure_patterns
-from annchess.cluster.training.networks import train_sampled_networks
+from annchess.cluster.training.networks import train_networks
 from annchess.cluster.training.run import Run
 from annchess.model.file import Model
 from annchess.pipeline.data.patterns import read_index
@@ -19,7 +19,7 @@ def train_poster(run: Run, settings: PosterSettings) -> Model:
     ensure_patterns(run.cluster, run.store, run.dataset)
     files = [pattern_file(run.dataset, shard) for shard in run.dataset.shards]
     index = read_index(run.store, files)
-    networks, used = train_sampled_networks(run, files, settings.networks, settings.rates(index.counts))
+    networks, used = train_networks(run, files, settings.networks, settings.rates(index.counts))
     if not used.any():
         log.warning("No move has enough examples to train on, so the model ignores the board. Add games.")
     return poster_model(networks, used, index.seen)

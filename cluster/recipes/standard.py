@@ -31,7 +31,7 @@ def _patterns(run: Run, rounds: SharedRounds) -> list[str]:
 def train_standard(run: Run, settings: StandardSettings) -> Model:
     schedule = settings.schedule(run.dataset)
     rounds = train_in_rounds(run, "shared layers", SharedRounds, settings, schedule, settings.replicas)
-    networks = train_networks(run, _patterns(run, rounds), settings.networks)
+    networks, _ = train_networks(run, _patterns(run, rounds), settings.networks)
 
     run.stage("book and tuning")
     networks_name, model_name = f"{rounds.folder}/networks.bin", f"{rounds.folder}/model.bin"

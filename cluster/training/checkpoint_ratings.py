@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from annchess.cluster.play.games import Conditions
 from annchess.cluster.play.matches import play_pairings
-from annchess.cluster.training.run import Run
+from annchess.cluster.training.run import Recipe, Run
 from annchess.errors import StoreError, UsageError
 from annchess.matches.ratings import fit_ratings
 from annchess.matches.results import Match
@@ -21,14 +21,18 @@ _REACH = 2
 """Each player meets this many of those before it. Games between distant ones would tell little."""
 
 
-def _checkpoint_spec(store: Store, record: RunRecord, number: int) -> Spec:
-    spec = Spec(record.player, {"model": f"{store.url}/{checkpoint_name(record.folder, number)}"})
-    return spec.with_options(nodes=record.settings["match_nodes"]) if spec.kind == "alphazero" else spec
+def _checkpoint_spec(recipe: Recipe, store: Store, record: RunRecord, number: int) -> Spec:
+    spec = recipe.spec(f"{store.url}/{checkpoint_name(record.folder, number)}")
+    return spec.with_options(nodes=nodes) if (nodes := record.settings.get("match_nodes")) else spec
 
 
-def checkpoint_specs(store: Store, name: str) -> list[str]:
+def checkpoint_specs(store: Store, name: str, recipes: Mapping[str, Recipe]) -> list[str]:
     """The checkpoints of the latest run by that name, as its own matches played them."""
-    records = [record for record in read_records(store) if record.figures.get("checkpoints")]
+    records = [
+        record
+        for record in read_records(store)
+        if record.figures.get("checkpoints") and record.recipe in recipes
+    ]
     if not (named := [record for record in records if record.name == name]):
         known = ", ".join(sorted({record.name for record in records})) or "none"
         raise UsageError(f"{store} has no run of `learn` named {name}. Those that it has: {known}.")
@@ -38,7 +42,7 @@ def checkpoint_specs(store: Store, name: str) -> list[str]:
         raise StoreError(f"The checkpoints of {name} are gone. `annchess clean` deletes them.")
     if lost := sorted(set(numbers) - set(kept)):
         log.warning("Checkpoints that are missing or damaged, and left out: %s.", ", ".join(map(str, lost)))
-    return [str(_checkpoint_spec(store, record, number)) for number in kept]
+    return [str(_checkpoint_spec(recipes[record.recipe], store, record, number)) for number in kept]
 
 
 def _play(run: Run, label: str, specs: list[Spec], pairings: list[tuple[int, int]], seed: int) -> list[Match]:
@@ -49,7 +53,7 @@ def _play(run: Run, label: str, specs: list[Spec], pairings: list[tuple[int, int
 
 def challenge(run: Run, challenger: int, champion: int) -> Match:
     """Each challenge has openings of its own. Finished games are kept, so a resumed run decides the same."""
-    specs = [_checkpoint_spec(run.store, run.record, number) for number in (challenger, champion)]
+    specs = [_checkpoint_spec(run.recipe, run.store, run.record, number) for number in (challenger, champion)]
     label = f"Generation {challenger} against {champion}"
     return _play(run, label, specs, [(0, 1)], run.seed + challenger)[0]
 
@@ -61,7 +65,10 @@ def rate_checkpoints(run: Run, amounts: Mapping[int, float], unit: str) -> None:
     run.stage("rating the checkpoints")
     numbers, last = sorted(amounts), len(amounts) - 1
     rated = sorted({numbers[round(step * last / (_MOST_RATED - 1))] for step in range(_MOST_RATED)})
-    specs = [Spec("random"), *(_checkpoint_spec(run.store, run.record, number) for number in rated)]
+    specs = [
+        Spec("random"),
+        *(_checkpoint_spec(run.recipe, run.store, run.record, number) for number in rated),
+    ]
     pairings = [(later, earlier) for later in range(len(specs)) for earlier in range(later)[-_REACH:]]
     matches = _play(run, "Rating the checkpoints", specs, pairings, run.seed)
     pairs = {pairing: match.pentanomial for pairing, match in zip(pairings, matches, strict=True)}

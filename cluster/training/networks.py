@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from annchess.cluster.training.run import Run
 from annchess.kernel.slots import SLOTS, slot_name
 from annchess.model.networks import Networks
 from annchess.pipeline.data.patterns import read_index
+from annchess.pipeline.settings import key_settings
 from annchess.pipeline.store.store import ArtifactError, digest
 from annchess.pipeline.training.groups import (
     VERSION,
@@ -51,22 +51,19 @@ class _Assembly:
             run.point(_LABEL, epoch, loss=loss, held_out_loss=held_out_loss, held_out_yes_no_accuracy=right)
 
 
-def train_networks(run: Run, files: Sequence[str], settings: NetworkSettings) -> Networks:
-    """Train on some pattern files, skipping the groups that are published. Fallback slots answer 0."""
-    return train_sampled_networks(run, files, settings, None)[0]
-
-
-def train_sampled_networks(
-    run: Run, files: Sequence[str], settings: NetworkSettings, rates: np.ndarray | None
+def train_networks(
+    run: Run, files: Sequence[str], settings: NetworkSettings, rates: np.ndarray | None = None
 ) -> tuple[Networks, np.ndarray]:
-    """The same on a share of each slot's "no" and "yes" patterns, given as float64[SLOTS, 2].
+    """Train on some pattern files, skipping the groups that are published. Fallback slots answer 0.
 
-    Also returns int64[SLOTS, 2]: how many each network learned from, and zeros for a fallback.
+    `rates` is float64[SLOTS, 2]: the share to use of each slot's "no" and "yes" patterns, by default all.
+    Also returns int64[SLOTS, 2]: how many of each a network learned from, and zeros for a fallback.
     """
     run.stage(_LABEL)
     store, index = run.store, read_index(run.store, files)
     sampling = None if rates is None else rates.tolist()
-    folder = f"{run.folder}/networks-{digest(VERSION, index.checksum, asdict(settings), sampling, run.seed)}"
+    key = digest(VERSION, index.checksum, key_settings(settings), sampling, run.seed)
+    folder = f"{run.folder}/networks-{key}"
     groups = plan_groups(index.counts, settings, rates)
     assembly, published, missing = _Assembly(index.width, settings), store.list(folder), []
     for group in groups:
@@ -85,7 +82,7 @@ def train_sampled_networks(
             assembly.add(trained := read_group(store, folder, group))
             _report_divergence(run, trained)
             done += len(group.slots)
-            run.trained += len(group.slots)
+            run.published += len(group.slots)
             progress.note(f"{done} done{assembly.accuracy()}")
             run.save_soon()
     assembly.report(run)

@@ -11,7 +11,7 @@ from annchess.interface.options.cluster import cluster_options
 from annchess.interface.options.common import emit, result_options, seed_option
 from annchess.interface.options.shell import command_line
 from annchess.interface.report.matches import match_json, match_text, sweep_json, sweep_text
-from annchess.interface.report.page import write_report
+from annchess.interface.report.run import write_report
 from annchess.interface.report.sweep_files import write_csv, write_plot
 from annchess.pipeline.store.store import Store
 

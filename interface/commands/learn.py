@@ -6,16 +6,18 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from annchess.cluster.learn import LEARNERS, learn
+from annchess.cluster.recipes.registry import recipes_for
 from annchess.cluster.runtime.connect import ClusterSettings
-from annchess.cluster.training.jobs import NAME
+from annchess.cluster.train import learn
+from annchess.cluster.training.run import NAME
 from annchess.errors import UsageError
 from annchess.files import writable
 from annchess.interface.options.cluster import cluster_options
 from annchess.interface.options.common import emit, result_options, seed_option
 from annchess.interface.options.settings import settings_from, settings_options
 from annchess.pipeline.store.store import Store
-from annchess.players.spec import Spec
+
+_LEARNERS = {recipe.learner or name: recipe for name, recipe in recipes_for("learn").items()}
 
 
 def _lines(figures: dict[str, Any]) -> list[str]:
@@ -34,7 +36,7 @@ def _lines(figures: dict[str, Any]) -> list[str]:
 
 
 @click.command("learn")
-@click.argument("learner", type=click.Choice(["alphazero", "sarsa", "qlearning"]))
+@click.argument("learner", type=click.Choice([words for words in _LEARNERS if " " not in words]))
 @click.option(
     "--out", type=click.Path(path_type=Path), required=True, metavar="FILE", help="The model to write."
 )
@@ -51,7 +53,7 @@ def _lines(figures: dict[str, Any]) -> list[str]:
 @seed_option
 @cluster_options
 @result_options
-@settings_options(LEARNERS)
+@settings_options({recipe.name: recipe.settings_type for recipe in _LEARNERS.values()})
 def command(
     learner: str,
     out: Path,
@@ -71,17 +73,20 @@ def command(
       annchess learn alphazero --self-play --start az.annchess --out better.annchess
       annchess learn sarsa --out sarsa.annchess
     """
-    recipe = "self-play" if learner == "alphazero" and self_play else learner
+    by_self_play = _LEARNERS.get(f"{learner} --self-play")
+    recipe = by_self_play if self_play and by_self_play else _LEARNERS[learner]
     typed = click.get_current_context().get_parameter_source("self_play") is ParameterSource.COMMANDLINE
-    if typed and learner != "alphazero":
-        raise UsageError(f"--self-play is for alphazero. For {learner}, give --opponent self.")
-    if recipe == "alphazero" and store is None:
+    if typed and not by_self_play:
+        hint = f" For {learner}, give --opponent self." * hasattr(recipe.settings_type, "opponent")
+        raise UsageError(f"--self-play is for alphazero.{hint}")
+    if recipe.reads_games and store is None:
+        otherwise = ", or --self-play" if by_self_play else ""
         raise UsageError(
-            "Give --store, filled by `annchess preprocess`, to learn from its games, or --self-play."
+            f"Give --store, filled by `annchess preprocess`, to learn from its games{otherwise}."
         )
-    settings, out = settings_from(recipe, LEARNERS[recipe], flags), writable(out)
+    settings, out = settings_from(recipe.name, recipe.settings_type, flags), writable(out)
     kept = Store(out.with_name(f"{out.stem}-run") if store is None else store)
-    usual = out.stem if NAME.fullmatch(out.stem) else recipe
+    usual = out.stem if NAME.fullmatch(out.stem) else recipe.name
     done = learn(
         kept,
         usual if name is None else name,
@@ -91,10 +96,10 @@ def command(
         replace=replace,
         out=out,
     )
-    from annchess.interface.report.page import write_report
+    from annchess.interface.report.run import write_report
 
     report, figures = write_report(kept, done.record), done.figures
-    spec = Spec(done.record.player, {"model": str(out)})
+    spec = recipe.spec(str(out))
     result = {"model": str(out), "spec": str(spec), "seconds": done.seconds, "report": report}
     lines = [
         f"Learned in {done.seconds:.0f} s.",

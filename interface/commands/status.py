@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
+from annchess.cluster.recipes.registry import recipes_for
 from annchess.interface.options.cluster import store_option
 from annchess.interface.options.common import emit, result_options
 from annchess.interface.options.units import duration, size
 from annchess.kernel.slots import SLOTS
 from annchess.pipeline.preprocess.inventory import Inventory
-from annchess.pipeline.store.run_record import RunRecord
+from annchess.pipeline.store.run_record import RunRecord, slots_published
 from annchess.pipeline.store.store import Store
 from annchess.text import counted
 
@@ -53,11 +54,12 @@ def command(store: Store, as_json: bool) -> None:
 def _run(inventory: Inventory, record: RunRecord) -> dict[str, Any]:
     fields = ("name", "recipe", "state", "stage", "started", "updated", "seconds", "failures")
     current = inventory.dataset is not None and record.data["fingerprint"] == inventory.dataset.fingerprint
+    networks = SLOTS if record.recipe in recipes_for("train") else 0
     return {name: getattr(record, name) for name in fields} | {
-        "networks_done": inventory.networks_done(record),
+        "networks_done": networks if record.state == "finished" else slots_published(inventory.store, record),
         "held_out_top1": record.figures.get("held_out_top1"),
         "model": record.model and inventory.store.url_of(record.model),
-        "networks": SLOTS * record.has_networks,
+        "networks": networks,
         "on_current_games": current or not record.data["games"],
     }
 

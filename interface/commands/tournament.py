@@ -6,6 +6,7 @@ from collections.abc import Callable
 import click
 
 from annchess.cluster.play.matches import Conditions, tournament
+from annchess.cluster.recipes.registry import RECIPES
 from annchess.cluster.training.checkpoint_ratings import checkpoint_specs
 from annchess.errors import UsageError
 from annchess.interface.options.common import emit
@@ -50,6 +51,6 @@ def command(
     if checkpoints is not None:
         if venue["store"] is None:
             raise UsageError("--checkpoints needs the --store that holds the run.")
-        specs = (*specs, *checkpoint_specs(venue["store"], checkpoints))
+        specs = (*specs, *checkpoint_specs(venue["store"], checkpoints, RECIPES))
     result = tournament(specs, conditions(games), None if anchor is None else _anchor(anchor), **venue)
     emit(as_json, tournament_json(result), tournament_text(result))

@@ -5,24 +5,29 @@ from typing import Any
 
 import click
 
+from annchess.cluster.recipes.registry import recipes_for
 from annchess.cluster.runtime.connect import ClusterSettings
-from annchess.cluster.train import RECIPES, train
+from annchess.cluster.train import train
 from annchess.interface.options.cluster import cluster_options, store_option
 from annchess.interface.options.common import emit, result_options, seed_option
 from annchess.interface.options.settings import settings_from, settings_options
 from annchess.pipeline.store.store import Store
 
+_SETTINGS = {name: recipe.settings_type for name, recipe in recipes_for("train").items()}
+
 
 @click.command("train")
 @store_option
 @click.option("--name", help="The name of the run and its model.  [default: the recipe]")
-@click.option("--recipe", type=click.Choice(list(RECIPES)), default="standard", help="What the networks see.")
+@click.option(
+    "--recipe", type=click.Choice(list(_SETTINGS)), default="standard", help="What the networks see."
+)
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Also copy the model here.")
 @click.option("--replace", is_flag=True, help="Overwrite a model that came from other settings or games.")
 @seed_option
 @cluster_options
 @result_options
-@settings_options(RECIPES)
+@settings_options(_SETTINGS)
 def command(
     store: Store,
     name: str | None,
@@ -35,9 +40,9 @@ def command(
     **flags: Any,
 ) -> None:
     """Train the 1856 networks on the games in a store. Run it again to resume."""
-    settings = settings_from(recipe, RECIPES[recipe], flags)
+    settings = settings_from(recipe, _SETTINGS[recipe], flags)
     done = train(store, name, settings, seed=seed, cluster=cluster_settings, replace=replace, out=out)
-    from annchess.interface.report.page import write_report
+    from annchess.interface.report.run import write_report
 
     report = write_report(store, done.record)
     result = {key: value for key, value in vars(done).items() if key != "record"} | {"report": report}

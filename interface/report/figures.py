@@ -1,9 +1,7 @@
-"""The report's pictures, as HTML fragments."""
+"""The reports' figures. The macros `image` and `move_map` in `templates/parts.html` draw them."""
 
-import base64
-import io
 from collections.abc import Callable, Mapping, Sequence
-from html import escape
+from typing import Any
 
 import chess
 import numpy as np
@@ -15,25 +13,16 @@ from matplotlib.ticker import EngFormatter
 from annchess.kernel.slots import SLOTS, slot_name
 
 _COLOURS = colormaps["viridis"]
-_CELL, _GAP, _MARGIN = 7, 4, 16
-_BOARD = 8 * _CELL + _GAP
 
 
-def _image(figure: Figure, description: str) -> str:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="svg")
-    source = f"data:image/svg+xml;base64,{base64.b64encode(picture.getvalue()).decode()}"
-    return f'<img alt="{escape(description)}" src="{source}">'
-
-
-def curve_image(title: str, points: Sequence[Mapping[str, float]]) -> str:
+def curve_figure(points: Sequence[Mapping[str, float]]) -> Figure | None:
     """A learning curve. Names that end alike share a panel, and `_low` and `_high` are an interval's ends."""
     panels: dict[str, list[str]] = {}
     for name in dict.fromkeys(name for point in points for name in point):
         if name != "x" and not name.endswith(("_low", "_high")):
             panels.setdefault(name.rpartition("_")[2], []).append(name)
     if not panels:
-        return ""
+        return None
     figure = Figure(figsize=(4.6 * len(panels), 3), layout="constrained")
     for axes, names in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels.values(), strict=True):
         for name in names:
@@ -46,10 +35,10 @@ def curve_image(title: str, points: Sequence[Mapping[str, float]]) -> str:
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(alpha=0.3)
         axes.legend()
-    return _image(figure, f"Learning curve: {title}")
+    return figure
 
 
-def square_maps_image(maps: Mapping[str, Mapping[str, Sequence[float]]]) -> str:
+def square_maps_figure(maps: Mapping[str, Mapping[str, Sequence[float]]]) -> Figure:
     """`maps` holds 64 values, from a1 to h8, by piece and stage."""
     figure = Figure(figsize=(11, 4), layout="constrained")
     grid = figure.subplots(2, len(maps), sharex=True, sharey=True)
@@ -61,41 +50,17 @@ def square_maps_image(maps: Mapping[str, Mapping[str, Sequence[float]]]) -> str:
             axes.set_xticks(np.arange(8) + 0.5, chess.FILE_NAMES)
             axes.set_yticks(np.arange(8) + 0.5, chess.RANK_NAMES)
     figure.colorbar(shown, ax=grid, extend="both", shrink=0.8)
-    return _image(figure, "The learned worth of each square")
+    return figure
 
 
-def board_map(title: str, shades: np.ndarray, describe: Callable[[int], str], ends: tuple[str, str]) -> str:
-    """A board of boards: a move is its target square, on the small board that stands on its origin.
-
-    `shades` is float[SLOTS] from 0 to 1, or NaN for no value. `ends` label the colours of 0 and 1.
-    """
-    side, shapes = _MARGIN + 8 * _BOARD, []
-
-    def corner(origin: int, target: int) -> str:
-        x = _MARGIN + origin % 8 * _BOARD + target % 8 * _CELL
-        return f'x="{x}" y="{(7 - origin // 8) * _BOARD + (7 - target // 8) * _CELL}"'
-
-    def cell(origin: int, target: int, colour: str, tip: str) -> str:
-        size = f'width="{_CELL}" height="{_CELL}"'
-        return f'<rect {corner(origin, target)} {size} fill="{colour}"><title>{escape(tip)}</title></rect>'
-
-    for square in chess.SQUARES:
-        shapes.append(
-            f'<rect {corner(square, chess.A8)} width="{8 * _CELL}" height="{8 * _CELL}" fill="#f3f3f0"/>'
-        )
-        shapes.append(cell(square, square, "#c33", f"from {chess.square_name(square)}"))
-    for slot in range(SLOTS):
-        if not (move := chess.Move.from_uci(slot_name(slot))).promotion:
-            colour = "#ccc" if np.isnan(shades[slot]) else to_hex(_COLOURS(float(shades[slot])))
-            shapes.append(cell(move.from_square, move.to_square, colour, f"{move}: {describe(slot)}"))
-    for index in range(8):
-        middle = index * _BOARD + _BOARD // 2
-        shapes.append(f'<text x="{_MARGIN + middle - 5}" y="{side - 4}">{"abcdefgh"[index]}</text>')
-        shapes.append(f'<text x="2" y="{middle + 2}">{8 - index}</text>')
-    ramp = ",".join(to_hex(_COLOURS(shade)) for shade in np.linspace(0, 1, 9))
-    return (
-        f'<figure><svg role="img" aria-label="{escape(title)}" viewBox="0 0 {side} {side}">'
-        f"{''.join(shapes)}</svg><figcaption><b>{escape(title)}</b> {escape(ends[0])} "
-        f'<span class="ramp" style="background:linear-gradient(90deg,{ramp})"></span> {escape(ends[1])}'
-        "</figcaption></figure>"
-    )
+def move_cells(shades: np.ndarray, describe: Callable[[int], str]) -> dict[str, Any]:
+    """For `move_map`. `shades` is float[SLOTS] from 0 to 1, or NaN for no value; `describe` takes a slot."""
+    moves = (chess.Move.from_uci(slot_name(slot)) for slot in range(SLOTS))
+    return {
+        "moves": [
+            (move, "#ccc" if np.isnan(shade) else to_hex(_COLOURS(shade)), describe(slot))
+            for slot, (move, shade) in enumerate(zip(moves, shades.tolist(), strict=True))
+            if not move.promotion
+        ],
+        "scale": ",".join(map(to_hex, _COLOURS(np.linspace(0, 1, 9)))),
+    }

@@ -11,7 +11,7 @@ from annchess.model.library import SUFFIX
 from annchess.pipeline.data.chunks import names_of
 from annchess.pipeline.data.dataset import Dataset
 from annchess.pipeline.recipes.poster.expand import pattern_file
-from annchess.pipeline.store.run_record import RunRecord, networks_done, read_records
+from annchess.pipeline.store.run_record import RunRecord, read_records
 from annchess.pipeline.store.store import Entry, Store
 
 QUIET = 3600.0
@@ -54,9 +54,6 @@ class Inventory:
     def models(self) -> list[str]:
         names = (name for name in self.entries if name.startswith("models/") and name.endswith(SUFFIX))
         return list(map(self.store.url_of, names))
-
-    def networks_done(self, run: RunRecord) -> int:
-        return networks_done(self.store, run)
 
     def missing_shards(self) -> int:
         return sum(shard.name not in self.entries for shard in self.dataset.shards) if self.dataset else 0

@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from annchess.errors import StoreError
-from annchess.kernel.slots import SLOTS
 from annchess.pipeline.store.store import ArtifactError, Store
 
 log = logging.getLogger(__name__)
@@ -34,7 +33,7 @@ class RunRecord:
     """Then `finished`, `interrupted` or `failed`. A run that was killed stays `running`."""
     stage: str = "starting"
     seconds: float = 0.0
-    """Over all sittings."""
+    """Over all attempts."""
     model: str | None = None
     """The model's name in the store, once it is there."""
     failures: list[str] = field(default_factory=list)
@@ -45,22 +44,6 @@ class RunRecord:
     """Seconds by worker and stage."""
     by_slot: dict[str, list[int]] = field(default_factory=dict)
     """Counts for each slot: `patterns` trained on, held-out moves `played`, and those `predicted`."""
-
-    @property
-    def player(self) -> str:
-        """The kind of spec that plays its model."""
-        return (
-            "advisor"
-            if self.has_networks
-            else "linear"
-            if self.recipe in ("sarsa", "qlearning")
-            else "alphazero"
-        )
-
-    @property
-    def has_networks(self) -> bool:
-        """Whether it trains the 1856 networks, as the other learners do not."""
-        return self.recipe in ("standard", "poster")
 
     @property
     def folder(self) -> str:
@@ -93,9 +76,7 @@ def read_records(store: Store) -> list[RunRecord]:
     return sorted(records, key=lambda record: record.updated)
 
 
-def networks_done(store: Store, record: RunRecord) -> int:
-    """How many of a run's networks are published."""
-    if record.state == "finished":
-        return SLOTS * record.has_networks
+def slots_published(store: Store, record: RunRecord) -> int:
+    """How many slots an unfinished run has published, fallbacks included."""
     groups = filter(None, map(_GROUP.search, store.list(record.folder)))
     return len({slot for group in groups for slot in range(int(group[1]), int(group[2]))})

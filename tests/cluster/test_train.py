@@ -14,7 +14,7 @@ from annchess.cluster.train import train
 from annchess.cluster.training import networks
 from annchess.errors import UsageError
 from annchess.interface.cli import run
-from annchess.interface.report.page import write_report
+from annchess.interface.report.run import write_report
 from annchess.kernel.slots import SLOTS
 from annchess.model.library import load_model
 from annchess.model.networks import Networks
@@ -22,7 +22,7 @@ from annchess.pipeline.data.dataset import Dataset
 from annchess.pipeline.data.patterns import read_index
 from annchess.pipeline.recipes.poster.expand import pattern_file
 from annchess.pipeline.recipes.poster.settings import PosterSettings
-from annchess.pipeline.store.run_record import networks_done, read_records
+from annchess.pipeline.store.run_record import read_records, slots_published
 from annchess.pipeline.store.store import Store
 from annchess.pipeline.training import groups, rprop
 
@@ -76,7 +76,7 @@ def test_the_model_learns_and_the_run_is_recorded(original):
     assert done.patterns == used.sum()
     assert 0 < done.fallbacks == (used.sum(axis=1) == 0).sum() < SLOTS
     (record,) = read_records(store)
-    assert (record.state, record.failures, networks_done(store, record)) == ("finished", [], SLOTS)
+    assert (record.state, record.failures, slots_published(store, record)) == ("finished", [], SLOTS)
     curve = record.curves["1856 networks"]
     assert len(curve) == SMALL.epochs + 1
     assert curve[-1]["held_out_loss"] < curve[0]["held_out_loss"]
@@ -114,7 +114,7 @@ def test_an_interrupted_run_keeps_its_groups(store, cluster, model_bytes, monkey
         with pytest.raises(KeyboardInterrupt):
             train(store, "small", SMALL, cluster=cluster)
     (record,) = read_records(store)
-    kept = networks_done(store, record)
+    kept = slots_published(store, record)
     assert record.state == "interrupted"
     assert 16 <= kept < SLOTS
     done = train(store, "small", SMALL, cluster=cluster)
@@ -220,7 +220,7 @@ def test_the_report_stands_alone_and_its_command_repeats_the_run(store, schedule
     page = Path(write_report(store, record)).read_text(encoding="utf-8")
     assert "<script" not in page
     assert set(re.findall(r'(?:src|href)="(\w*)', page)) == {"data"}
-    assert "r&amp;d&#x27;s games.pgn" in page
+    assert "r&amp;d&#39;s games.pgn" in page
     assert page.count("<title>e2e4: ") == 2
     for fact in (record.data["inputs"][0]["sha256"], record.versions["tensorflow"], *record.workers):
         assert fact in page

@@ -154,7 +154,7 @@ class _Asked(Exception):
     pass
 
 
-def _key(store, settings, seed):
+def run_key(store, settings, seed):
     """A run looks for its record, which is named after its key, before it starts any work."""
     get_json = annchess.Store.get_json
 
@@ -176,8 +176,8 @@ def run_keys():
         store = shutil.copytree(V1 / "store", Path(folder, "store"))
         return {
             recipe: {
-                "default": _key(store, getattr(annchess, kind)(), 0),
-                "changed": _key(store, getattr(annchess, kind)(**changes), 7),
+                "default": run_key(store, getattr(annchess, kind)(), 0),
+                "changed": run_key(store, getattr(annchess, kind)(**changes), 7),
             }
             for recipe, (kind, changes) in RUNS.items()
         }

@@ -16,7 +16,7 @@ class TowerSettings:
 
     blocks: int = setting(3, "Residual blocks; the paper has 19.", 0, 19)
     channels: int = setting(32, "Channels of each convolution; the paper has 256.", 1, 256)
-    start: str = setting("", "Go on from this alphazero model, whose size then holds.")
+    start: str = setting("", "Go on from this alphazero model, whose size then holds.", keyed=False)
     batch: int = setting(256, "Positions in a step.", 1, 65536)
     l2: float = setting(1e-5, "The c of the loss, which weighs the squares of the weights.", 0, 1000)
     match_games: int = setting(20, "Games in each match between checkpoints; 0 plays none.", 0, 10**6)

@@ -156,7 +156,7 @@ def test_a_linear_learner_reports_resumes_and_enters_its_checkpoints(call, folde
     done = call("learn qlearning --out q.annchess --games 4 --match-games 2")
     assert list(done["piece_values"]) == ["pawn", "knight", "bishop", "rook", "queen"]
     report = (folder / "q-run/models/q.html").read_text(encoding="utf-8")
-    assert "The learned worth of each square" in report and "strength above random, by games" in report
+    assert "The learned value of each square" in report and "strength above random, by games" in report
 
     weights = load_model("q.annchess").arrays["weights"]
     repeat = re.search("<pre>annchess (.*)</pre>", report)[1].replace("q-run", "again")

@@ -1,0 +1,57 @@
+"""Every recipe. An entry here gives it its flags, its key, resuming, `status` and a report."""
+
+from annchess.cluster.recipes import alphazero, linear
+from annchess.cluster.recipes.poster import train_poster
+from annchess.cluster.recipes.standard import train_standard
+from annchess.cluster.training.run import Recipe
+from annchess.features.inputs import ENCODING
+from annchess.model.poster import INPUTS
+from annchess.pipeline.recipes.alphazero.settings import AlphaZeroSettings, SelfPlaySettings
+from annchess.pipeline.recipes.linear.settings import QLearningSettings, SarsaSettings
+from annchess.pipeline.recipes.poster.settings import PosterSettings
+from annchess.pipeline.recipes.standard.settings import StandardSettings
+
+RECIPES = {
+    recipe.name: recipe
+    for recipe in (
+        Recipe("standard", StandardSettings, train_standard, lambda _: ENCODING, has_networks=True),
+        Recipe("poster", PosterSettings, train_poster, lambda _: INPUTS, has_networks=True),
+        Recipe(
+            "alphazero",
+            AlphaZeroSettings,
+            alphazero.learn_supervised,
+            alphazero.key_inputs,
+            player="alphazero",
+            figures=("held_out_top1", "elo_above_random"),
+            resolve=alphazero.with_size_of_start,
+        ),
+        Recipe(
+            "self-play",
+            SelfPlaySettings,
+            alphazero.learn_by_self_play,
+            alphazero.key_inputs,
+            player="alphazero",
+            reads_games=False,
+            figures=("elo_above_random", "promoted"),
+            learner="alphazero --self-play",
+            resolve=alphazero.with_size_of_start,
+        ),
+        *(
+            Recipe(
+                name,
+                settings_type,
+                linear.learn_linear,
+                linear.key_inputs,
+                player="linear",
+                reads_games=False,
+                figures=("elo_above_random", "piece_values"),
+            )
+            for name, settings_type in (("sarsa", SarsaSettings), ("qlearning", QLearningSettings))
+        ),
+    )
+}
+
+
+def recipes_for(command: str) -> dict[str, Recipe]:
+    """Those that `train` runs, or those that `learn` does."""
+    return {name: recipe for name, recipe in RECIPES.items() if recipe.has_networks == (command == "train")}
