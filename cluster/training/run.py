@@ -19,7 +19,7 @@ from annchess.cluster.data.preprocess import verified_dataset
 from annchess.cluster.runtime.connect import Cluster, Where, connect
 from annchess.credentials import redact
 from annchess.errors import ModelError, StoreError, UsageError
-from annchess.files import writable
+from annchess.files import check_output, is_stream
 from annchess.model.file import Model
 from annchess.model.library import SUFFIX
 from annchess.pipeline.data.dataset import Dataset
@@ -154,8 +154,7 @@ def run_recipe(
         _open_record, recipe, store, name, settings, seed, recipe.key_inputs(settings)
     )
     record = open_record(dataset)
-    out = None if out is None else writable(out)
-    earlier = None if out is None else _earlier_copy(out, record, replace)
+    out = None if out is None else _checked_out(out, record, settings, replace)
     model, published = _finished_model(store, location, record, settings, replace), 0
     if model is not None and record.state == "finished":
         log.info("%s is already trained with these settings%s.", name, " and games" * recipe.reads_games)
@@ -166,15 +165,8 @@ def run_recipe(
             run = Run(recipe, workers, store, dataset, open_record(dataset))
             model = _fit_and_publish(run, settings, location, replace)
             record, published = run.record, run.published
-    if out is not None and earlier is None:
-        model.save(out)
-    elif earlier is not None and not earlier.same_networks(model):
-        raise UsageError(
-            f"{out} holds another outcome of these settings, as from other replicas or another processor. "
-            f"The new one is {store.url_of(location)}. Choose another --out, or give --replace."
-        )
-    elif earlier is not None and earlier.play != model.play:
-        log.warning("%s has these networks already, and keeps its own A. --replace overwrites it.", out)
+    if out is not None:
+        _copy(model, out, store.url_of(location), replace)
     return record, published
 
 
@@ -238,16 +230,33 @@ def _difference(model: Model, record: RunRecord, settings: Any) -> str:
     return f"other settings ({flags})" if changed else "other games or inputs"
 
 
-def _earlier_copy(out: Path, record: RunRecord, replace: bool) -> Model | None:
-    """This run's model at `out`, which a sweep may have tuned since. None if the file may be written."""
-    if out.exists() and not out.is_file():
-        raise UsageError(f"{out} is a folder or a device. Give --out the name of a file.")
-    if replace or not out.exists() or not out.stat().st_size:
-        return None
-    with contextlib.suppress(ModelError):
-        if _key_of(earlier := Model.from_bytes(out.read_bytes(), str(out))) == record.key:
-            return earlier
-    raise UsageError(f"{out} exists and is not from this run. Choose another --out, or give --replace.")
+def _copy_at(out: Path, key: str | None) -> Model | None:
+    """The model at `out`, if it is from the run with this key. A sweep may have tuned it since."""
+    with contextlib.suppress(ModelError, FileNotFoundError):
+        if _key_of(copy := Model.from_bytes(out.read_bytes(), str(out))) == key:
+            return copy
+    return None
+
+
+def _checked_out(out: Path | str, record: RunRecord, settings: Any, replace: bool) -> Path:
+    otherwise = "is not from this run. Choose another --out, or give --replace."
+    files = [getattr(settings, one.name) for one in dataclasses.fields(settings) if not one.metadata["keyed"]]
+    out = check_output(out, replace, lambda out: bool(_copy_at(out, record.key)), otherwise, inputs=files)
+    if is_stream(out):
+        raise UsageError(f"{out} is a pipe or a device. Give --out the name of a file.")
+    return out
+
+
+def _copy(model: Model, out: Path, origin: str, replace: bool) -> None:
+    if replace or (earlier := _copy_at(out, _key_of(model))) is None:
+        model.save(out)
+    elif not earlier.same_networks(model):
+        raise UsageError(
+            f"{out} holds another outcome of these settings, as from other replicas or another processor. "
+            f"The new one is {origin}. Choose another --out, or give --replace."
+        )
+    elif earlier.play != model.play:
+        log.warning("%s has these networks already, and keeps its own A. --replace overwrites it.", out)
 
 
 def _fit_and_publish(run: Run, settings: Any, location: str, replace: bool) -> Model:

@@ -6,9 +6,9 @@ import click
 
 from annchess.cluster.demo import Demo, demo
 from annchess.cluster.runtime.settings import ClusterSettings
-from annchess.files import writable
 from annchess.interface.options.cluster import cluster_options
 from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.outputs import Output
 from annchess.interface.options.shell import command_line
 from annchess.interface.report.matches import match_json, match_text, sweep_json, sweep_text
 from annchess.interface.report.run import write_report
@@ -46,7 +46,7 @@ def _text(result: Demo, files: dict[str, str]) -> str:
 @click.command("demo")
 @click.option(
     "--out",
-    type=click.Path(path_type=Path),
+    type=Output(inside=("sweep.csv", "sweep.png", "match.pgn", "demo.annchess")),
     default="annchess-demo",
     metavar="FOLDER",
     help="For all results.",
@@ -59,8 +59,8 @@ def command(
     out: Path, store: str | None, seed: int, cluster_settings: ClusterSettings, as_json: bool
 ) -> None:
     """Run the main job on bundled games: preprocess, train, sweep A and play a match."""
-    table, plot = writable(out / "sweep.csv"), writable(out / "sweep.png")
-    result = demo(table.parent, seed, cluster_settings, None if store is None else Store(store))
+    table, plot = out / "sweep.csv", out / "sweep.png"
+    result = demo(out, seed, cluster_settings, None if store is None else Store(store))
     write_csv(result.sweep, table)
     write_plot(result.sweep, plot)
     files = {

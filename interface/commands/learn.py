@@ -11,9 +11,9 @@ from annchess.cluster.runtime.connect import ClusterSettings
 from annchess.cluster.train import learn
 from annchess.cluster.training.run import NAME
 from annchess.errors import UsageError
-from annchess.files import writable
 from annchess.interface.options.cluster import cluster_options
 from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.outputs import MODEL_OUTPUT
 from annchess.interface.options.settings import settings_from, settings_options
 from annchess.pipeline.store.store import Store
 
@@ -37,9 +37,7 @@ def _lines(figures: dict[str, Any]) -> list[str]:
 
 @click.command("learn")
 @click.argument("learner", type=click.Choice([words for words in _LEARNERS if " " not in words]))
-@click.option(
-    "--out", type=click.Path(path_type=Path), required=True, metavar="FILE", help="The model to write."
-)
+@click.option("--out", type=MODEL_OUTPUT, required=True, metavar="FILE", help="The model to write.")
 @click.option(
     "--self-play", is_flag=True, help="alphazero: learn from its own games, and not from a store's."
 )
@@ -84,7 +82,7 @@ def command(
         raise UsageError(
             f"Give --store, filled by `annchess preprocess`, to learn from its games{otherwise}."
         )
-    settings, out = settings_from(recipe.name, recipe.settings_type, flags), writable(out)
+    settings = settings_from(recipe.name, recipe.settings_type, flags)
     kept = Store(out.with_name(f"{out.stem}-run") if store is None else store)
     usual = out.stem if NAME.fullmatch(out.stem) else recipe.name
     done = learn(

@@ -10,6 +10,7 @@ from annchess.cluster.runtime.connect import ClusterSettings
 from annchess.cluster.train import train
 from annchess.interface.options.cluster import cluster_options, store_option
 from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.outputs import MODEL_OUTPUT
 from annchess.interface.options.settings import settings_from, settings_options
 from annchess.pipeline.store.store import Store
 
@@ -22,7 +23,7 @@ _SETTINGS = {name: recipe.settings_type for name, recipe in recipes_for("train")
 @click.option(
     "--recipe", type=click.Choice(list(_SETTINGS)), default="standard", help="What the networks see."
 )
-@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Also copy the model here.")
+@click.option("--out", type=MODEL_OUTPUT, metavar="FILE", help="Also copy the model here.")
 @click.option("--replace", is_flag=True, help="Overwrite a model that came from other settings or games.")
 @seed_option
 @cluster_options
