@@ -52,10 +52,19 @@ def test_links_in_the_docs_lead_somewhere():
                 assert anchor in anchors, f"{page.name} links to {file}#{anchor}"
 
 
-def test_bench_measures_beside_a_peer(capsys, tmp_path):
+def test_bench_times_the_advisor_and_its_peer_on_the_same_positions(capsys, tmp_path, monkeypatch):
+    from annchess.pipeline.benchmarks import playing
+
+    def spy(owner, name):
+        real, plies = getattr(owner, name), set()
+        monkeypatch.setattr(owner, name, lambda *given: plies.add(given[-1].ply()) or real(*given))
+        return plies
+
+    ours, theirs = spy(annchess.Advisor, "choose"), spy(playing, "_greedy_move")
     (tmp_path / "game.pgn").write_text("1. e4 e5 2. Nf3 Nc6 *")
     assert run(["bench", "advisor", "--input", str(tmp_path / "game.pgn"), "--json"]) == 0
     (row,) = json.loads(capsys.readouterr().out)["rows"]
+    assert ours == theirs == {0, 1, 2, 3}
     assert row["ratio"] == pytest.approx(row["annchess"] / row["peer_speed"])
 
 

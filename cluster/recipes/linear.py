@@ -12,8 +12,8 @@ from annchess.cluster.training.run import Run
 from annchess.matches.specs import identity
 from annchess.model.file import Model
 from annchess.model.linear import INPUTS, SHAPE, model_of, weights_of
-from annchess.pipeline.recipes.linear.lessons import COMPILED, describe, learn_from
 from annchess.pipeline.recipes.linear.settings import LinearSettings
+from annchess.pipeline.recipes.linear.training import COMPILED, describe, learn_from
 from annchess.pipeline.store.checkpoints import checkpoint_name, has_checkpoint, read_checkpoint
 from annchess.players.spec import Spec
 

@@ -15,7 +15,7 @@ Kind = TypeVar("Kind", bound=Rounds[Any])
 _FEWEST_ROUNDS = 20
 _MOST_REPLICAS = 16
 _MEASUREMENTS = 25
-_SETBACKS = 5
+_RETRIES = 5
 
 
 def _replicas(run: Run, schedule: TrainingSchedule, asked: int) -> int:
@@ -48,15 +48,15 @@ def train_in_rounds(
     run.stage(label)
     assignments = plan_batches(schedule, replicas, run.seed)
     rounds = kind(run.store, run.folder, schedule.data_split, settings, run.seed, replicas, len(assignments))
-    done, setbacks = _rounds_done(run, rounds), 0
+    done, retries = _rounds_done(run, rounds), 0
     with Progress(label, rounds.count, "rounds", done) as progress:
         while done < rounds.count:
             try:
                 _one_round(run, rounds, done, assignments[done], progress)
-                reached, setbacks = done + 1, 0
+                reached, retries = done + 1, 0
             except ArtifactError:
-                # Damaged, or tidied away by a second client that is further on with the same run.
-                if (setbacks := setbacks + 1) > _SETBACKS:
+                # Damaged, or deleted by a second client that is further on with the same run.
+                if (retries := retries + 1) > _RETRIES:
                     raise
                 reached = _rounds_done(run, rounds)
             progress.advance(reached - done)

@@ -55,8 +55,8 @@ def _costs(patterns: np.ndarray) -> np.ndarray:
     return np.where(patterns > 0, patterns + _CALL_COST, 1)
 
 
-def _stretches(sizes: np.ndarray, target: float, shortest: int) -> list[slice]:
-    """Cut a sequence into stretches that sum to about `target`, none shorter than `shortest`."""
+def _ranges(sizes: np.ndarray, target: float, shortest: int) -> list[slice]:
+    """Cut a sequence into ranges that sum to about `target`, none shorter than `shortest`."""
     cuts, total = [0], 0
     for index, size in enumerate(sizes.tolist()):
         if total + size / 2 > target and min(index - cuts[-1], len(sizes) - index) >= shortest:
@@ -67,13 +67,13 @@ def _stretches(sizes: np.ndarray, target: float, shortest: int) -> list[slice]:
 
 
 def plan_groups(counts: np.ndarray, settings: NetworkSettings, rates: np.ndarray | None) -> list[Group]:
-    """Groups of similar cost, the dearest first. Their slots are neighbours, which one read fetches."""
+    """Groups of similar cost, the costliest first. Their slots are neighbours, which one read fetches."""
     expected = counts if rates is None else np.rint(counts * rates).astype(np.int64)
     patterns = np.where(settings.trainable(expected), expected.sum(axis=1), 0)
     costs = _costs(patterns)
     groups = [
         Group(range(SLOTS)[part], patterns[part], None if rates is None else rates[part])
-        for part in _stretches(costs, costs.sum() / _GROUPS, MIN_SLOTS)
+        for part in _ranges(costs, costs.sum() / _GROUPS, MIN_SLOTS)
     ]
     return sorted(groups, key=lambda group: -group.cost)
 
@@ -86,7 +86,7 @@ def train_group(
 
     slots, parameters, counts, diverged = [], [], [], []
     losses, weights = np.zeros((settings.epochs + 1, 3)), np.zeros(2)
-    for part in _stretches(group.patterns, _PATTERNS_IN_MEMORY, 1):
+    for part in _ranges(group.patterns, _PATTERNS_IN_MEMORY, 1):
         if not group.patterns[part].any():
             continue
         wanted, rates = group.slots[part], None if group.rates is None else group.rates[part]

@@ -13,7 +13,7 @@ V1 = Path(__file__).parent / "v1"
 
 @pytest.fixture
 def store(tmp_path):
-    """With a `standard` run that was stopped after one round of two, and a `poster` run after three groups."""
+    """With a `standard` run stopped after one round of two, and a `poster` run after three groups."""
     shutil.copytree(V1 / "store", tmp_path / "store")
     with tarfile.open(V1 / "unfinished-runs.tar.xz") as runs:
         runs.extractall(tmp_path / "store", filter="data")

@@ -16,12 +16,12 @@ from annchess.kernel.position import load, play, store
 from annchess.kernel.random import random_bits
 from annchess.model.linear import add_gradient, linear_value
 
-LEARNER, RANDOM, GREEDY, OUTSIDER = range(4)
-"""Who sits at a side. GREEDY plays fixed weights, and an OUTSIDER's moves come from the interpreter."""
-MOST_PLIES = 400
+LEARNER, RANDOM, GREEDY, EXTERNAL = range(4)
+"""Who plays a side. GREEDY has fixed weights, and an EXTERNAL player's moves come from Python."""
+MAX_PLIES = 400
 
 
-class Rule(NamedTuple):
+class UpdateRule(NamedTuple):
     on_policy: bool
     """SARSA if set, else Q-learning."""
     step: float
@@ -29,16 +29,16 @@ class Rule(NamedTuple):
     epsilon: float
 
 
-class Table(NamedTuple):
+class Episode(NamedTuple):
     """A game in progress."""
 
     history: np.ndarray
-    """int64[MOST_PLIES + 1, FIELDS]."""
+    """int64[MAX_PLIES + 1, FIELDS]."""
     moves: np.ndarray
-    """uint16[MOST_PLIES]."""
-    seats: np.ndarray
+    """uint16[MAX_PLIES]."""
+    sides: np.ndarray
     """int64[2]: who has the even plies, and who the odd."""
-    rival: np.ndarray
+    greedy_weights: np.ndarray
     """A GREEDY opponent's weights."""
     seed: np.ndarray
     """int64[1], which advances."""
@@ -86,37 +86,37 @@ def _move_towards(weights: np.ndarray, after: np.ndarray, target: float, step: f
 
 
 @jit
-def update(weights: np.ndarray, after: np.ndarray, taken: float, greedy: float, rule: Rule) -> None:
+def update(weights: np.ndarray, after: np.ndarray, taken: float, greedy: float, rule: UpdateRule) -> None:
     """Learn of the mover's last move from the values of its next: the one `taken`, and the `greedy` one."""
     following = taken if rule.on_policy else greedy
     _move_towards(weights, after, rule.discount * min(max(following, -1.0), 1.0), rule.step)
 
 
 @jit
-def play_on(weights: np.ndarray, table: Table, ply: int, rule: Rule) -> tuple[int, bool]:
-    """Play and learn until the end or an OUTSIDER's turn. Returns the ply, and whether the game is over."""
-    history, legal = table.history, np.empty(MAX_MOVES, np.uint16)
+def play_on(weights: np.ndarray, episode: Episode, ply: int, rule: UpdateRule) -> tuple[int, bool]:
+    """Play and learn until the end or EXTERNAL's turn. Returns the ply, and whether the game is over."""
+    history, legal = episode.history, np.empty(MAX_MOVES, np.uint16)
     state = ending_of_history(history[: ply + 1])
-    while state == ONGOING and ply < MOST_PLIES:
-        seat = table.seats[ply & 1]
-        if seat == OUTSIDER:
+    while state == ONGOING and ply < MAX_PLIES:
+        side = episode.sides[ply & 1]
+        if side == EXTERNAL:
             return ply, False
         moves = legal[: generate(load(history[ply]), legal)]
-        choice = _draw(table.seed, len(moves))
-        if seat != RANDOM:
+        choice = _draw(episode.seed, len(moves))
+        if side != RANDOM:
             values, mate = action_values(
-                weights if seat == LEARNER else table.rival, history[: ply + 1], moves
+                weights if side == LEARNER else episode.greedy_weights, history[: ply + 1], moves
             )
-            best = _greedy(values, mate, table.seed)
-            if seat == GREEDY or _uniform(table.seed) >= rule.epsilon:
+            best = _greedy(values, mate, episode.seed)
+            if side == GREEDY or _uniform(episode.seed) >= rule.epsilon:
                 choice = best
-            if seat == LEARNER and ply >= 2:
+            if side == LEARNER and ply >= 2:
                 update(weights, history[ply - 1], values[choice], values[best], rule)
-        table.moves[ply] = moves[choice]
+        episode.moves[ply] = moves[choice]
         store(play(load(history[ply]), widen(moves[choice])), history[ply + 1])
         ply += 1
         state = ending_of_history(history[: ply + 1])
     # The move that ended the game had its true value already. The other side's last move learns it now.
-    if state != ONGOING and ply >= 2 and table.seats[ply & 1] == LEARNER:
+    if state != ONGOING and ply >= 2 and episode.sides[ply & 1] == LEARNER:
         _move_towards(weights, history[ply - 1], -1.0 if state == MATED else 0.0, rule.step)
     return ply, True

@@ -8,16 +8,16 @@ from annchess.kernel.position import FIELDS, replay
 from annchess.matches.game import play_game
 from annchess.model.linear import MATERIAL, OPENING, SHAPE, Linear, classic_weights, model_of
 from annchess.pipeline.recipes.linear.episodes import (
+    EXTERNAL,
     LEARNER,
-    MOST_PLIES,
-    OUTSIDER,
-    Rule,
-    Table,
+    MAX_PLIES,
+    Episode,
+    UpdateRule,
     play_on,
     update,
 )
-from annchess.pipeline.recipes.linear.lessons import describe, learn_from
 from annchess.pipeline.recipes.linear.settings import QLearningSettings, SarsaSettings
+from annchess.pipeline.recipes.linear.training import describe, learn_from
 from annchess.players.baselines import Depth0, RandomMover
 from annchess.players.spec import Spec
 
@@ -45,7 +45,7 @@ def test_a_worked_update(on_policy, expected):
     weights = np.zeros(SHAPE)
     weights[MATERIAL, PAWN, 0] = 0.1
     after = position_of(chess.Board("4k3/8/8/8/4P3/8/8/4K3 b - - 0 1"))
-    update(weights, after, 0.0, 0.5, Rule(on_policy, 0.1, 0.9, 0.1))
+    update(weights, after, 0.0, 0.5, UpdateRule(on_policy, 0.1, 0.9, 0.1))
     assert weights[MATERIAL, PAWN, 0] == pytest.approx(expected)
     assert weights[2, PAWN, chess.E4] == pytest.approx(expected - 0.1)
     assert np.count_nonzero(weights) == 2 and not weights[OPENING].any()
@@ -55,11 +55,11 @@ def test_the_loser_learns_from_the_mate():
     board = chess.Board("7k/8/5K2/8/8/8/8/6Q1 w - - 0 1")
     moves = [chess.Move.from_uci(move) for move in ("g1g2", "h8h7", "g2g7")]
     codes = np.array([encode(move, ply != 1) for ply, move in enumerate(moves)], np.uint16)
-    history = np.zeros((MOST_PLIES + 1, FIELDS), np.int64)
+    history = np.zeros((MAX_PLIES + 1, FIELDS), np.int64)
     history[:4] = replay(position_of(board), codes)
-    weights, seats = np.zeros(SHAPE), np.array([OUTSIDER, LEARNER])
-    table = Table(history, np.zeros(MOST_PLIES, np.uint16), seats, weights.copy(), np.ones(1, np.int64))
-    assert play_on(weights, table, 3, Rule(True, 0.1, 0.9, 0.1)) == (3, True)
+    weights, sides = np.zeros(SHAPE), np.array([EXTERNAL, LEARNER])
+    episode = Episode(history, np.zeros(MAX_PLIES, np.uint16), sides, weights.copy(), np.ones(1, np.int64))
+    assert play_on(weights, episode, 3, UpdateRule(True, 0.1, 0.9, 0.1)) == (3, True)
     assert weights[MATERIAL, QUEEN, 0] == pytest.approx(0.1)
 
 

@@ -1,4 +1,4 @@
-"""A stretch of games from one checkpoint to the next, and what the weights say."""
+"""Learning from the games between two checkpoints, and reading piece values off the weights."""
 
 import contextlib
 from collections.abc import Callable
@@ -13,13 +13,13 @@ from annchess.kernel.moves import children
 from annchess.kernel.position import FIELDS
 from annchess.model.linear import ENDING, MATERIAL, OPENING, classic_weights
 from annchess.pipeline.recipes.linear.episodes import (
+    EXTERNAL,
     GREEDY,
     LEARNER,
-    MOST_PLIES,
-    OUTSIDER,
+    MAX_PLIES,
     RANDOM,
-    Rule,
-    Table,
+    Episode,
+    UpdateRule,
     play_on,
 )
 from annchess.pipeline.recipes.linear.settings import LinearSettings
@@ -32,17 +32,17 @@ COMPILED = {"self": LEARNER, "random": RANDOM, "depth0": GREEDY}
 _LAST_STEP = 0.1
 
 
-def _one_game(weights: np.ndarray, table: Table, rule: Rule, outsider: Player | None) -> None:
-    ply, over = play_on(weights, table, 0, rule)
+def _one_game(weights: np.ndarray, episode: Episode, rule: UpdateRule, external: Player | None) -> None:
+    ply, over = play_on(weights, episode, 0, rule)
     board = chess.Board()
-    while outsider and not over:
-        for move in decode_all(table.moves[board.ply() : ply], board.turn):
+    while external and not over:
+        for move in decode_all(episode.moves[board.ply() : ply], board.turn):
             board.push(move)
-        if not board.is_legal(move := outsider.choose(board).move):
+        if not board.is_legal(move := external.choose(board).move):
             raise EngineError(f"The opponent played {move.uci()}, which is illegal in {board.fen()}.")
-        table.moves[ply] = encode(move, board.turn)
-        table.history[ply + 1] = children(table.history[ply], table.moves[ply : ply + 1])[0]
-        ply, over = play_on(weights, table, ply + 1, rule)
+        episode.moves[ply] = encode(move, board.turn)
+        episode.history[ply + 1] = children(episode.history[ply], episode.moves[ply : ply + 1])[0]
+        ply, over = play_on(weights, episode, ply + 1, rule)
 
 
 def learn_from(
@@ -54,20 +54,20 @@ def learn_from(
     before_game: Callable[[], None] = lambda: None,
 ) -> np.ndarray:
     """The weights after some of a run's games. The learner has White in the even ones."""
-    weights, seat = weights.copy(), COMPILED.get(str(opponent), OUTSIDER)
-    history, moves = np.empty((MOST_PLIES + 1, FIELDS), np.int64), np.empty(MOST_PLIES, np.uint16)
-    table = Table(history, moves, np.empty(2, np.int64), classic_weights(), np.empty(1, np.int64))
+    weights, side = weights.copy(), COMPILED.get(str(opponent), EXTERNAL)
+    history, moves = np.empty((MAX_PLIES + 1, FIELDS), np.int64), np.empty(MAX_PLIES, np.uint16)
+    episode = Episode(history, moves, np.empty(2, np.int64), classic_weights(), np.empty(1, np.int64))
     history[0] = START
-    with build_player(opponent) if seat == OUTSIDER else contextlib.nullcontext() as outsider:
+    with build_player(opponent) if side == EXTERNAL else contextlib.nullcontext() as external:
         for game in games:
             before_game()
-            table.seats[:] = (seat, LEARNER) if game % 2 else (LEARNER, seat)
-            table.seed[0] = own_seed = derived_seed(seed, "episode", game)
-            if outsider:
-                outsider.new_game(own_seed)
+            episode.sides[:] = (side, LEARNER) if game % 2 else (LEARNER, side)
+            episode.seed[0] = own_seed = derived_seed(seed, "episode", game)
+            if external:
+                external.new_game(own_seed)
             step = settings.learning_rate * _LAST_STEP ** (game / settings.games)
-            rule = Rule(settings.on_policy, step, float(settings.discount), float(settings.epsilon))
-            _one_game(weights, table, rule, outsider)
+            rule = UpdateRule(settings.on_policy, step, float(settings.discount), float(settings.epsilon))
+            _one_game(weights, episode, rule, external)
             if not np.abs(weights[MATERIAL, :, 0]).max() < 1e3:
                 raise AnnchessError("The weights diverged. Learn with a lower --learning-rate.")
     return weights
