@@ -13,15 +13,17 @@ INVISIBLE = "\0\x1a\x7f\xad\u180e\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0
 _PLAIN = str.maketrans(dict.fromkeys(SPACES, " ") | dict.fromkeys(DASHES, "-") | dict.fromkeys(INVISIBLE))
 _HEAD_BYTES = 1024
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-_UP_TO_UTF8 = re.compile(rb"(?:[\x00-\xc1\xf5-\xff]+|[\xc2-\xf4](?=[^\x80-\xbf]))*+")
+_HALF_A_PAIR = re.compile(rb"(?:[\xd8-\xdb].|[^\0][\xd8-\xdb])\Z", re.DOTALL)
+_CP1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 _PADDING = re.compile("[\0\x1a\ufeff]")
 
 
 def _as_cp1252(error: UnicodeError) -> tuple[str, int]:
-    """Read on from invalid bytes to where UTF-8 could begin again: a call for each byte would be slow."""
+    """Decode the rest of the block too: a call for each invalid byte would be slow."""
     assert isinstance(error, UnicodeDecodeError)
-    stop = next(_UP_TO_UTF8.finditer(error.object, error.end)).end()
-    return error.object[error.start : stop].decode("cp1252", "replace"), stop
+    invalid = error.object[error.start : error.end].decode("cp1252", "replace")
+    rest, used = codecs.utf_8_decode(error.object[error.end :], "surrogateescape", False)
+    return invalid + rest.translate(_CP1252), error.end + used
 
 
 codecs.register_error("annchess-cp1252", _as_cp1252)
@@ -35,7 +37,7 @@ def decode(blocks: Iterable[bytes]) -> Iterator[str]:
     while len(head) < _HEAD_BYTES and (block := next(blocks, None)) is not None:
         head += block
     # A narrow encoding may win, but is never followed: a wrong guess would change names, and so game hashes.
-    sample = head[: min(len(head) // 4 * 4, _HEAD_BYTES)]
+    sample = _HALF_A_PAIR.sub(b"", head[: min(len(head) // 4 * 4, _HEAD_BYTES)])
     best = from_bytes(sample, cp_isolation=[*_WIDE, "utf_8", "latin_1"], threshold=1.0).best()
     wide = best.encoding if best and best.encoding in _WIDE and 0 in sample else None
     errors = "ignore" if wide else "annchess-cp1252"

@@ -6,6 +6,7 @@ from annchess.pgn.alphabet import normalise
 from annchess.text import decode, decode_text
 
 TEXTS = [
+    *("x" * size + "🙂 at the end of what the detector sees" for size in (510, 511)),
     "seed = 1\n",
     "8/8/8/8/8/8/8/K1k5 w - - ; " * 90,
     '[Event "Чемпионат"]\n1. e4 {Очень хороший ход 🙂} *',
@@ -24,7 +25,11 @@ def test_mixed_utf8_and_cp1252_stay_narrow_however_they_are_padded(padding):
     assert decode_text(content + bytes(padding)) == '[White "Müller – É"] [Black "Łoś"] 1. e4 *'
 
 
-@given(st.lists(st.sampled_from([b"a", b"\xe9", b"\x81", b"\xe2\x80", b"\xff", b"\xfe", "é–🙂".encode()])))
+@given(
+    st.lists(
+        st.sampled_from([b"a", b"\xe9", b"\x81", b"\xe2\x80", b"\xff", b"\xfe", b"\xed\xa0", "é–🙂".encode()])
+    )
+)
 def test_the_text_does_not_depend_on_where_blocks_end(parts):
     head, tail = b" " * 2000, b"".join(parts)
     blocks = [head, *(bytes([byte]) for byte in tail)]
