@@ -13,11 +13,10 @@ from annchess.cluster.play.matches import Conditions, match, save_tuned, sweep
 from annchess.cluster.runtime.connect import Where, connect
 from annchess.cluster.train import Training, train
 from annchess.folders import PACKAGE_DATA
-from annchess.kernel.convert import START
-from annchess.kernel.moves import legal_moves
 from annchess.matches.results import Match
 from annchess.matches.sweep import Sweep, baseline_for
 from annchess.model.library import SUFFIX
+from annchess.pgn import load_games
 from annchess.pipeline.data.examples import Examples
 from annchess.pipeline.recipes.standard.batches import batch_of
 from annchess.pipeline.recipes.standard.settings import StandardSettings
@@ -59,8 +58,7 @@ class Demo:
 
 def _compile_ahead() -> None:
     """Fill the cache with what training and play will need, which saves a minute of a first run."""
-    first_move = np.zeros((1, 8), np.int64)
-    batch_of(Examples(legal_moves(START), START[None], first_move, np.zeros((1, 0), np.uint32)))
+    batch_of(Examples.of(load_games(b"1. e4 *"), np.arange(1)))
     with build_player("advisor:eval=classic") as advisor:
         advisor.choose(chess.Board())
 

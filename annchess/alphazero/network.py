@@ -8,10 +8,11 @@ from numpy.lib.stride_tricks import as_strided
 
 from annchess.alphazero.encoding import INDEX_OF_MOVE, INPUTS, MOVE_PLANES, MOVES, PLANES, planes_of
 from annchess.errors import ModelError
+from annchess.features.context import Context
 from annchess.kernel.convert import Line
 from annchess.kernel.moves import legal_moves
 from annchess.model.file import Model, PlaySettings
-from annchess.model.policy import Context, MoveScores
+from annchess.model.policy import MoveScores
 from annchess.search.mcts.tree import LeafEvaluator, LeafValues
 
 RECIPE = "alphazero"

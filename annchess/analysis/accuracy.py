@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from annchess.alphazero.player import AlphaZero
+from annchess.features.context import Context
 from annchess.games import Games, Site, Speed
 from annchess.kernel.convert import Line, board_of, decode
-from annchess.model.policy import Context
 from annchess.players.advisor import Advisor
 from annchess.players.base import Limit, Player
 from annchess.players.baselines import Depth0
@@ -47,7 +47,7 @@ def _context(advisor: Advisor, games: Games, game: int, side: int) -> Context:
     own, given = advisor.context, advisor.given
     rating = 0 if "elo" in given else int(games.ratings[game, side])
     # A rating means something only on its own scale, so the two come from the same place.
-    source = Site(games.sources[game]) if rating and "scale" not in given else own.source
+    source = Site(games.sources[game]) if rating and "scale" not in given else own.site
     return Context(rating or own.elo, source, own.speed if "speed" in given else Speed(games.speeds[game]))
 
 

@@ -11,10 +11,11 @@ from chess.engine import Cp, Mate, PovScore, Score
 from annchess.engines.locate import find_engine
 from annchess.errors import UsageError
 from annchess.evaluation.chances import expected_score
+from annchess.features.context import Context
 from annchess.games import Site, Speed
 from annchess.kernel.convert import encode, line_of
 from annchess.model.file import Model
-from annchess.model.policy import Context, policy_of
+from annchess.model.policy import policy_of
 from annchess.pgn import load_games
 from annchess.players.base import Decision
 
@@ -108,8 +109,8 @@ def _unrated_context(model: Model) -> Context:
     if not trained or "person" in model.about:
         return stored
     if "lichess" in trained:
-        stored = replace(stored, source=Site.LICHESS, speed=Speed.BLITZ)
-    low, high = trained.get(stored.source.name.lower(), (_CLUB_RATING, _CLUB_RATING))
+        stored = replace(stored, site=Site.LICHESS, speed=Speed.BLITZ)
+    low, high = trained.get(stored.site.name.lower(), (_CLUB_RATING, _CLUB_RATING))
     return replace(stored, elo=min(max(_CLUB_RATING, low), high))
 
 

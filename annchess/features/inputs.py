@@ -1,4 +1,4 @@
-"""The inputs of the shared layers, made the same way for training and for play."""
+"""The inputs that every `standard` model has. `groups` lists those that it may add."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,6 @@ from annchess.features.position_features import PLANES, SCALARS, write_planes, w
 from annchess.kernel.bits import widen
 from annchess.kernel.jit import jit
 from annchess.kernel.position import load, origin_of, piece_on, target_of
-
-ENCODING = "planes32-numbers64-facts184-v1"
 
 
 class Inputs(NamedTuple):
@@ -27,8 +25,8 @@ class Inputs(NamedTuple):
 
 
 @jit
-def inputs_of(history: np.ndarray, played: np.ndarray, context: np.ndarray, moves: np.ndarray) -> Inputs:
-    """`history` and `played` are a Line; `context` is int64 (rating or 0, Site, Speed)."""
+def inputs_of(history: np.ndarray, played: np.ndarray, context: np.void, moves: np.ndarray) -> Inputs:
+    """`history` and `played` are a Line; `context` is a CONTEXT record."""
     position = load(history[-1])
     planes, scalars = np.empty(PLANES, np.int64), np.empty(SCALARS, np.int8)
     write_planes(position, played, planes)
@@ -39,3 +37,17 @@ def inputs_of(history: np.ndarray, played: np.ndarray, context: np.ndarray, move
         move = widen(moves[index])
         arrivals[index] = 64 * (piece_on(position, origin_of(move)) - 1) + target_of(move)
     return Inputs(planes, scalars, move_features, arrivals)
+
+
+@jit
+def side_by_side(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """`np.hstack` of two int8 matrices, which compiles far sooner."""
+    if not right.shape[1]:
+        return left
+    both = np.empty((len(left), left.shape[1] + right.shape[1]), np.int8)
+    for row in range(len(left)):
+        for column in range(left.shape[1]):
+            both[row, column] = left[row, column]
+        for column in range(right.shape[1]):
+            both[row, left.shape[1] + column] = right[row, column]
+    return both

@@ -1,6 +1,6 @@
 """What the shared layers see of each legal move: the things that a player would notice about it.
 
-Changing a feature changes what stored models mean, so it needs a new `annchess.features.inputs.ENCODING`.
+Changing a feature changes what stored models mean, so it needs a new `groups.BASE_ENCODING`.
 """
 
 from typing import Any, NamedTuple

@@ -76,8 +76,8 @@ def write_planes(position: Position, moves: np.ndarray, planes: np.ndarray) -> N
 
 
 @jit
-def write_scalars(history: np.ndarray, moves: np.ndarray, context: np.ndarray, scalars: np.ndarray) -> None:
-    """Fill int8[SCALARS] for the history's last position. `context` is (rating or 0, Site, Speed)."""
+def write_scalars(history: np.ndarray, moves: np.ndarray, context: np.void, scalars: np.ndarray) -> None:
+    """Fill int8[SCALARS] for the history's last position. `context` is a CONTEXT record."""
     position = load(history[-1])
     scalars[:] = 0
     for piece in range(PAWN, KING):
@@ -126,14 +126,14 @@ def write_scalars(history: np.ndarray, moves: np.ndarray, context: np.ndarray, s
     for index in range(len(about_the_game)):
         scalars[10 + index] = about_the_game[index]
 
-    rating, source, speed = context[0], context[1], context[2]
-    scalars[38], scalars[39], scalars[40] = flag(rating == 0), flag(source > 0), flag(source == 2)
+    rating, site, speed = context["elo"], context["site"], context["speed"]
+    scalars[38], scalars[39], scalars[40] = flag(rating == 0), flag(site > 0), flag(site == 2)
     if 0 < speed <= 5:
         scalars[40 + speed] = ONE
     if rating:
         # Ramps away from 2000, one set for each scale. One that no game reaches stays at zero weight,
         # so a rating outside the trained range plays as the nearest trained one.
-        first = 46 if source == 0 else 55
+        first = 46 if site == 0 else 55
         for ramp in range(9):
             past = rating - 2000 - 200 * ramp if ramp < 4 else 2000 - rating - 250 * (ramp - 4)
             scalars[first + ramp] = max(0, min(ONE, past * ONE // (200 if ramp < 4 else 250)))

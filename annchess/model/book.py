@@ -21,9 +21,9 @@ _PREFIX = "book."
 
 
 @inline
-def population_of(rating: int, source: int) -> int:
+def population_of(rating: int, site: int) -> int:
     """Unrated games over the board count as masters': most are from before ratings."""
-    return ONLINE if source else CLUB if 0 < rating < _MASTER_RATING else MASTERS
+    return ONLINE if site else CLUB if 0 < rating < _MASTER_RATING else MASTERS
 
 
 @inline

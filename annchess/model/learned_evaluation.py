@@ -7,8 +7,9 @@ import numpy as np
 from annchess.errors import UsageError
 from annchess.evaluation.base import CENTIPAWNS, Evaluation
 from annchess.evaluation.chances import centipawns_of
+from annchess.features.context import Context
 from annchess.kernel.convert import START
-from annchess.model.policy import Context, Policy
+from annchess.model.policy import Policy
 
 
 def even_outcomes(policy: Policy, rows: np.ndarray, context: Context) -> np.ndarray | None:

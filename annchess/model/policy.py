@@ -8,29 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
-from annchess.errors import ModelError, UsageError
-from annchess.games import Site, Speed
+from annchess.errors import ModelError
+from annchess.features.context import Context
 from annchess.kernel.convert import Line
-from annchess.model.file import Model, PlaySettings
-
-
-@dataclass(frozen=True)
-class Context:
-    """Whose move to predict."""
-
-    elo: int = 0
-    """0 where unknown."""
-    source: Site = Site.FIDE
-    speed: Speed = Speed.UNKNOWN
-
-    @staticmethod
-    def stored_in(play: PlaySettings) -> "Context":
-        for key, value, known in (("scale", play.scale, Site), ("speed", play.speed, Speed)):
-            if value.upper() not in known.__members__:
-                raise UsageError(
-                    f"{key} must be one of {', '.join(known.__members__).lower()}, not {value!r}."
-                )
-        return Context(play.elo or 0, Site[play.scale.upper()], Speed[play.speed.upper()])
+from annchess.model.file import Model
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from annchess.features.context import Context
 from annchess.kernel.bits import lowest, without_lowest
 from annchess.kernel.convert import Line
 from annchess.kernel.jit import jit
@@ -10,7 +11,7 @@ from annchess.kernel.position import Position, load, piece_on
 from annchess.kernel.slots import slot_of
 from annchess.model.file import Model
 from annchess.model.networks import Networks, run_networks
-from annchess.model.policy import Context, MoveScores
+from annchess.model.policy import MoveScores
 
 INPUTS = "squares-1"
 SQUARES = 64

@@ -97,7 +97,7 @@ def trunk_of(layers: Layers, planes: np.ndarray, scalars: np.ndarray) -> tuple[n
             rows[count], values[count] = (lowest(squares) * WIDE_PLANES + plane) * len(trunk), 1
             squares = without_lowest(squares)
             count += 1
-    for number in range(SCALARS):
+    for number in range(len(scalars)):
         rows[count], values[count] = (64 * WIDE_PLANES + number) * len(trunk), scalars[number] / ONE
         count += scalars[number] != 0
     add_rows(rows, values, count, layers.board, trunk)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from annchess.features.groups import Groups, width_of
 from annchess.features.move_features import MOVE_FEATURES
 from annchess.features.position_features import PLANES, SCALARS, WIDE_PLANES
 from annchess.kernel.slots import SLOTS
@@ -16,10 +17,10 @@ _WITHOUT_BIAS = ("facts", "ends", "arrivals", "slots", "any_slot")
 
 
 def _layers(
-    width: int, blocks: int, square_width: int, channels: int, move_width: int
+    width: int, blocks: int, square_width: int, channels: int, move_width: int, groups: Groups = ()
 ) -> dict[str, tuple[int, int, float]]:
     """Each layer's inputs, its units, and the spread of its first weights."""
-    layers = {"board": (64 * WIDE_PLANES + SCALARS, width, 200**-0.5)}
+    layers = {"board": (64 * WIDE_PLANES + SCALARS + width_of(groups, "position"), width, 200**-0.5)}
     for block in range(blocks):
         layers[f"block{block}.up"] = width, width, 1.4 * width**-0.5
         layers[f"block{block}.down"] = width, width, 0.3 * width**-0.5
@@ -31,7 +32,7 @@ def _layers(
         "context": (width, move_width, 0.5 * width**-0.5),
         "near1": (9 * PLANES, channels, 40**-0.5),
         "near2": (9 * channels, channels // 2, (9 * channels) ** -0.5),
-        "facts": (MOVE_FEATURES, move_width, 50**-0.5),
+        "facts": (MOVE_FEATURES + width_of(groups, "move"), move_width, 50**-0.5),
         "ends": (both_ends, move_width, 0.7 * both_ends**-0.5),
         "arrivals": (6 * 64, move_width, 0),
         "move": (move_width, MOVE_VECTOR, 1.4 * move_width**-0.5),
@@ -48,9 +49,15 @@ def first_weights(
         weights[name] = random.standard_normal((inputs, units), np.float32) * np.float32(spread)
         if name not in _WITHOUT_BIAS:
             weights[f"{name}.bias"] = np.zeros(units, np.float32)
-    # So that a rating, source or speed that no game has changes nothing.
+    # So that a rating, site or speed that no game has changes nothing.
     weights["board"][-SCALARS:] = 0
     return weights
+
+
+def pad_weights(weights: Mapping[str, np.ndarray], added: Groups) -> dict[str, np.ndarray]:
+    """Weights that take further feature groups, and ignore them until they are trained."""
+    rows = {"board": width_of(added, "position"), "facts": width_of(added, "move")}
+    return {**weights, **{name: np.pad(weights[name], ((0, more), (0, 0))) for name, more in rows.items()}}
 
 
 def to_arrays(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -58,7 +65,7 @@ def to_arrays(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     return {_PREFIX + name: weight.astype(np.float16) for name, weight in weights.items()}
 
 
-def from_arrays(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+def from_arrays(arrays: Mapping[str, np.ndarray], groups: Groups) -> dict[str, np.ndarray]:
     """As float32. Compiled code checks no bounds, so a misfit raises ValueError here."""
     weights = {
         name.removeprefix(_PREFIX): np.ascontiguousarray(array, np.float32)
@@ -71,7 +78,9 @@ def from_arrays(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     blocks = sum(name.endswith(".up") for name in weights)
     if max(width, move_width, 9 * channels, squares // 64) > WIDEST:
         raise ValueError("a layer is too wide")
-    for name, (inputs, units, _) in _layers(width, blocks, squares // 64, channels, move_width).items():
+    for name, (inputs, units, _) in _layers(
+        width, blocks, squares // 64, channels, move_width, groups
+    ).items():
         bias = np.zeros(units) if name in _WITHOUT_BIAS else weights[f"{name}.bias"]
         if weights[name].shape != (inputs, units) or bias.shape != (units,):
             raise ValueError(f"layer {name} has shape {weights[name].shape}, not {(inputs, units)}")

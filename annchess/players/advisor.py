@@ -9,12 +9,13 @@ import chess
 import numpy as np
 
 from annchess.evaluation.base import Evaluation
+from annchess.features.context import Context
 from annchess.games import Site, Speed
 from annchess.kernel.convert import Line, decode, line_of, position_of
 from annchess.model.file import Model, PlaySettings
 from annchess.model.learned_evaluation import even_outcomes
 from annchess.model.library import load_model
-from annchess.model.policy import Context, MoveScores, policy_of
+from annchess.model.policy import MoveScores, policy_of
 from annchess.players.advice import Advice, MoveAdvice, variation_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
 from annchess.players.evaluations import EVALUATIONS, build_evaluation

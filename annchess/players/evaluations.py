@@ -8,8 +8,8 @@ from annchess.errors import UsageError
 if TYPE_CHECKING:
     from annchess.alphabeta.evaluators import Evaluator
     from annchess.evaluation.base import Evaluation
+    from annchess.features.context import Context
     from annchess.model.file import Model
-    from annchess.model.policy import Context
 
 
 class _Entry(NamedTuple):

@@ -14,11 +14,12 @@ from annchess.alphabeta.stack import set_root
 from annchess.alphabeta.state import new_state
 from annchess.alphabeta.transpositions import AGES, attach_table
 from annchess.errors import UsageError
+from annchess.features.context import Context
 from annchess.kernel.convert import Line, decode, decode_all, line_of, turn_of
 from annchess.kernel.position import NO_MOVE
 from annchess.kernel.slots import SLOT_OF_MOVE
 from annchess.model.library import load_model
-from annchess.model.policy import Context, Policy, policy_of
+from annchess.model.policy import Policy, policy_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
 from annchess.players.evaluations import IN_SEARCH, build_evaluator
 from annchess.players.root import root_moves

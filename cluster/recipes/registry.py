@@ -4,7 +4,7 @@ from annchess.cluster.recipes import alphazero, linear
 from annchess.cluster.recipes.poster import train_poster
 from annchess.cluster.recipes.standard import train_standard
 from annchess.cluster.training.run import Recipe
-from annchess.features.inputs import ENCODING
+from annchess.features.groups import BASE_ENCODING
 from annchess.model.poster import INPUTS
 from annchess.pipeline.recipes.alphazero.settings import AlphaZeroSettings, SelfPlaySettings
 from annchess.pipeline.recipes.linear.settings import QLearningSettings, SarsaSettings
@@ -14,7 +14,7 @@ from annchess.pipeline.recipes.standard.settings import StandardSettings
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        Recipe("standard", StandardSettings, train_standard, lambda _: ENCODING, has_networks=True),
+        Recipe("standard", StandardSettings, train_standard, lambda _: BASE_ENCODING, has_networks=True),
         Recipe("poster", PosterSettings, train_poster, lambda _: INPUTS, has_networks=True),
         Recipe(
             "alphazero",

@@ -5,12 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from annchess.features.context import contexts_of
 from annchess.games import Games, Result, stack_policies
 from annchess.kernel.jit import jit
 from annchess.kernel.position import FIELDS, load, replay, store
 
 _HIDDEN_SHARE = 0.06
 """How often training hides the history, the rating or the speed, each of which a bare FEN lacks."""
+
+ROW = np.dtype(
+    [
+        ("game", "i8"),
+        ("first_move", "i8"),  # the game's, as an index into the moves
+        ("ply", "i8"),
+        ("shown", "i8"),  # plies of history that the network sees
+        ("outcome", "i8"),  # 0, 1 or 2 where the mover won, drew or lost; -1 where it is unknown
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -22,10 +33,9 @@ class Examples:
     starts: np.ndarray
     """int64[games, FIELDS]."""
     rows: np.ndarray
-    """int64[n, 8]: game, its first move, ply, plies of history shown, rating, Site, Speed, outcome.
-
-    The outcome is 0, 1 or 2 where the mover won, drew or lost, and -1 where it is unknown.
-    """
+    """ROW[n]."""
+    contexts: np.ndarray
+    """CONTEXT[n]."""
     policies: np.ndarray
     """uint32[n, k]: as in `Games`."""
 
@@ -36,44 +46,44 @@ class Examples:
         ply = moves - games.offsets[game]
         mover, result = (ply + games.starts[game, -1]) & 1, games.results[game].astype(np.int64)
         outcome = np.where(result == Result.UNKNOWN, -1, np.where(mover == 0, 2 - result, result))
-        about = games.ratings[game, mover], games.sources[game], games.speeds[game]
-        columns = game, games.offsets[game], ply, ply, *about, outcome
-        rows = np.stack(columns, axis=1).astype(np.int64)
-        return Examples(games.moves, games.starts, rows, games.policies[moves])
+        rows = np.zeros(len(moves), ROW)
+        rows["game"], rows["first_move"], rows["outcome"] = game, games.offsets[game], outcome
+        rows["ply"] = rows["shown"] = ply
+        return Examples(games.moves, games.starts, rows, contexts_of(games, moves), games.policies[moves])
 
     @staticmethod
     def join(parts: Sequence["Examples"]) -> "Examples":
         rows, games, moves = [], 0, 0
         for part in parts:
-            rows.append(part.rows + np.array([games, moves, 0, 0, 0, 0, 0, 0]))
+            rows.append(part.rows.copy())
+            rows[-1]["game"] += games
+            rows[-1]["first_move"] += moves
             games, moves = games + len(part.starts), moves + len(part.moves)
-        starts = np.concatenate([part.starts for part in parts])
-        policies = stack_policies([part.policies for part in parts])
         return Examples(
-            np.concatenate([part.moves for part in parts]), starts, np.concatenate(rows), policies
+            np.concatenate([part.moves for part in parts]),
+            np.concatenate([part.starts for part in parts]),
+            np.concatenate(rows),
+            np.concatenate([part.contexts for part in parts]),
+            stack_policies([part.policies for part in parts]),
         )
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @property
-    def movers(self) -> np.ndarray:
-        """int64[n, 3]: rating or 0, Site and Speed."""
-        return self.rows[:, 4:7]
-
-    @property
     def played(self) -> np.ndarray:
         """uint16[n]: the move made in each position."""
-        return self.moves[self.rows[:, 1] + self.rows[:, 2]]
+        return self.moves[self.rows["first_move"] + self.rows["ply"]]
 
     def take(self, which: np.ndarray | slice) -> "Examples":
-        return replace(self, rows=np.ascontiguousarray(self.rows[which]), policies=self.policies[which])
+        rows, contexts = (np.ascontiguousarray(column[which]) for column in (self.rows, self.contexts))
+        return replace(self, rows=rows, contexts=contexts, policies=self.policies[which])
 
     def for_training(self, random: np.random.Generator) -> "Examples":
         """Shuffled, and with a share of the histories, ratings and speeds hidden."""
         shuffled = self.take(random.permutation(len(self)))
-        for column in (3, 4, 6):
-            shuffled.rows[random.random(len(self)) < _HIDDEN_SHARE, column] = 0
+        for column in (shuffled.rows["shown"], shuffled.contexts["elo"], shuffled.contexts["speed"]):
+            column[random.random(len(self)) < _HIDDEN_SHARE] = 0
         return shuffled
 
     def positions(self) -> np.ndarray:
@@ -85,6 +95,6 @@ class Examples:
 def _positions(starts: np.ndarray, moves: np.ndarray, rows: np.ndarray) -> np.ndarray:
     positions = np.empty((len(rows), FIELDS), np.int64)
     for index in range(len(rows)):
-        game, offset, ply = rows[index, 0], rows[index, 1], rows[index, 2]
+        game, offset, ply = rows[index]["game"], rows[index]["first_move"], rows[index]["ply"]
         store(load(replay(starts[game], moves[offset : offset + ply])[-1]), positions[index])
     return positions

@@ -6,10 +6,11 @@ import numpy as np
 
 from annchess.evaluation.base import CENTIPAWNS
 from annchess.evaluation.chances import expected_score
+from annchess.features.context import Context
 from annchess.games import Games
 from annchess.kernel.convert import Line
 from annchess.model.file import Model, PlaySettings
-from annchess.model.policy import Context, policy_of
+from annchess.model.policy import policy_of
 from annchess.players.evaluations import build_evaluation
 from annchess.players.temperature import move_distribution
 

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,8 +15,7 @@ from annchess.games import Games, Site, Speed
 from annchess.model.book import PERSON, Book
 from annchess.model.file import Model, PlaySettings
 from annchess.model.library import load_model
-from annchess.model.networks import Networks
-from annchess.model.standard import parts_of, standard_model
+from annchess.model.standard import StandardParts
 from annchess.pgn import load_games
 from annchess.pipeline.data.examples import Examples
 from annchess.pipeline.imitation.calibration import calibrate
@@ -28,7 +27,7 @@ from annchess.sources.inputs import Sources
 
 log = logging.getLogger(__name__)
 
-Weights = dict[str, np.ndarray]
+Weights = Mapping[str, np.ndarray]
 Report = Callable[[str, float], None]
 
 FEWEST_GAMES = 5
@@ -69,12 +68,12 @@ def _own_games(games: Games, names: Sequence[str]) -> Games:
 
 def _usual_play(games: Games, names: Sequence[str], base: PlaySettings) -> PlaySettings:
     """The person's commonest scale and speed, and their median rating on that scale."""
-    source = Site(int(np.bincount(games.sources).argmax()))
-    there = games.sources == source
+    site = Site(int(np.bincount(games.sources).argmax()))
+    there = games.sources == site
     ratings = games.ratings[np.isin(games.players, names) & there[:, None] & (games.ratings > 0)]
     speed = Speed(int(np.bincount(games.speeds[there]).argmax()))
     elo = int(np.median(ratings)) if len(ratings) else None
-    return replace(base, elo=elo, scale=source.name.lower(), speed=speed.name.lower())
+    return replace(base, elo=elo, scale=site.name.lower(), speed=speed.name.lower())
 
 
 def _split(games: Games, seed: int) -> tuple[Games, Games]:
@@ -89,14 +88,14 @@ def _examples(games: Games) -> Examples:
     return Examples.of(games, np.flatnonzero(games.chosen))
 
 
-def _scores(weights: Weights, examples: Examples) -> Scores:
+def _scores(parts: StandardParts, examples: Examples) -> Scores:
     from annchess.pipeline.recipes.standard.trainer import SharedTrainer
 
-    with SharedTrainer.holding(weights) as trainer:
+    with SharedTrainer.holding(parts.weights, parts.groups) as trainer:
         return Scores.join(list(trainer.score(examples)))
 
 
-def _lessons(games: Games, random: np.random.Generator) -> Examples:
+def _training_examples(games: Games, random: np.random.Generator) -> Examples:
     """Two passes over the games and a third over the newer half, as people change. A cap drops the oldest."""
     newest_first = games.take(np.argsort(-games.dates, kind="stable"))
     examples = _examples(newest_first).take(slice(int(_MOST_POSITIONS / 2.5)))
@@ -104,12 +103,12 @@ def _lessons(games: Games, random: np.random.Generator) -> Examples:
     return Examples.join([examples.for_training(random), later.for_training(random)])
 
 
-def _fine_tuned(weights: Weights, shown: Examples, report: Report) -> Weights:
+def _fine_tuned(base: StandardParts, shown: Examples, report: Report) -> Weights:
     from annchess.pipeline.recipes.standard.trainer import SharedTrainer
 
     batch = min(max(len(shown) // _FEWEST_STEPS, _SMALLEST_BATCH), _LARGEST_BATCH)
     parts = np.array_split(np.arange(len(shown)), math.ceil(len(shown) / (_STEPS_PER_BASIS * batch)))
-    with SharedTrainer.holding(weights) as trainer:
+    with SharedTrainer.holding(base.weights, base.groups) as trainer:
         trainer.optimiser.restore({})
         for number, part in enumerate(parts):
             report("Adapting the shared layers", 0.1 + 0.75 * number / len(parts))
@@ -118,24 +117,23 @@ def _fine_tuned(weights: Weights, shown: Examples, report: Report) -> Weights:
                 trainer.optimiser.refresh()
             if not math.isfinite(trainer.train(shown.take(part), batch, rate, 0.0, first=number == 0)):
                 log.warning("Adapting the shared layers diverged, so they stay as they were.")
-                return weights
+                return base.weights
         return trainer.weights()
 
 
 def _best_between(
-    base: Weights, tuned: Weights, networks: Networks, held_out: Examples
-) -> tuple[float, Weights, Scores]:
+    base: StandardParts, tuned: Weights, held_out: Examples
+) -> tuple[float, StandardParts, Scores]:
     """The point on the line from the base's weights to the tuned ones that predicts held-out moves best."""
     best = None
     for distance in _DISTANCES:
-        weights = {
-            name: (old + distance * (tuned[name] - old)).astype(np.float16) for name, old in base.items()
-        }
-        scores = _scores(weights, held_out)
-        loss = scores.log_loss(scores.probabilities(scores.corrections(networks)))
+        weights = {name: old + distance * (tuned[name] - old) for name, old in base.weights.items()}
+        parts = replace(base, weights={name: weight.astype(np.float16) for name, weight in weights.items()})
+        scores = _scores(parts, held_out)
+        loss = scores.log_loss(scores.probabilities(scores.corrections(base.networks)))
         if best is not None and loss >= best[0]:
             break
-        best = loss, distance, weights, scores
+        best = loss, distance, parts, scores
     assert best is not None
     return best[1:]
 
@@ -147,10 +145,9 @@ def _with_person(book: Book, games: Games) -> Book:
     return Book.of(np.concatenate([book.entries, entries]), counts, book.book_weight)
 
 
-def _predictions(scores: Scores, networks: Networks, book: Book, examples: Examples) -> np.ndarray:
-    return Lookup.of(book, examples, scores).blended(
-        scores.probabilities(scores.corrections(networks)), book.book_weight
-    )
+def _predictions(scores: Scores, parts: StandardParts, examples: Examples) -> np.ndarray:
+    probabilities = scores.probabilities(scores.corrections(parts.networks))
+    return Lookup.of(parts.book, examples, scores).blended(probabilities, parts.book.book_weight)
 
 
 def imitate(
@@ -180,23 +177,22 @@ def imitate(
     tests, random = _examples(held_out), np.random.default_rng(seed)
 
     progress("Measuring the base model", 0.05)
-    weights, networks, book = parts_of(start)
-    scores = _scores(weights, tests)
-    before = scores.top1(_predictions(scores, networks, book, tests))
-    distance, weights, scores = _best_between(
-        weights, _fine_tuned(weights, _lessons(learning, random), progress), networks, tests
-    )
+    parts = StandardParts.of(start)
+    scores = _scores(parts, tests)
+    before = scores.top1(_predictions(scores, parts, tests))
+    tuned = _fine_tuned(parts, _training_examples(learning, random), progress)
+    distance, parts, scores = _best_between(parts, tuned, tests)
 
     progress("Learning the openings", 0.9)
-    book_weight = book.book_weight.copy()
-    general = _predictions(scores, networks, book, tests)
+    book, book_weight = parts.book, parts.book.book_weight.copy()
+    general = _predictions(scores, parts, tests)
     own = Lookup.of(_with_person(book, learning), tests, scores, personal=True)
     book_weight[PERSON] = own.best_book_weight(general, scores.played, shares=(1,))[PERSON]
     after = scores.top1(own.blended(general, book_weight))
 
     progress("Matching how often they err", 0.95)
     book = replace(_with_person(book, games), book_weight=book_weight)
-    model = standard_model(weights, networks, book, play, {})
+    model = replace(parts, book=book).model(play, {})
     calibration = calibrate(model, games, random)
     person = {
         "names": names,

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from annchess.games import Site, Speed
+from annchess.features.context import Context, contexts_of
 from annchess.kernel.convert import Line
 from annchess.kernel.slots import SLOT_OF_MOVE, SLOTS
 from annchess.model.file import Model
-from annchess.model.policy import Context, policy_of
+from annchess.model.policy import policy_of
 from annchess.pipeline.data.dataset import Dataset, held_out, read_shard
 from annchess.pipeline.store.store import Store
 
@@ -27,10 +27,11 @@ def held_out_hits(store: Store, dataset: Dataset, model: Model) -> tuple[np.ndar
             if played.sum() >= _POSITIONS * number // len(shards):
                 break
             history, moves = games.line(game)
-            chosen = games.chosen[games.offsets[game] : games.offsets[game + 1]]
-            source, speed = Site(games.sources[game]), Speed(games.speeds[game])
-            for ply in FROM_PLY + np.flatnonzero(chosen[FROM_PLY:]):
-                context = Context(int(games.ratings[game, history[ply, -1] & 1]), source, speed)
+            plies = FROM_PLY + np.flatnonzero(
+                games.chosen[games.offsets[game] : games.offsets[game + 1]][FROM_PLY:]
+            )
+            contexts = map(Context.of, contexts_of(games, games.offsets[game] + plies))
+            for ply, context in zip(plies, contexts, strict=True):
                 scores = policy.score(Line(history[: ply + 1], moves[:ply]), context)
                 slot = SLOT_OF_MOVE[moves[ply]]
                 played[slot] += 1

@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -53,10 +53,12 @@ class Trainer(ABC):
 
     @classmethod
     @contextlib.contextmanager
-    def holding(cls, weights: Arrays) -> Iterator[Self]:
+    def holding(cls, weights: Arrays, *arguments: Hashable) -> Iterator[Self]:
         """This process's trainer, with these weights. Its graphs take seconds to build, so it is kept."""
         with _in_use:
-            trainer = _kept(cls, tuple(sorted((name, weight.shape) for name, weight in weights.items())))
+            trainer = _kept(
+                cls, tuple(sorted((name, weight.shape) for name, weight in weights.items())), *arguments
+            )
             trainer.load(weights)
             yield trainer
 
@@ -124,5 +126,5 @@ class Trainer(ABC):
 
 
 @functools.lru_cache(maxsize=1)
-def _kept(kind: Any, shapes: tuple[tuple[str, tuple[int, ...]], ...]) -> Any:
-    return kind(dict(shapes))
+def _kept(kind: Any, shapes: tuple[tuple[str, tuple[int, ...]], ...], *arguments: Hashable) -> Any:
+    return kind(dict(shapes), *arguments)

@@ -9,9 +9,9 @@ from chess.engine import Cp, Mate, MateGiven
 from small_model import opinionated_model
 
 from annchess.analysis.review import Error, _contexts, classify, winning_chance
+from annchess.features.context import Context
 from annchess.games import Site, Speed
 from annchess.interface.cli import run
-from annchess.model.policy import Context
 
 QUICK = "stockfish:depth=6"
 GAME = """[Event "Club \\"night\\""]

@@ -7,9 +7,9 @@ import chess.pgn
 import pytest
 from small_model import opinionated_model
 
+from annchess.features.context import Context
 from annchess.games import Site, Speed
 from annchess.interface.cli import run
-from annchess.model.policy import Context
 from annchess.model.poster import PosterPolicy
 from annchess.players.advice import advice_of
 from annchess.players.registry import build_player

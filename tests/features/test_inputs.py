@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from annchess.features.attack_maps import checks_of, flipped, reach_of, threats_of
+from annchess.features.context import Context
 from annchess.features.inputs import inputs_of
 from annchess.features.position_features import ONE
 from annchess.kernel.convert import board_of, decode, encode, line_of, position_of
@@ -14,10 +15,10 @@ from annchess.kernel.position import Position, turned
 CHECK, MATE, STALEMATE = 32, 34, 35
 
 
-def inputs(board, context=(2000, 0, 0)):
+def inputs(board):
     line = line_of(board)
     moves = legal_moves(line.history[-1])
-    return moves, inputs_of(*line, np.array(context), moves)
+    return moves, inputs_of(*line, Context(2000).array[0], moves)
 
 
 def test_planes_and_facts_agree_with_python_chess(games):

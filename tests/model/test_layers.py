@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 from annchess.errors import ModelError
+from annchess.features.context import Context
 from annchess.games import Site, Speed
 from annchess.kernel.convert import Line, line_of
 from annchess.model.book import Book
 from annchess.model.file import Model, PlaySettings
 from annchess.model.networks import Networks
-from annchess.model.policy import Context, policy_of
+from annchess.model.policy import policy_of
 from annchess.model.shared_weights import first_weights
-from annchess.model.standard import parts_of, standard_model
+from annchess.model.standard import StandardParts
 from annchess.pipeline.data.examples import Examples
 from annchess.pipeline.recipes.standard.batches import batch_of
 from annchess.pipeline.recipes.standard.book import Lookup, common_book
@@ -31,13 +32,16 @@ def random_model(games, sizes):
     networks = Networks.zeros((48, 5, 1))
     networks.assign(np.arange(1856), random.normal(0, 0.2, networks.parameters().shape))
     book = replace(common_book([games, games], 20), book_weight=np.tile([3.0, 0.8], (4, 1)))
-    return Model.from_bytes(standard_model(weights, networks, book, PlaySettings(), {}).to_bytes(), "model")
+    return Model.from_bytes(
+        StandardParts(weights, networks, book).model(PlaySettings(), {}).to_bytes(), "model"
+    )
 
 
 @pytest.mark.parametrize("sizes", [(21, 2, 3, 6, 40), (144, 0, 16, 32, 128)])
 def test_training_and_play_give_the_same_outputs(games, sizes):
     model = random_model(games, sizes)
-    weights, networks, book = parts_of(model)
+    parts = StandardParts.of(model)
+    weights, networks, book = parts.weights, parts.networks, parts.book
     games = replace(games, ratings=np.full_like(games.ratings, 1650), sources=np.zeros_like(games.sources))
     examples = Examples.of(games, np.arange(games.offsets[1]))
     batch = batch_of(examples)

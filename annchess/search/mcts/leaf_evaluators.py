@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from annchess.evaluation.base import CENTIPAWNS, Evaluation
+from annchess.features.context import Context
 from annchess.kernel.convert import Line
-from annchess.model.policy import Context, Policy
+from annchess.model.policy import Policy
 from annchess.search.lines import extended
 from annchess.search.mcts.nodes import random_rollout
 from annchess.search.mcts.tree import LeafEvaluator, LeafValues

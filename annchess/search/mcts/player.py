@@ -8,9 +8,10 @@ from dataclasses import replace
 import chess
 
 from annchess.errors import UsageError
+from annchess.features.context import Context
 from annchess.kernel.convert import decode_all, line_of
 from annchess.model.library import load_model
-from annchess.model.policy import Context, policy_of
+from annchess.model.policy import policy_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
 from annchess.players.evaluations import EVALUATIONS, build_evaluation
 from annchess.players.root import root_moves

@@ -31,7 +31,7 @@ def batch_of(examples: Examples) -> Batch:
     planes = np.zeros((len(examples), 64, PLANES), np.float32)
     policies = np.full((len(examples), MOVES), ILLEGAL, np.float32)
     _fill(examples.starts, examples.moves, examples.rows, examples.policies, planes, policies)
-    outcomes = examples.rows[:, 7]
+    outcomes = examples.rows["outcome"]
     return Batch(planes, policies, (1 - outcomes).astype(np.float32), (outcomes >= 0).astype(np.float32))
 
 
@@ -45,7 +45,12 @@ def _fill(
     policies: np.ndarray,
 ) -> None:
     for index in range(len(rows)):
-        game, offset, ply, shown = rows[index, 0], rows[index, 1], rows[index, 2], rows[index, 3]
+        game, offset, ply, shown = (
+            rows[index]["game"],
+            rows[index]["first_move"],
+            rows[index]["ply"],
+            rows[index]["shown"],
+        )
         history = replay(starts[game], moves[offset : offset + ply])
         write_planes(history[ply - shown :], planes[index])
         legal, policy, total = legal_moves(history[-1]), policies[index], 0

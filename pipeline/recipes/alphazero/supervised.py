@@ -42,9 +42,9 @@ class SupervisedRounds(Rounds[AlphaZeroSettings]):
 
     def examples(self, assignment: Sequence[ShardSlice], random: np.random.Generator) -> Examples:
         examples, settings = super().examples(assignment, random), self.settings
-        kept = examples.rows[:, 2] >= settings.skip_plies
+        kept = examples.rows["ply"] >= settings.skip_plies
         if not settings.draws:
-            kept &= examples.rows[:, 7] != _DRAWN
+            kept &= examples.rows["outcome"] != _DRAWN
         if not settings.captures:
             kept &= ~captures(examples)
         if not settings.policies:

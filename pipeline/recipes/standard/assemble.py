@@ -11,7 +11,7 @@ from annchess.games import Games, Site
 from annchess.model.book import Book
 from annchess.model.file import PlaySettings
 from annchess.model.networks import Networks
-from annchess.model.standard import standard_model
+from annchess.model.standard import StandardParts
 from annchess.pipeline.data.dataset import Shard, read_shard
 from annchess.pipeline.data.examples import Examples
 from annchess.pipeline.data.patterns import Patterns, write_patterns
@@ -50,7 +50,7 @@ def expand_reserved(rounds: SharedRounds, weights_hash: str, shards: int, shard:
         for role in (rounds.data_split.reserved, rounds.data_split.held_out)
     )
     held_out = random.permutation(held_out)[: math.ceil(_HELD_OUT_PATTERN_POSITIONS / shards)]
-    with SharedTrainer.holding(final_weights(rounds)) as trainer:
+    with SharedTrainer.holding(final_weights(rounds), rounds.groups) as trainer:
         parts = [
             scores.patterns(random, held_out=moves is held_out)
             for moves in (reserved, held_out)
@@ -73,11 +73,9 @@ def _ratings_trained(ratings: np.ndarray) -> tuple[PlaySettings, dict[str, list[
     """The commonest scale with its median rating, and each scale's range but for 0.5% at either end."""
     below = np.cumsum(ratings[:, 1:], axis=1)
     quantiles = {
-        source.name.lower(): (
-            1 + np.searchsorted(below[source], below[source, -1] * np.array([0.005, 0.5, 0.995]))
-        )
-        for source in Site
-        if below[source, -1]
+        site.name.lower(): (1 + np.searchsorted(below[site], below[site, -1] * np.array([0.005, 0.5, 0.995])))
+        for site in Site
+        if below[site, -1]
     }
     scale = Site(ratings.sum(axis=1).argmax()).name.lower()
     play = PlaySettings(a=_A, elo=int(quantiles[scale][1]) if scale in quantiles else None, scale=scale)
@@ -87,7 +85,7 @@ def _ratings_trained(ratings: np.ndarray) -> tuple[PlaySettings, dict[str, list[
 def _tuned(
     scores: Scores, examples: Examples, networks: Networks, book: Book
 ) -> tuple[float, Book, dict[str, Any]]:
-    """The scale of the corrections and the trust in the book, and what each part then earns."""
+    """The scale of the corrections and the book's weight, and what each part then earns."""
     corrections = scores.corrections(networks)
     # All the slots move at once, each as if its rivals stood still, so together they overshoot.
     scale = min(_SCALES, key=lambda scale: scores.log_loss(scores.probabilities(scale * corrections)))
@@ -116,8 +114,9 @@ def assemble(rounds: SharedRounds, shards: tuple[Shard, ...], networks_name: str
         held_out_examples(rounds.store, rounds.data_split, shards, _TUNING_POSITIONS),
     )
     if len(examples):
-        with SharedTrainer.holding(weights) as trainer:
+        with SharedTrainer.holding(weights, rounds.groups) as trainer:
             scores = Scores.join(list(trainer.score(examples)))
         scale, book, about["held_out"] = _tuned(scores, examples, networks, book)
-    model = standard_model(weights, networks.scaled(scale), book, play, about | {"correction_scale": scale})
+    parts = StandardParts(weights, networks.scaled(scale), book, rounds.groups)
+    model = parts.model(play, about | {"correction_scale": scale})
     rounds.store.put(model_name, model.to_bytes())

@@ -1,4 +1,4 @@
-"""Counting the moves of games into a book, and choosing how far to trust it."""
+"""Counting the moves of games into a book, and choosing its weight."""
 
 import itertools
 from collections.abc import Iterable, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annchess.features.context import contexts_of
 from annchess.games import Games
 from annchess.kernel.bits import widen
 from annchess.kernel.jit import jit
@@ -45,10 +46,10 @@ def _entries(
 
 
 @jit
-def populations_of(ratings: np.ndarray, sources: np.ndarray) -> np.ndarray:
-    populations = np.empty(len(ratings), np.int64)
-    for index in range(len(ratings)):
-        populations[index] = population_of(widen(ratings[index]), widen(sources[index]))
+def populations_of(contexts: np.ndarray) -> np.ndarray:
+    populations = np.empty(len(contexts), np.int64)
+    for index in range(len(contexts)):
+        populations[index] = population_of(widen(contexts[index]["elo"]), widen(contexts[index]["site"]))
     return populations
 
 
@@ -56,11 +57,8 @@ def common_book(batches: Iterable[Games], plies: int) -> Book:
     """The positions that a population reached twice within so many plies, or more often if too many."""
     tables = [np.zeros((plies, 0), np.int64)]
     for games in batches:
-        game = games.game_of_move()
-        ratings = games.ratings[game, games.mover_of_move()].astype(np.int64)
-        populations = np.where(
-            games.chosen, populations_of(ratings, games.sources[game].astype(np.int64)), -1
-        )
+        populations = populations_of(contexts_of(games, np.arange(len(games.moves))))
+        populations[~games.chosen] = -1
         tables.append(_entries(games.starts, games.offsets, games.moves, populations, plies))
     # Ply by ply, to bound the memory. Few transpositions reach a position at another ply.
     columns = [np.zeros((3, 0), np.int64)]
@@ -112,7 +110,7 @@ class Lookup:
     @staticmethod
     def of(book: Book, examples: Examples, scores: Scores, personal: bool = False) -> "Lookup":
         """In the movers' own populations, or in the book of one person."""
-        populations = populations_of(examples.movers[:, 0].copy(), examples.movers[:, 1].copy())
+        populations = populations_of(examples.contexts)
         if personal:
             populations[:] = PERSON
         counts = _counts(book.entries, book.counts, examples.positions(), populations, len(scores.logits))
@@ -125,7 +123,7 @@ class Lookup:
     def best_book_weight(
         self, probabilities: np.ndarray, played: np.ndarray, shares: Sequence[float] = _SHARES
     ) -> np.ndarray:
-        """The `Book.trust` that makes the played moves likeliest. With no hit, the usual one."""
+        """The `Book.book_weight` that makes the played moves likeliest. With no hit, the usual one."""
         choices = np.array(
             [(prior_games, most) for most, prior_games in itertools.product(shares, _PRIOR_GAMES)], np.float64
         )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from annchess.features.groups import Groups
 from annchess.model.shared_weights import first_weights
 from annchess.pipeline.recipes.standard.settings import StandardSettings
 from annchess.pipeline.training.rounds import Rounds, State
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 class SharedRounds(Rounds[StandardSettings]):
     weight_decay = 0.03
+    groups: Groups = ()
 
     def first_weights(self) -> State:
         shape = self.settings
@@ -24,4 +26,4 @@ class SharedRounds(Rounds[StandardSettings]):
     def trainer_with(self, weights: State) -> AbstractContextManager["Trainer"]:
         from annchess.pipeline.recipes.standard.trainer import SharedTrainer
 
-        return SharedTrainer.holding(weights)
+        return SharedTrainer.holding(weights, self.groups)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from annchess.features.groups import Groups, width_of
 from annchess.features.move_features import MOVE_FEATURES
 from annchess.features.position_features import PLANES, SCALARS
 from annchess.pipeline.data.examples import Examples
@@ -16,21 +17,22 @@ from annchess.pipeline.training.trainer import Tensors, Trainer
 _LOOKUP_TABLES = ("arrivals", "slots", "any_slot", "outcome")
 _OUTCOME_WEIGHT = 0.2
 _SCORING_BATCH = 1024
-_BATCH_SIGNATURE = Batch(**dict.fromkeys(Batch._fields, tf.TensorSpec([None], tf.int32)))._replace(
-    planes=tf.TensorSpec([None, 64, PLANES], tf.uint8),
-    scalars=tf.TensorSpec([None, SCALARS], tf.int8),
-    move_features=tf.TensorSpec([None, MOVE_FEATURES], tf.int8),
-    boosts=tf.TensorSpec([None], tf.float32),
-)
 
 
 class SharedTrainer(Trainer):
-    def __init__(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
-        super().__init__(shapes, _BATCH_SIGNATURE)
+    def __init__(self, shapes: Mapping[str, tuple[int, ...]], groups: Groups) -> None:
+        signature = Batch(**dict.fromkeys(Batch._fields, tf.TensorSpec([None], tf.int32)))._replace(
+            planes=tf.TensorSpec([None, 64, PLANES], tf.uint8),
+            scalars=tf.TensorSpec([None, SCALARS + width_of(groups, "position")], tf.int8),
+            move_features=tf.TensorSpec([None, MOVE_FEATURES + width_of(groups, "move")], tf.int8),
+            boosts=tf.TensorSpec([None], tf.float32),
+        )
+        super().__init__(shapes, signature)
+        self._groups = groups
         self._outputs = self._compiled(lambda batch: forward(self._narrow_weights(), batch))
 
     def _batch(self, examples: Examples) -> Batch:
-        return batch_of(examples, thinned=True)
+        return batch_of(examples, self._groups, thinned=True)
 
     def _losses(self, weights: Tensors, batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
         move_loss, outcome_loss, _ = losses(forward(weights, batch), batch)
@@ -47,7 +49,7 @@ class SharedTrainer(Trainer):
     def score(self, examples: Examples) -> Iterator[Scores]:
         """Every legal move of the examples, a batch at a time."""
         for first in range(0, len(examples), _SCORING_BATCH):
-            batch = batch_of(examples.take(slice(first, first + _SCORING_BATCH)))
+            batch = batch_of(examples.take(slice(first, first + _SCORING_BATCH)), self._groups)
             logits, vectors, summaries, _ = (output.numpy() for output in self._outputs(batch))
             real = slice(batch.ends[-1])
             inputs = np.hstack([vectors[real], summaries[batch.owners[real]]])

@@ -89,9 +89,9 @@ def test_deepchess_filters_thin_the_examples(supervised, folder):
 
     def kinds(one):
         return [
-            (one.rows[:, 2] < 10).any(),
+            (one.rows["ply"] < 10).any(),
             captures(one).any(),
-            (one.rows[:, 7] == 1).any(),
+            (one.rows["outcome"] == 1).any(),
             one.policies.any(),
         ]
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import chess
+import chess.pgn
 import numpy as np
 import pytest
 
@@ -36,7 +38,7 @@ def store(cluster, tmp_path_factory):
     return store
 
 
-def test_a_pass_deals_each_position_once_and_none_that_is_kept_back(store):
+def test_a_pass_assigns_each_position_once_and_none_that_is_kept_back(store):
     dataset = Dataset.open(store)
     data_split, (shard,) = DataSplit(dataset.split, 0.3), dataset.shards
     games = read_shard(store, shard)
@@ -49,7 +51,7 @@ def test_a_pass_deals_each_position_once_and_none_that_is_kept_back(store):
             for assignment in assignments
         ]
     )
-    game, ply = assigned[:, 0] % len(games), assigned[:, 2]
+    game, ply = assigned["game"] % len(games), assigned["ply"]
     assert not (data_split.held_out(games) | data_split.reserved(games))[game].any()
     wanted = data_split.shared(games)[games.game_of_move()] & (games.ply_of_move() >= 8)
     assert sorted((games.offsets[game] + ply)[ply >= 8]) == np.flatnonzero(wanted).tolist()
@@ -61,10 +63,6 @@ def test_it_learns_and_resumes_past_a_damaged_checkpoint(store, cluster, tmp_pat
     assert first.trained == 1856
     assert first.held_out_top1 > 0.2  # a random move scores 0.06
     assert model.about["replicas"] == 2
-    assert (
-        model.about["held_out"]["with_networks"]["log_loss"]
-        != model.about["held_out"]["shared_layers"]["log_loss"]
-    )
 
     newest = max(name for name in store.list(first.record.folder) if "/checkpoints/" in name)
     store.put_plain(newest, store.get_plain(newest)[:-100])
@@ -73,6 +71,34 @@ def test_it_learns_and_resumes_past_a_damaged_checkpoint(store, cluster, tmp_pat
     assert again.trained == 0
     assert any("damaged" in failure for failure in again.record.failures)
     assert load_model(again.model).to_bytes() == model.to_bytes()
+
+
+def biased_game(random, liking):
+    board = chess.Board()
+    while len(board.move_stack) < 30 and (moves := list(board.legal_moves)):
+        view = 0 if board.turn else 56
+        likings = [liking[move.from_square ^ view, move.to_square ^ view] for move in moves]
+        board.push(moves[np.argmax(likings + random.gumbel(size=len(moves)))])
+    return str(chess.pgn.Game.from_board(board))
+
+
+def test_the_networks_learn_a_bias_for_each_move_that_the_shared_layers_missed(cluster, tmp_path):
+    random = np.random.default_rng(0)
+    liking = random.normal(0, 2, (64, 64))
+    games = "\n\n".join(biased_game(random, liking) for _ in range(200))
+    (tmp_path / "games.pgn").write_text(games)
+    preprocess(
+        tmp_path / "games.pgn",
+        tmp_path / "store",
+        PreprocessSettings(held_out=0.2),
+        cluster=cluster,
+        games_only=True,
+    )
+    untrained = replace(SMALL, learning_rate=1e-6, passes=0.1, replicas=1, reserved=0.9, decay=1)
+    earned = load_model(train(tmp_path / "store", "biased", untrained, cluster=cluster).model).about[
+        "held_out"
+    ]
+    assert earned["with_networks"]["log_loss"] < earned["shared_layers"]["log_loss"] - 0.05
 
 
 def test_three_games_are_enough_to_finish(cluster, tmp_path):

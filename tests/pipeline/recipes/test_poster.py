@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from annchess.errors import ModelError, UsageError
+from annchess.features.context import Context
 from annchess.kernel.convert import board_of, encode, line_of
 from annchess.kernel.slots import SLOT_OF_MOVE, SLOTS
 from annchess.model.file import Model
 from annchess.model.networks import Networks
-from annchess.model.policy import Context, policy_of
+from annchess.model.policy import policy_of
 from annchess.pgn import load_games
 from annchess.pipeline.data.patterns import Patterns
 from annchess.pipeline.recipes.poster.assemble import corrections, poster_model
