@@ -4,10 +4,12 @@ import contextlib
 import functools
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
+
+import numpy as np
 
 from annchess.cluster.data.patterns import ensure_patterns
 from annchess.cluster.data.reading import read_again, read_files
@@ -15,7 +17,7 @@ from annchess.cluster.runtime.connect import Cluster, Where, connect
 from annchess.errors import InputError, StoreError
 from annchess.pgn import Problem
 from annchess.pipeline.data.chunks import names_of
-from annchess.pipeline.data.dataset import Dataset, Input, Shard
+from annchess.pipeline.data.dataset import Dataset, Input, Shard, read_shard
 from annchess.pipeline.data.preprocess_settings import PreprocessSettings
 from annchess.pipeline.preprocess.sharding import Sharding, build_shard, plan_shards, report_on
 from annchess.pipeline.store.lock import exclusive
@@ -73,10 +75,9 @@ def preprocess(
         report = _repair(workers, store, dataset, lambda: report_on(store, dataset.inputs))
         report.warn()
         patterns = 0 if games_only else ensure_patterns(workers, store, dataset)
-    kept = before.games if before and before.same_settings(empty) and not replace else 0
     return Preprocessing(
         games=dataset.games,
-        added=max(0, dataset.games - kept),
+        added=_added(store, before, dataset),
         skipped=report.skipped,
         filtered=report.filtered,
         duplicates=dataset.duplicates,
@@ -86,6 +87,21 @@ def preprocess(
         problems=tuple(report.problems),
         seconds=time.monotonic() - started,
     )
+
+
+def _added(store: Store, before: Dataset | None, after: Dataset) -> int:
+    """How many games the store did not have. Only when some may have left it must hashes be compared."""
+    if before is None:
+        return after.games
+    if before.same_settings(after) and after.inputs[: len(before.inputs)] == before.inputs:
+        return after.games - before.games
+    old, new = ({shard.key: shard for shard in dataset.shards} for dataset in (before, after))
+
+    def hashes(shards: Iterable[Shard]) -> np.ndarray:
+        return np.concatenate([np.zeros(0, np.int64), *(read_shard(store, one).hashes for one in shards)])
+
+    gone = (old[key] for key in old.keys() - new.keys() if store.intact(old[key].name))
+    return int(np.isin(hashes(new[key] for key in new.keys() - old.keys()), hashes(gone), invert=True).sum())
 
 
 def verified_dataset(cluster: Cluster, store: Store) -> Dataset:

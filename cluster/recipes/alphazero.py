@@ -65,6 +65,11 @@ def _publish_first_checkpoint(run: Run, settings: TowerSettings) -> None:
 def learn_supervised(run: Run, settings: AlphaZeroSettings) -> Model:
     _publish_first_checkpoint(run, settings)
     schedule = settings.schedule(run.dataset)
+    if schedule.positions < 0.99 * settings.positions:
+        shown, asked = f"{schedule.positions:,.0f}", f"{settings.positions:,}"
+        log.warning(
+            "The store's games allow about %s of the %s --positions. Add games for more.", shown, asked
+        )
     rounds = train_in_rounds(run, _LABEL, SupervisedRounds, settings, schedule, settings.replicas)
     state = rounds.state_after(rounds.count)
     if not state.get("optimiser/steps"):

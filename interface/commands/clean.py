@@ -31,7 +31,9 @@ def command(
     store: Store, yes: bool, unfinished: bool, patterns: bool, older_than: float, as_json: bool
 ) -> None:
     """Delete what no model or run needs. Games, models, reports and your own files always stay."""
-    unneeded = Inventory.of(store).unneeded(older_than, unfinished, patterns)
+    inventory = Inventory.of(store)
+    unneeded = inventory.unneeded(older_than, unfinished, patterns)
+    spared = len(inventory.unneeded(0, unfinished, patterns).keys() - unneeded.keys())
     folders: Counter[str] = Counter()
     # Backwards, an index goes before the file that it vouches for.
     for name in sorted(unneeded, reverse=True):
@@ -42,4 +44,7 @@ def command(
     amount = f"{counted(len(unneeded), 'file')}, {size(folders.total())} ({parts})"
     text = f"Deleted {amount}." if yes else f"Would delete {amount}. Add --yes to do it."
     result = {"deleted": yes, "files": len(unneeded), "bytes": folders.total(), "folders": folders}
-    emit(as_json, result, text if unneeded else "Nothing to delete.")
+    lines = [text if unneeded else "Nothing to delete."]
+    if spared:
+        lines.append(f"Left {counted(spared, 'file')} that a running command may need: see --older-than.")
+    emit(as_json, result | {"too_recent": spared}, "\n".join(lines))

@@ -10,6 +10,7 @@ from annchess.interface.options.cluster import cluster_options
 from annchess.interface.options.common import emit, result_options, seed_option
 from annchess.interface.options.outputs import Output
 from annchess.interface.options.shell import command_line
+from annchess.interface.report.counts import networks_text
 from annchess.interface.report.matches import match_json, match_text, sweep_json, sweep_text
 from annchess.interface.report.run import write_report
 from annchess.interface.report.sweep_files import write_csv, write_plot
@@ -32,8 +33,9 @@ def _next_steps(spec: str) -> str:
 def _text(result: Demo, files: dict[str, str]) -> str:
     data, training = result.preprocessing, result.training
     lines = [
-        f"\nExpanded {data.games:,} games ({data.positions:,} positions) into {data.patterns:,} patterns.",
-        f"Trained {training.networks} networks, which predict {training.held_out_top1:.1%} of unseen moves.",
+        f"\nStored {data.games:,} games: {data.positions:,} positions and {data.patterns:,} poster patterns.",
+        f"Networks: {networks_text(training.fallbacks)}. They learned from {training.patterns:,} patterns.",
+        f"With the shared layers they predict {training.held_out_top1:.1%} of held-out moves.",
         f"\n{sweep_text(result.sweep)}",
         f"\n{match_text(result.match)}",
         f"\nDone in {result.seconds:.0f} s:",
@@ -75,6 +77,7 @@ def command(
         "positions": result.preprocessing.positions,
         "patterns": result.preprocessing.patterns,
         "networks": result.training.networks,
+        "fallbacks": result.training.fallbacks,
         "held_out_top1": result.training.held_out_top1,
         "sweep": sweep_json(result.sweep),
         "match": match_json(result.match),

@@ -1,5 +1,6 @@
 """`annchess learn`."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,14 @@ from annchess.pipeline.store.store import Store
 _LEARNERS = {recipe.learner or name: recipe for name, recipe in recipes_for("learn").items()}
 
 
-def _lines(figures: dict[str, Any]) -> list[str]:
+def _lines(figures: dict[str, Any], settings: Any) -> list[str]:
     lines = []
-    if figures.get("held_out_top1") is not None:
-        lines.append(f"Held-out accuracy: {figures['held_out_top1']:.1%}")
+    if "held_out_top1" in figures:
+        top1 = figures["held_out_top1"]
+        lines.append("Held-out accuracy: " + ("no games are held out" if top1 is None else f"{top1:.1%}"))
     if "promoted" in figures:
-        lines.append(f"Promoted generations: {', '.join(map(str, figures['promoted'])) or 'none'}")
+        how = "" if settings.match_games else ", with no match played"
+        lines.append(f"Promoted generations: {', '.join(map(str, figures['promoted'])) or 'none'}{how}")
     if values := figures.get("piece_values"):
         unit, pawn = ("pawns", values["pawn"]) if values["pawn"] > 0 else ("wins", 1.0)
         listed = ", ".join(f"{piece} {value / pawn:.2f}" for piece, value in values.items())
@@ -85,6 +88,7 @@ def command(
     settings = settings_from(recipe.name, recipe.settings_type, flags)
     kept = Store(out.with_name(f"{out.stem}-run") if store is None else store)
     usual = out.stem if NAME.fullmatch(out.stem) else recipe.name
+    began = time.time()
     done = learn(
         kept,
         usual if name is None else name,
@@ -100,8 +104,8 @@ def command(
     spec = recipe.spec(str(out))
     result = {"model": str(out), "spec": str(spec), "seconds": done.seconds, "report": report}
     lines = [
-        f"Learned in {done.seconds:.0f} s.",
-        *_lines(figures),
+        f"Learned in {done.seconds:.0f} s." if done.record.updated >= began else "It was learned already.",
+        *_lines(figures, settings),
         f"Play it as: {spec}",
         f"Report: {report}",
     ]

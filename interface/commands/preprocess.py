@@ -63,9 +63,8 @@ def command(
     ]
     left_out = {"broken": done.skipped, "filtered": done.filtered, "duplicate": done.duplicates}
     if any(left_out.values()):
-        lines.append(
-            f"Left out: {', '.join(f'{count:,} {why}' for why, count in left_out.items() if count)}."
-        )
+        listed = ", ".join(f"{count:,} {why}" for why, count in left_out.items() if count)
+        lines.append(f"Left out, from all the store's files: {listed}.")
     if not games_only:
         lines.append(f"It has {counted(done.patterns, 'pattern')} for the poster recipe.")
     lines.append(f"That took {done.seconds:.1f} s. Next: annchess train --store {store} --name NAME")

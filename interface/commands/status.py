@@ -9,6 +9,7 @@ from annchess.cluster.recipes.registry import recipes_for
 from annchess.interface.options.cluster import store_option
 from annchess.interface.options.common import emit, result_options
 from annchess.interface.options.units import duration, size
+from annchess.interface.report.counts import networks_text
 from annchess.kernel.slots import SLOTS
 from annchess.pipeline.preprocess.inventory import Inventory
 from annchess.pipeline.store.run_record import RunRecord, slots_published
@@ -51,6 +52,14 @@ def command(store: Store, as_json: bool) -> None:
     emit(as_json, status, "\n".join(lines))
 
 
+def _model_state(inventory: Inventory, record: RunRecord) -> str:
+    """A run's record outlives its model, which the user may delete or a later run replace."""
+    if record.model not in inventory.entries:
+        return "deleted"
+    latest = [other for other in inventory.runs if other.model == record.model][-1]
+    return "stored" if latest is record else "replaced"
+
+
 def _run(inventory: Inventory, record: RunRecord) -> dict[str, Any]:
     fields = ("name", "recipe", "state", "stage", "started", "updated", "seconds", "failures")
     current = inventory.dataset is not None and record.data["fingerprint"] == inventory.dataset.fingerprint
@@ -59,7 +68,9 @@ def _run(inventory: Inventory, record: RunRecord) -> dict[str, Any]:
         "networks_done": networks if record.state == "finished" else slots_published(inventory.store, record),
         "held_out_top1": record.figures.get("held_out_top1"),
         "model": record.model and inventory.store.url_of(record.model),
+        "model_state": record.model and _model_state(inventory, record),
         "networks": networks,
+        "fallbacks": record.figures.get("fallbacks"),
         "on_current_games": current or not record.data["games"],
     }
 
@@ -92,14 +103,17 @@ def _data_lines(status: dict[str, Any]) -> list[str]:
 
 def _run_lines(run: dict[str, Any]) -> list[str]:
     state = run["state"] if run["state"] == "finished" else f'{run["state"]} at "{run["stage"]}"'
-    networks = f"{run['networks_done']}/{run['networks']} networks, " if run["networks"] else ""
+    networks = f"{run['networks_done']}/{run['networks']} networks done, " if run["networks"] else ""
     lines = [
         f"Run {run['name']} ({run['recipe']}): {state}, {networks}"
         f"{duration(run['seconds'])} of work, last heard of {duration(time.time() - run['updated'])} ago"
     ]
+    if run["fallbacks"] is not None:
+        lines.append(f"  Networks: {networks_text(run['fallbacks'])}")
     if run["model"]:
         top1 = "" if run["held_out_top1"] is None else f", held-out accuracy {run['held_out_top1']:.1%}"
-        lines.append(f"  {run['model']}{top1}")
+        since = "" if run["model_state"] == "stored" else f" ({run['model_state']} since)"
+        lines.append(f"  {run['model']}{since}{top1}")
     if not run["on_current_games"]:
         lines.append("  The store's games have changed since.")
     if run["failures"]:

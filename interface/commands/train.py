@@ -12,6 +12,7 @@ from annchess.interface.options.cluster import cluster_options, store_option
 from annchess.interface.options.common import emit, result_options, seed_option
 from annchess.interface.options.outputs import MODEL_OUTPUT
 from annchess.interface.options.settings import settings_from, settings_options
+from annchess.interface.report.counts import networks_text
 from annchess.pipeline.store.store import Store
 
 _SETTINGS = {name: recipe.settings_type for name, recipe in recipes_for("train").items()}
@@ -47,10 +48,15 @@ def command(
 
     report = write_report(store, done.record)
     result = {key: value for key, value in vars(done).items() if key != "record"} | {"report": report}
-    accuracy = "no games are held out" if done.held_out_top1 is None else f"{done.held_out_top1:.1%}"
+    accuracy = "not measured, as no held-out game is long enough or none is held out"
+    if done.held_out_top1 is not None:
+        accuracy = f"{done.held_out_top1:.1%} on {done.record.figures['held_out_positions']:,} positions"
+    found = f", and found {done.networks - done.trained} of the slots done already" * (
+        done.trained < done.networks
+    )
     lines = [
-        f"Trained {done.trained} of {done.networks} networks in {done.seconds:.0f} s.",
-        f"They learned from {done.patterns:,} patterns; {done.fallbacks} had too few and give the default.",
+        f"Networks: {networks_text(done.fallbacks)}.",
+        f"They learned from {done.patterns:,} patterns. This call took {done.seconds:.0f} s{found}.",
         f"Held-out accuracy: {accuracy}",
         f"Model: {done.model}" + (f" (also in {out})" if out else ""),
         f"Report: {report}",

@@ -1,5 +1,7 @@
 """Matches, sweeps and tournaments as text and as JSON."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from annchess.interface.options.common import table
@@ -74,6 +76,15 @@ def match_text(match: Match, sprt: Sprt | None = None) -> str:
     return f"{match.first} against {match.second}\n{table(rows, (0, 1))}"
 
 
+def _forfeits(matches: Iterable[Match]) -> str:
+    """A line on the games that the board did not decide, since a table of scores would hide them."""
+    games = [game for match in matches for game in match.games]
+    causes = {"time forfeit": "on time", "rules infraction": "by forfeit"}
+    counts = Counter(causes[game.termination] for game in games if game.termination in causes)
+    lost = " and ".join(f"{count:,} ended {cause}" for cause, count in counts.items())
+    return lost and f"\nOf {len(games):,} games, {lost}."
+
+
 def sweep_json(sweep: Sweep) -> dict[str, Any]:
     return {
         "best_a": sweep.best_a,
@@ -91,7 +102,9 @@ def sweep_text(sweep: Sweep) -> str:
         counts = str(match.wins), str(match.draws), str(match.losses)
         mark = "best" * (a == sweep.best_a)
         rows.append((f"{a:g}", *counts, f"{match.score:.1%}", interval, str(match.estimate), mark))
-    return f"Against {sweep.against}\n{table(rows, (6, 7))}\n{sweep.conclusion()}"
+    return f"Against {sweep.against}\n{table(rows, (6, 7))}\n{sweep.conclusion()}" + _forfeits(
+        sweep.matches.values()
+    )
 
 
 def tournament_json(tournament: Tournament) -> dict[str, Any]:
@@ -125,4 +138,6 @@ def tournament_text(tournament: Tournament) -> str:
         (match.first, match.second, f"+{match.wins} ={match.draws} -{match.losses}", str(match.estimate))
         for match in tournament.matches.values()
     ]
-    return f"{table(rows, (1, 3))}\n\n{table(pairings, (0, 1, 2, 3))}"
+    return f"{table(rows, (1, 3))}\n\n{table(pairings, (0, 1, 2, 3))}" + _forfeits(
+        tournament.matches.values()
+    )

@@ -75,6 +75,13 @@ def test_a_large_file_is_cut_up_and_keeps_its_order_and_line_numbers(add, store,
     assert not store.list("incoming")
 
 
+def test_only_games_that_the_store_did_not_have_count_as_added(add, pgn):
+    add(pgn("a.pgn", range(9)))
+    changed = add(pgn("a.pgn", range(5, 12)))
+    assert (changed.games, changed.added) == (7, 3)
+    assert add(pgn("b.pgn", range(10, 14)), replace=True).added == 2
+
+
 def test_adding_files_touches_nothing_old_and_ends_as_one_call_would(add, store, pgn, tmp_path):
     first, second = pgn("a.pgn", range(1200)), pgn("b.pgn", range(1100, 1300))
     add(first)

@@ -80,4 +80,13 @@ def test_clean_deletes_only_what_nothing_needs(cluster, store, command, pgn):
 
 def test_clean_leaves_a_live_run_all_it_may_need(store, command):
     add_run(store, "live", "running")
-    assert command("clean", "--yes", "--unfinished", "--patterns")["files"] == 0
+    result = command("clean", "--yes", "--unfinished", "--patterns")
+    assert (result["files"], result["too_recent"]) == (0, 3)  # its group, and the patterns with their index
+
+
+def test_status_says_when_a_runs_model_is_no_longer_the_stored_one(store, command):
+    for name in ("first", "second"):
+        add_run(store, name, "finished", model="models/shared.annchess")
+    assert [one["model_state"] for one in command("status")["runs"]] == ["replaced", "stored"]
+    store.delete("models")
+    assert [one["model_state"] for one in command("status")["runs"]] == ["deleted", "deleted"]
