@@ -40,6 +40,8 @@ from .pgn import load_games as load_games
 from .pipeline.data.preprocess_settings import PreprocessSettings as PreprocessSettings
 from .pipeline.imitation.imitate import Imitation as Imitation
 from .pipeline.imitation.imitate import imitate as imitate
+from .pipeline.inspection import Inspection as Inspection
+from .pipeline.inspection import inspect_model as inspect_model
 from .pipeline.recipes.alphazero.settings import AlphaZeroSettings as AlphaZeroSettings
 from .pipeline.recipes.alphazero.settings import SelfPlaySettings as SelfPlaySettings
 from .pipeline.recipes.linear.settings import QLearningSettings as QLearningSettings

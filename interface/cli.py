@@ -22,6 +22,7 @@ COMMANDS = {
     "train": "Train the 1856 networks; resumes by itself.",
     "status": "Show what is stored, done and pending.",
     "clean": "Delete what no model or run in a store needs.",
+    "inspect": "Look at a model's 1856 networks.",
     "export-snns": "Write a slot's patterns in SNNS format.",
     "imitate": "Make a model that plays like one person.",
     "learn": "Train AlphaZero, SARSA or Q-learning.",

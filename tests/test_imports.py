@@ -32,7 +32,7 @@ pipeline.data
 pipeline.training
 pipeline.recipes
 pipeline.preprocess
-pipeline.imitation
+pipeline.imitation pipeline.inspection
 pipeline.benchmarks
 cluster.runtime
 cluster.data

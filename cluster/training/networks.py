@@ -21,6 +21,7 @@ from annchess.pipeline.training.groups import (
     read_group,
 )
 from annchess.pipeline.training.network_settings import NetworkSettings
+from annchess.pipeline.training.slot_history import SlotHistory
 
 _LABEL = "1856 networks"
 
@@ -32,18 +33,26 @@ class _Assembly:
         self.networks = Networks.zeros((width, *settings.hidden, 1))
         self.counts = np.zeros((SLOTS, 2), np.int64)
         self.losses, self.weights = np.zeros((settings.epochs + 1, 3)), np.zeros(2)
+        self.history = SlotHistory.empty(settings.epochs)
 
     def add(self, group: TrainedGroup) -> None:
         self.networks.assign(group.slots, group.parameters)
         self.counts[group.slots] = group.counts
         self.losses += group.losses
         self.weights += group.weights
+        if group.gains is not None:
+            history, own = self.history, np.arange(len(group.slots))
+            history.curves[group.slots] = group.gains[:, history.epochs]
+            history.gains[group.slots] = group.gains[own, group.best_epochs, 1]
+            history.held_out_patterns[group.slots] = group.held_out
 
     def accuracy(self) -> str:
         return f", held-out yes/no {self.losses[-1, 2] / self.weights[1]:.1%}" if self.weights[1] else ""
 
     def report(self, run: Run) -> None:
         run.record.by_slot["patterns"] = self.counts.sum(axis=1).tolist()
+        self.history.patterns[:] = self.counts.sum(axis=1)
+        run.about["slots"] = self.history.to_json()
         run.note(patterns=int(self.counts.sum()), fallbacks=int((~self.counts.any(axis=1)).sum()))
         with np.errstate(invalid="ignore"):
             means = self.losses / self.weights[[0, 1, 1]]

@@ -77,6 +77,8 @@ class Run:
         self.record, self.name, self.seed, self.folder = record, record.name, record.seed, record.folder
         self.published = 0
         """The slots published in this attempt, fallbacks included."""
+        self.about: dict[str, Any] = {}
+        """JSON to add to the model's `about`."""
         self._saved_at = time.monotonic()
         # A borrowed cluster has done other work, which is not this run's.
         self._failures_seen = len(cluster.failures)
@@ -311,4 +313,4 @@ def _with_origin(run: Run, model: Model) -> Model:
     origin |= {
         name: value for name, value in run.record.figures.items() if name in ("patterns", "held_out_top1")
     }
-    return dataclasses.replace(model, about={**model.about, "run": origin})
+    return dataclasses.replace(model, about={**model.about, **run.about, "run": origin})

@@ -3,33 +3,16 @@
 import sys
 from pathlib import Path
 
-import chess
 import click
 
-from annchess.errors import AnnchessError, MoveError, UsageError
+from annchess.errors import AnnchessError, UsageError
 from annchess.files import writable
 from annchess.interface.options.cluster import store_option
 from annchess.interface.options.common import emit, result_options
-from annchess.kernel.convert import encode
-from annchess.kernel.slots import SLOT_OF_MOVE, SLOTS, slot_name
+from annchess.kernel.slots import slot_name
+from annchess.notation.slots import parse_slot
 from annchess.pipeline.recipes.poster.snns import slot_patterns, snns_text
 from annchess.pipeline.store.store import Store
-
-
-def _slot(text: str, black: bool) -> int:
-    if text.isdecimal() and len(text) < 10 and int(text) < SLOTS:
-        return int(text)
-    try:
-        move = chess.Move.from_uci(text.lower().replace("-", "").replace("=", ""))
-        slot = -1 if move.drop else int(SLOT_OF_MOVE[encode(move, not black)])
-    except ValueError:
-        slot = -1
-    if slot < 0:
-        raise MoveError(
-            f"{text!r} names no slot. Give a move's two squares, such as e2e4 or a7a8n (with --black "
-            f"for Black's moves), or a number from 0 to {SLOTS - 1}."
-        )
-    return slot
 
 
 @click.command("export-snns")
@@ -51,7 +34,7 @@ def command(
     if as_json and out is None:
         raise UsageError("--json needs --out FILE, because the patterns would go to standard output too.")
     out = out and writable(out)
-    slot = _slot(move, black)
+    slot = parse_slot(move, black)
     patterns = slot_patterns(store, slot, held_out)
     if not len(patterns):
         raise AnnchessError(f"{store} has no patterns for {slot_name(slot)}. Try another move or more games.")

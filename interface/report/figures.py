@@ -64,3 +64,11 @@ def move_cells(shades: np.ndarray, describe: Callable[[int], str]) -> dict[str, 
         ],
         "scale": ",".join(map(to_hex, _COLOURS(np.linspace(0, 1, 9)))),
     }
+
+
+def pattern_map(patterns: np.ndarray) -> tuple[Any, ...]:
+    """The arguments of `move_map` for int[SLOTS] counts of patterns."""
+    most = max(patterns.max(), 1)
+    shades = np.where(patterns > 0, np.log1p(patterns) / np.log1p(most), np.nan)
+    cells = move_cells(shades, lambda slot: f"{patterns[slot]:,} patterns")
+    return "Patterns, on a log scale", cells, "1", f"{most:,}"

@@ -8,9 +8,10 @@ import numpy as np
 from annchess.cluster.recipes.registry import RECIPES
 from annchess.interface.options.settings import arguments_of
 from annchess.interface.options.shell import command_line
-from annchess.interface.report.figures import curve_figure, move_cells, square_maps_figure
+from annchess.interface.report.counts import networks_text
+from annchess.interface.report.figures import curve_figure, move_cells, pattern_map, square_maps_figure
 from annchess.interface.report.render import render
-from annchess.kernel.slots import SLOTS, slot_name
+from annchess.kernel.slots import slot_name
 from annchess.model.library import SUFFIX
 from annchess.pipeline.store.run_record import RunRecord
 from annchess.pipeline.store.store import Store
@@ -62,7 +63,7 @@ def _summary(store: Store, record: RunRecord) -> dict[str, Any]:
         facts["held-out accuracy"] += f" on {positions:,} positions (standard error about {error:.1f} points)"
     if "fallbacks" in figures:
         facts["patterns"] = f"{figures.pop('patterns'):,}"
-        facts["networks"] = f"{SLOTS}, of which {figures.pop('fallbacks')} fall back to the default"
+        facts["networks"] = networks_text(figures.pop("fallbacks"))
     facts["started"] = f"{datetime.fromtimestamp(record.started, UTC):%Y-%m-%d %H:%M} UTC"
     facts["time taken"] = timedelta(seconds=round(record.seconds))
     return facts | figures
@@ -72,13 +73,10 @@ def _moves(record: RunRecord) -> dict[str, Any]:
     patterns, played, predicted = (
         np.array(record.by_slot[name]) for name in ("patterns", "played", "predicted")
     )
-    most = max(patterns.max(), 1)
-    amounts = np.where(patterns > 0, np.log1p(patterns) / np.log1p(most), np.nan)
     accuracy = np.where(played >= _FEWEST_TO_SHADE, predicted / np.maximum(played, 1), np.nan)
     return {
         "fewest": _FEWEST_TO_SHADE,
-        "most": f"{most:,}",
-        "patterns": move_cells(amounts, lambda slot: f"{patterns[slot]:,} patterns"),
+        "patterns": pattern_map(patterns),
         "accuracy": move_cells(
             accuracy,
             lambda slot: f"first choice in {predicted[slot]} of the {played[slot]} times it was played",

@@ -3,14 +3,18 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from annchess.kernel.slots import SLOTS
 from annchess.model.networks import row_lengths
-from annchess.pipeline.data.patterns import read_patterns
+from annchess.pipeline.data.patterns import Patterns, read_patterns
 from annchess.pipeline.store.store import Store
 from annchess.pipeline.training.network_settings import NetworkSettings
+
+if TYPE_CHECKING:
+    from annchess.pipeline.training.rprop import Fit
 
 VERSION = 1
 MIN_SLOTS = 16
@@ -49,6 +53,12 @@ class TrainedGroup:
     """float64[epochs + 1, 3]: `Fit.losses`, summed."""
     weights: np.ndarray
     """float64[2]: `Fit.weights`, summed."""
+    gains: np.ndarray | None = None
+    """float64[t, epochs + 1, 2]: `gains_by_epoch`. Groups of the first release lack this and the next two."""
+    best_epochs: np.ndarray | None = None
+    """int64[t]: the epoch whose parameters were kept."""
+    held_out: np.ndarray | None = None
+    """int64[t]: the held-out patterns of each."""
 
 
 def _costs(patterns: np.ndarray) -> np.ndarray:
@@ -78,13 +88,30 @@ def plan_groups(counts: np.ndarray, settings: NetworkSettings, rates: np.ndarray
     return sorted(groups, key=lambda group: -group.cost)
 
 
+def gains_by_epoch(fit: "Fit", patterns: Patterns) -> np.ndarray:
+    """float64[epochs + 1, 2]: the fallback's mean loss less the network's, in nats.
+
+    First on the slot's training patterns, then on the held-out ones, or NaN if there are none. The fallback
+    answers with the patterns' base logits if they have any, and else with the training odds of a "yes".
+    """
+    weights = np.ones(len(patterns)) if patterns.weights is None else patterns.weights.astype(float)
+    held_out = np.zeros(len(patterns), bool) if patterns.held_out is None else patterns.held_out
+    no, yes = np.bincount(patterns.played[~held_out], weights[~held_out], minlength=2)
+    logits = np.log(yes / no) if patterns.bases is None else patterns.bases.astype(float)
+    losses = np.bincount(
+        held_out, weights * (np.logaddexp(0, logits) - patterns.played * logits), minlength=2
+    )
+    with np.errstate(invalid="ignore"):
+        return (losses - fit.losses[:, :2]) / fit.weights
+
+
 def train_group(
     store: Store, files: Sequence[str], width: int, settings: NetworkSettings, seed: int, group: Group
 ) -> TrainedGroup:
     """Fetch a group's patterns, a few slots at a time, and train its networks."""
     from annchess.pipeline.training.rprop import fit_network
 
-    slots, parameters, counts, diverged = [], [], [], []
+    slots, parameters, counts, diverged, gains, best_epochs, held_out = [], [], [], [], [], [], []
     losses, weights = np.zeros((settings.epochs + 1, 3)), np.zeros(2)
     for part in _ranges(group.patterns, _PATTERNS_IN_MEMORY, 1):
         if not group.patterns[part].any():
@@ -103,6 +130,9 @@ def train_group(
                 counts.append(own)
                 losses += fit.losses
                 weights += fit.weights
+                gains.append(gains_by_epoch(fit, patterns))
+                best_epochs.append(fit.best_epoch)
+                held_out.append(len(patterns) - own.sum())
     return TrainedGroup(
         np.array(slots, np.int64),
         np.array(parameters, np.float32).reshape(-1, sum(row_lengths((width, *settings.hidden, 1)))),
@@ -110,6 +140,9 @@ def train_group(
         np.array(diverged, np.int64),
         losses,
         weights,
+        np.array(gains).reshape(-1, settings.epochs + 1, 2),
+        np.array(best_epochs, np.int64),
+        np.array(held_out, np.int64),
     )
 
 

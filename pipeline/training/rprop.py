@@ -130,6 +130,7 @@ class Fit:
     """float32[epochs + 1, 3], summed over patterns: training loss, held-out loss, held-out right answers."""
     weights: tuple[float, float]
     """What to divide them by: the total weight of the training and of the held-out patterns."""
+    best_epoch: int = 0
 
 
 def first_parameters(
@@ -202,5 +203,5 @@ def fit_network(slot: int, patterns: Patterns, settings: NetworkSettings, seed: 
         objectives = history[:, 0]
         if np.isfinite(objectives).all() and objectives[-1] <= 2 * objectives[0] + 1:
             best = _folded(best, sizes, view, settings.input_scale) if spread else best
-            return Fit(best, attempt, history[:, 1:], (totals[0], totals[1]))
+            return Fit(best, attempt, history[:, 1:], (totals[0], totals[1]), int(objectives.argmin()))
     return Fit(None, ATTEMPTS, np.zeros_like(history[:, 1:]), (0.0, 0.0))

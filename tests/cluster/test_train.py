@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from annchess import SarsaSettings, build_player
+from annchess import SarsaSettings, build_player, inspect_model
 from annchess.cluster.train import train
 from annchess.cluster.training import networks
 from annchess.errors import UsageError
@@ -19,7 +19,8 @@ from annchess.kernel.slots import SLOTS
 from annchess.model.library import load_model
 from annchess.model.networks import Networks
 from annchess.pipeline.data.dataset import Dataset
-from annchess.pipeline.data.patterns import read_index
+from annchess.pipeline.data.patterns import read_index, read_patterns
+from annchess.pipeline.recipes.poster.assemble import corrections
 from annchess.pipeline.recipes.poster.expand import pattern_file
 from annchess.pipeline.recipes.poster.settings import PosterSettings
 from annchess.pipeline.store.run_record import read_records, slots_published
@@ -81,6 +82,42 @@ def test_the_model_learns_and_the_run_is_recorded(original):
     assert len(curve) == SMALL.epochs + 1
     assert curve[-1]["held_out_loss"] < curve[0]["held_out_loss"]
     assert len(paths(store, "*.group")) >= 16
+
+
+def test_the_model_records_each_networks_patterns_and_held_out_gain(original):
+    store, done = original
+    found, dataset = inspect_model(done.model), Dataset.open(store)
+    assert sum(slot.trained for slot in found.slots) == SLOTS - done.fallbacks
+    assert found.gain > 0
+    files = [pattern_file(dataset, shard) for shard in dataset.shards]
+    patterns = read_patterns(store, files, rates=SMALL.rates(read_index(store, files).counts))
+    arrays, checked = found.model.arrays, 0
+    shifts = corrections(arrays["patterns_used"], arrays["patterns_seen"])
+    for number, own in patterns.by_slot():
+        (training, held_out), slot = own.split(), found.slots[number]
+        if slot.trained and len(held_out):
+            logits = (
+                Networks.from_arrays(arrays).logits(held_out.slots, held_out.inputs / 10) - shifts[number]
+            )
+            ours, fallback = (
+                -np.log(np.where(held_out.played, chance, 1 - chance)).mean()
+                for chance in (1 / (1 + np.exp(-logits)), training.played.mean())
+            )
+            assert (slot.patterns, slot.held_out_patterns) == (len(training), len(held_out))
+            assert slot.gain == pytest.approx(fallback - ours, abs=0.02)  # the weights were rounded since
+            assert slot.curve[-1]["training"] > slot.curve[0]["training"]
+            checked += 1
+    assert checked > 20
+
+
+def test_the_summaries_count_no_fallback_as_trained(original, store, command):
+    counts = (
+        f"{SLOTS - original[1].fallbacks} of 1856 trained, and {original[1].fallbacks} left at the fallback"
+    )
+    again = command("train", *FLAGS).out
+    assert counts in again and "found 1856 of the slots done already" in again
+    assert counts in command("status").out
+    assert counts in store.get_plain("models/small.html").decode()
 
 
 def test_one_process_and_other_groups_give_the_networks_of_two_workers(original, monkeypatch):

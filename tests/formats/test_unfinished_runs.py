@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from annchess import PosterSettings, StandardSettings, Store, load_model, train
+from annchess import PosterSettings, StandardSettings, Store, inspect_model, load_model, train
 
 V1 = Path(__file__).parent / "v1"
 
@@ -35,3 +35,6 @@ def test_standard_trains_only_its_last_round(store, cluster):
 def test_poster_trains_only_its_missing_groups(store, cluster):
     done = train(store, "poster", PosterSettings(hidden=(1,), epochs=1, min_examples=1), cluster=cluster)
     assert (done.trained, done.patterns, done.record.failures) == (1856 - 3 * 16, 134, [])
+    found = inspect_model(done.model)
+    assert {bool(slot.curve) for slot in found.slots if slot.trained} == {True, False}
+    assert "of its networks" in found.notes[0]

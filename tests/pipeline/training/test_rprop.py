@@ -6,6 +6,7 @@ import pytest
 from annchess.model.networks import Networks
 from annchess.pipeline.data.patterns import Patterns
 from annchess.pipeline.training import rprop
+from annchess.pipeline.training.groups import gains_by_epoch
 from annchess.pipeline.training.network_settings import NetworkSettings
 from annchess.pipeline.training.tensorflow_setup import tf
 
@@ -106,3 +107,14 @@ def test_a_network_that_runs_away_is_retried_with_a_smaller_step():
     fit = rprop.fit_network(7, xor_patterns(), stiff, 0)
     assert 0 < fit.divergences < rprop.ATTEMPTS
     assert fit.parameters is not None
+
+
+def test_a_correction_gains_over_its_base_logits_by_the_patterns_weights():
+    random, xor = np.random.default_rng(0), xor_patterns()
+    bases, weights = random.normal(size=len(xor)), random.uniform(1, 9, len(xor))
+    held_out = np.arange(len(xor)) % 4 == 0
+    patterns = replace(xor, bases=bases.astype("f4"), weights=weights.astype("f4"), held_out=held_out)
+    fit = rprop.fit_network(7, patterns, replace(SETTINGS, zero_output=True), 0)
+    gains = gains_by_epoch(fit, patterns)
+    np.testing.assert_allclose(gains[0], 0, atol=1e-5)
+    assert gains[fit.best_epoch].min() > 0.1
