@@ -7,6 +7,7 @@ import chess
 import chess.pgn
 
 from annchess.analysis.review import Verdict, score_text
+from annchess.pgn.export import pgn_text
 
 _MOVE_GLYPHS = set(range(chess.pgn.NAG_GOOD_MOVE, chess.pgn.NAG_DUBIOUS_MOVE + 1))
 _OWN_REMARK = re.compile(
@@ -41,4 +42,4 @@ def annotate_game(game: chess.pgn.Game, verdicts: Iterable[Verdict]) -> str:
                 node.parent.add_line(verdict.best_line)
         board.push(node.move)
     game.headers.setdefault("Annotator", "annchess")
-    return game.accept(chess.pgn.StringExporter()) + "\n\n"
+    return pgn_text(game)

@@ -12,7 +12,8 @@ from annchess.errors import EngineError, UsageError
 from annchess.players.base import NO_LIMIT, Limit, Player
 from annchess.sampling import derived_seed
 
-_SECONDS = r"\s*([0-9]{1,7}(?:\.[0-9]*)?|\.[0-9]+)\s*"
+_SECONDS = r"([0-9]{1,7}(?:\.[0-9]*)?|\.[0-9]+)s?"
+_TIME_CONTROL = re.compile(rf"(?:([1-9][0-9]{{0,3}})/)?(?:([0-9]{{1,5}}):)?{_SECONDS}(?:\+{_SECONDS})?")
 
 
 @dataclass(frozen=True)
@@ -21,16 +22,22 @@ class Clock:
 
     base: float
     increment: float = 0.0
+    moves: int = 0
+    """Each side gets the base again after every so many of its moves; 0 for never."""
 
     @staticmethod
     def parse(text: str) -> "Clock":
-        found = re.fullmatch(rf"{_SECONDS}(?:\+{_SECONDS})?", text)
-        if not found or not float(found[1]):
-            raise UsageError(f"{text!r} is not a time control. Write seconds+increment, such as 5+0.05.")
-        return Clock(float(found[1]), float(found[2] or 0))
+        """`[MOVES/][MINUTES:]SECONDS[+INCREMENT]`, as cutechess and fastchess take it."""
+        found = _TIME_CONTROL.fullmatch(re.sub(r"\s*([+/])\s*", r"\1", text.strip()))
+        moves, minutes, seconds, increment = map(float, found.groups("0")) if found else (0, 0, 0, 0)
+        if not minutes + seconds + increment:
+            raise UsageError(
+                f"{text!r} is not a time control. Write seconds+increment, such as 5+0.05, 1:30+1 or 40/10."
+            )
+        return Clock(60 * minutes + seconds, increment, int(moves))
 
     def __str__(self) -> str:
-        return f"{self.base:.10g}+{self.increment:.10g}"
+        return f"{f'{self.moves}/' if self.moves else ''}{self.base:.10g}+{self.increment:.10g}"
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,8 @@ def _play(
     seed: int | None,
     before_move: Callable[[], None],
 ) -> Ending:
-    left = dict.fromkeys(chess.COLORS, clock.base if clock else 0.0)
+    left = dict.fromkeys(chess.COLORS, (clock.base or clock.increment) if clock else 0.0)
+    to_go = dict.fromkeys(chess.COLORS, clock.moves if clock else 0)
     limit, mover = NO_LIMIT, chess.WHITE
     try:
         for mover, player in players.items():
@@ -95,6 +103,7 @@ def _play(
                     increment=clock.increment,
                     opponent_clock=left[not mover],
                     opponent_increment=clock.increment,
+                    moves_to_go=to_go[mover] or None,
                 )
             started = time.perf_counter()
             move = players[mover].choose(board, limit).move
@@ -102,7 +111,8 @@ def _play(
                 left[mover] -= time.perf_counter() - started
                 if left[mover] < 0:
                     return out_of_time(board)
-                left[mover] += clock.increment
+                left[mover] += clock.increment + (clock.base if to_go[mover] == 1 else 0)
+                to_go[mover] = clock.moves and (to_go[mover] - 1 or clock.moves)
             if not board.is_legal(move):
                 return loss_for(mover, f"{move.uci()} is illegal in {board.fen()}", "rules infraction")
             board.push(move)

@@ -1,9 +1,10 @@
 """Where games start: the bundled openings, a user's PGN or EPD file, or one position."""
 
+import contextlib
 import functools
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import chess
@@ -13,13 +14,17 @@ import zstandard
 from annchess.endings import ending_of
 from annchess.errors import InputError, PositionError
 from annchess.fen import parse_fen
-from annchess.files import expanded
 from annchess.folders import PACKAGE_DATA
 from annchess.kernel.convert import board_of, decode_all
 from annchess.matches.game import Opening
 from annchess.notation import read_epd
-from annchess.pgn import load_games
-from annchess.text import decode_text
+from annchess.pgn import split_games
+from annchess.pgn.reader import EVERYTHING, gather, parse
+from annchess.sources.archives import DAMAGE, documents
+from annchess.sources.base import GameSource, explained
+from annchess.sources.formats import GAME_FILES, RECORD_FILES
+from annchess.sources.inputs import find_sources
+from annchess.text import decode_lines
 
 log = logging.getLogger(__name__)
 
@@ -28,20 +33,27 @@ _LONGEST_LINE = 40
 """Anything longer is taken for a whole game, and not for a line of an opening book."""
 _PLIES_OF_A_GAME = 12
 _MOST_GAMES = 50_000
-_PLACEMENT = re.compile(r"^\s*(?:[1-8pnbrqk]+/){7}[1-8pnbrqk]+\s", re.IGNORECASE | re.MULTILINE)
+_POSITION_LINE = re.compile(
+    r'^[\s"]*(?:[1-8pnbrqk]+/){7}[1-8pnbrqk]+(?![^\s,;"])', re.IGNORECASE | re.MULTILINE
+)
+_TAG_LINE = re.compile(r'^\s*\[\w+ +"', re.MULTILINE)
+_PGN_OR_EPD = re.compile(f"{GAME_FILES.pattern}|{RECORD_FILES.pattern}", GAME_FILES.flags)
 
 
-def _is_epd(path: Path) -> bool:
-    if path.suffix.lower() in (".epd", ".fen"):
-        return True
-    if ".pgn" in path.name.lower() or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return bool(_PLACEMENT.search(decode_text(file.read(1024))))
+def _is_epd(source: GameSource) -> bool:
+    """By the content, also inside an archive. A pipe can be read only once, so there the name decides."""
+    if source.repeatable:
+        with explained(source.name), source.open() as stream, contextlib.suppress(*DAMAGE):
+            for document in documents(source.name, stream, _PGN_OR_EPD):
+                head = next(decode_lines(document.blocks))[: 1 << 16]
+                if _TAG_LINE.search(head) or _POSITION_LINE.search(head):
+                    return not _TAG_LINE.search(head)
+    return bool(re.search(r"(?i)\.(epd|fen)\b", Path(source.name).name))
 
 
-def _lines(source: str, plies: int | None) -> Iterator[chess.Board]:
-    games = load_games(source, max_games=_MOST_GAMES)
+def _lines(sources: Sequence[GameSource], plies: int | None) -> Iterator[chess.Board]:
+    batches = (parse(chunk, EVERYTHING, False, bare_positions=True)[0] for chunk in split_games(sources))
+    games = gather(batches, _MOST_GAMES)
     for game in range(len(games)):
         board, moves = (
             board_of(games.starts[game]),
@@ -59,8 +71,9 @@ def read_openings(source: str | Path | None = None, plies: int | None = None) ->
     `plies` cuts a PGN's lines. Without it, they are whole, except that a full game gives only its start.
     """
     source = str(BUNDLED if source is None else source)
-    is_epd = _is_epd(expanded(source))
-    boards = (record.board for record in read_epd(source)) if is_epd else _lines(source, plies)
+    files = find_sources(source)
+    is_epd = _is_epd(files[0])
+    boards = (record.board for record in read_epd(source)) if is_epd else _lines(files, plies)
     openings: dict[str, Opening] = {}
     finished = 0
     for board in boards:

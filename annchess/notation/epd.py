@@ -7,7 +7,7 @@ import chess
 
 from annchess.errors import PositionError
 from annchess.fen import parse_fen
-from annchess.notation.moves import parse_move
+from annchess.notation.moves import joined_promotions, parse_move
 from annchess.sources.records import FilePath, Lines, numbered_lines, usable_records
 from annchess.text import plain
 
@@ -21,6 +21,9 @@ _POSITION = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _WORDS = re.compile(r'"(?:\\"(?!\s*(?:;|$))|[^"])*"|;|[^\s;]+')
+_CODE = re.compile(r"[abps]m|ac[dmns]|c[09e]|dm|eco|fmvn|hmvc|id|nic|pv|rc", re.IGNORECASE)
+"""The standard's operations that no move can be taken for."""
+_COMMENT = re.compile(r"[cv]\d")
 _NOT_A_MOVE = re.compile(r"[-+#!?=/]+|\d*\.+|\d+|e\.?p\.?|or", re.IGNORECASE)
 
 
@@ -40,17 +43,18 @@ class EpdRecord:
 
 def _operations(text: str) -> dict[str, str]:
     operands: dict[str, list[str]] = {}
-    code, words = None, _WORDS.findall(re.sub("[“”]", '"', text))
+    code, quoted, words = None, False, _WORDS.findall(re.sub("[“”]", '"', text))
     for word, following in zip(words, [*words[1:], ""], strict=False):
-        lacks_semicolon = code in ("bm", "am") and (
-            word.lower() in ("bm", "am", "id") or following[:1] == '"'
+        if code == "id":  # its words may be anything, unless a move follows
+            starts_move = bool(re.search(r"[a-h][1-8]|[Oo0]-[Oo0]", following))
+            lacks_semicolon = word.lower() in ("bm", "am") and bool(operands["id"]) and starts_move
+        else:
+            is_code = bool(_CODE.fullmatch(word)) or (following[:1] == '"' and word.isalnum())
+            lacks_semicolon = is_code and not _COMMENT.fullmatch(code or "")
+        lacks_semicolon |= quoted and bool(
+            _CODE.fullmatch(word) or (_COMMENT.fullmatch(word) and following[:1] == '"')
         )
-        lacks_semicolon |= (
-            code == "id"
-            and word.lower() in ("bm", "am")
-            and bool(operands["id"])
-            and (bool(re.search(r"[a-h][1-8]|[Oo0]-[Oo0]", following)))
-        )
+        quoted = word[0] == '"'
         if word == ";":
             code = None
         elif code is None or (lacks_semicolon and word[0] != '"'):
@@ -62,7 +66,11 @@ def _operations(text: str) -> dict[str, str]:
 
 
 def _moves(board: chess.Board, text: str) -> tuple[chess.Move, ...]:
-    words = (word for word in re.split(r"[\s,]+", text) if word and not _NOT_A_MOVE.fullmatch(word))
+    words = (
+        word
+        for word in re.split(r"[\s,]+", joined_promotions(text))
+        if word and not _NOT_A_MOVE.fullmatch(word)
+    )
     return tuple(dict.fromkeys(parse_move(board, word) for word in words))
 
 

@@ -9,7 +9,15 @@ from annchess.kernel.convert import decode_all, position_of
 from annchess.text import plain
 
 _SEPARATORS = re.compile(r"""[;,|"'“”‘’\[\]]""")
+_SPACED_PROMOTION = re.compile(
+    r"(?<![^\s.,])((?:[a-h][27]?[-x:]?)?[a-h][18])(?: ?[=/] ?| \(?)([QRBN]|(?<![18] )[qrbn])\)?(?![\w-])"
+)
 _CAPITALISED_FILE = re.compile(r"\b[AC-H](?=[x:]?[a-h][1-8]|[1-8][-x:]?[a-h])")  # as phones type `exd5`
+
+
+def joined_promotions(text: str) -> str:
+    """With `f8 = Q`, `f8 Q` and `exf8 (Q)` as one word each."""
+    return _SPACED_PROMOTION.sub(r"\1=\2", text)
 
 
 def _standard_moves(board: chess.Board, words: list[str]) -> list[chess.Move] | None:
@@ -35,6 +43,7 @@ def parse_moves(board: chess.Board, text: str) -> list[chess.Move]:
     """
     start = position_of(board)
     bare = _CAPITALISED_FILE.sub(lambda found: found[0].lower(), _SEPARATORS.sub(" ", plain(text)))
+    bare = joined_promotions(bare)
     moves = _standard_moves(board, [word for word in bare.split() if not re.fullmatch(r"[1-9]\d*\.+", word)])
     if moves is not None:
         return moves

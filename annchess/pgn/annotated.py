@@ -1,16 +1,20 @@
 """Games whole, with their tags, comments and variations, as python-chess holds them."""
 
 import logging
+import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import chess
 import chess.pgn
 import numpy as np
 
+from annchess.errors import InputError
 from annchess.games import Result
+from annchess.kernel.bits import widen
 from annchess.kernel.convert import board_of, decode, decode_all
+from annchess.kernel.jit import lean
 from annchess.kernel.position import FIELDS
 from annchess.kernel.san import step
 from annchess.pgn import tokens
@@ -30,7 +34,7 @@ _RESULTS = {Result.BLACK_WINS: "0-1", Result.DRAW: "1/2-1/2", Result.WHITE_WINS:
 _GLYPHS = {
     **{"!": 1, "?": 2, "!!": 3, "??": 4, "!?": 5, "?!": 6, "□": 7, "=": 10, "∞": 13, "N": 146, "TN": 146},
     **{"+=": 14, "+/=": 14, "⩲": 14, "=+": 15, "=/+": 15, "⩱": 15, "+/-": 16, "±": 16, "-/+": 17, "∓": 17},
-    **{"+-": 18, "-+": 19},
+    **{"+-": 18, "-+": 19, "RR": 145},
 }
 _GLYPH = re.compile("|".join(map(re.escape, sorted(_GLYPHS, key=len, reverse=True))) + r"|\$\d{1,3}")
 _TAG_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
@@ -49,15 +53,13 @@ class _Branch:
     broken: bool = False
     unplayed: int | None = None
     """Where in the text it broke. None for a variation inside a broken one."""
-    opening_comment: str = ""
+    opening_comment: list[str] = field(default_factory=list)
 
 
 def _add_comment(branch: _Branch, comment: str) -> None:
     words = " ".join((comment.strip("{}") if comment[0] == "{" else comment[1:].replace("}", "")).split())
-    if branch.fresh:
-        branch.opening_comment = f"{branch.opening_comment} {words}".strip()
-    elif words:
-        branch.node.comments.append(words)
+    if words:
+        (branch.opening_comment if branch.fresh else branch.node.comments).append(words)
 
 
 def _add_text(branch: _Branch, text: bytes) -> None:
@@ -69,7 +71,7 @@ def _close(branch: _Branch, outer: _Branch, text: bytes, stop: int) -> None:
     if branch.unplayed is not None:
         _add_text(branch, text[branch.unplayed : stop])
     if branch.fresh and branch.opening_comment:  # it has no move to hang its words on
-        _add_comment(outer, "{" + branch.opening_comment + "}")
+        _add_comment(outer, "{" + " ".join(branch.opening_comment) + "}")
 
 
 def _closing_remark(text: bytes, start: int) -> bytes:
@@ -88,7 +90,7 @@ def _advance(branch: _Branch, move: chess.Move, after: np.ndarray, main: bool) -
     parent = branch.node
     branch.node = parent.add_main_variation(move) if main else parent.add_variation(move)
     if branch.fresh and branch.opening_comment:
-        (parent.comments if main else branch.node.starting_comments).append(branch.opening_comment)
+        (parent.comments if main else branch.node.starting_comments).append(" ".join(branch.opening_comment))
     branch.before, branch.position, branch.fresh = branch.position, after, False
 
 
@@ -153,21 +155,44 @@ def _headers(game: chess.pgn.Game, tags: dict[str, str], start: np.ndarray, resu
         game.headers["Variant"] = named["variant"]
 
 
+@lean
+def _count_tokens(text: np.ndarray) -> int:
+    kind, at, count = tokens.MOVE, widen(0), 0
+    while kind != tokens.END:
+        kind, _, at, _ = tokens.token(text, at)
+        count += kind != tokens.NUMBER
+    return count
+
+
 def read_annotated(
-    sources: Sources, selection: Selection = EVERYTHING, report: Report | None = None
+    sources: Sources,
+    selection: Selection = EVERYTHING,
+    report: Report | None = None,
+    most_tokens: float = math.inf,
 ) -> Iterator[chess.pgn.Game]:
     """The usable games one by one. From its first move that cannot be played, a variation is a comment.
 
     Raises InputError if there is no usable game. What was left out is added to `report`, or else warned of.
+    `most_tokens` bounds the work: reading stops before the game that would take the moves, comments and signs
+    past that number, which is an InputError for the first game.
     """
-    totals, cut = report or Report(), 0
+    totals, cut, spent, given = report or Report(), 0, 0, False
     for chunk in split_games(sources):
+        if spent + totals.skipped > most_tokens:
+            break
         batch, spans = parse(chunk, selection, with_tags=True)
         totals.add(batch)
         for index, (tags, span) in enumerate(zip(batch.tags, spans, strict=True)):
+            text = chunk.text[span[BODY] : span[STOP]]
+            spent += _count_tokens(as_array(text))
+            if spent > most_tokens:
+                if given:
+                    break
+                raise InputError(f"The game is longer than the limit of {most_tokens:,} moves and comments.")
             game, line = chess.pgn.Game(), batch.games.line(index)
             _headers(game, tags, line.history[0], Result(batch.games.results[index]))
-            cut += _fill(game, chunk.text[span[BODY] : span[STOP]], *line, chunk.language)
+            cut += _fill(game, text, *line, chunk.language)
+            given = True
             yield game
     totals.require_games(selection.players)
     if report is None:

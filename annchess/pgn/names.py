@@ -10,14 +10,20 @@ import numpy as np
 _UNACCENTED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 )
+_SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "đ": "dj"})
 _TITLES = {"gm", "im", "fm", "cm", "nm", "wgm", "wim", "wfm", "wcm", "dr"}
+
+
+def unaccented(text: str) -> str:
+    """In small letters, without accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold().translate(_UNACCENTED))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 @functools.lru_cache(maxsize=1 << 16)
 def _words(name: str) -> tuple[str, ...]:
     """Small unaccented words. Hyphens and underscores separate words only in names that are not handles."""
-    letters = unicodedata.normalize("NFKD", name.casefold().translate(_UNACCENTED))
-    bare = "".join(letter for letter in letters if not unicodedata.combining(letter) and letter not in "'’`")
+    bare = re.sub("['’`]", "", unaccented(name))
     bare = re.sub(r"(?<=\w)\s*\(.*\)", "", bare).strip()
     words = re.findall(r"[^\W_]+" if re.search(r"[\s,]", bare) else r"[\w-]+", bare)
     return tuple(words[1:] if len(words) > 1 and bare.split()[0].rstrip(".") in _TITLES else words)
@@ -56,8 +62,19 @@ def matches(wanted: str, name: str) -> bool:
     """Whether `name`, from a tag, can be the player that the user asked for.
 
     Case, accents, punctuation, titles and the order of family and given names do not matter, and given
-    names may be initials or left out. Part of a word is never enough: `Tal` is not `Talbot`.
+    names may be initials or left out. Part of a word is never enough: `Tal` is not `Talbot`. `Müller` is
+    both `Muller` and `Mueller`.
     """
+    return any(_same_person(one, other) for one in _spellings(wanted) for other in _spellings(name))
+
+
+def _spellings(name: str) -> set[str]:
+    if name.isascii():
+        return {name}
+    return {name, unicodedata.normalize("NFC", name).lower().translate(_SPELLED_OUT)}
+
+
+def _same_person(wanted: str, name: str) -> bool:
     asked, written = _words(wanted), _words(name)
     if not asked or not written:
         return bool(wanted.strip()) and wanted.strip() == name.strip()

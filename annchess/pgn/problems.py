@@ -126,7 +126,7 @@ class Report:
                 )
         if self.kinds:
             reasons.append(self.summary(examples=3))
-        return "\n".join(reasons) or "The input is empty or is not PGN: it has no tags and no move 1."
+        return "\n".join(reasons) or "The input is empty or is not PGN: it has no tags and no moves."
 
     def require_games(self, players: Sequence[str] = ()) -> None:
         """Raise InputError, with the reason, if no game was usable. `players` are those asked for."""

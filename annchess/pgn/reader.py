@@ -1,7 +1,8 @@
 """From chunks to `Games`."""
 
 import dataclasses
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -16,13 +17,17 @@ from annchess.pgn.limits import Fault
 from annchess.pgn.movetext import CAPTURE, NO_CLOCK, read_lines
 from annchess.pgn.policies import POLICY_MARK, read_policies
 from annchess.pgn.problems import DAMAGED_FILE, Batch, Problem, Report, move_label
-from annchess.pgn.scan import ENDING, FAULT, START, STOP, WHERE
+from annchess.pgn.scan import BODY, BY_NEXT_GAME, ENDING, FAULT, START, STOP, WHERE
 from annchess.pgn.selection import Selection, chosen_moves, passes_moves, passes_tags
+from annchess.pgn.tag_values import is_double_forfeit
 from annchess.pgn.tags import Tags
 from annchess.sources.inputs import Sources
 
 EVERYTHING = Selection()
 _FILTERED = -1
+_LAST_ZEROS = re.compile(
+    rb"(\d\.+ ?)?(?<![^\s.})])0F? ?[-:\x01\x02] ?0F?(?=(?: |\n(?!\n)|\{[^{}]{0,999}\}){0,99}+(?:\n\n|\Z))"
+)
 
 
 @jit
@@ -62,9 +67,23 @@ def _problems(chunk: Chunk, spans: np.ndarray, plies: np.ndarray, details: dict[
     return problems
 
 
-def parse(chunk: Chunk, selection: Selection, with_tags: bool) -> tuple[Batch, np.ndarray]:
-    """A chunk's batch, and the spans of the games in it."""
+def _end_double_forfeits(text: bytes, spans: np.ndarray, tags: Tags) -> None:
+    """Where the `Result` tag is `0-0`, a last `0-0` with no move number is that result and not castling."""
+    unended = np.flatnonzero(spans[:, ENDING] >= BY_NEXT_GAME)
+    results = tags.values("Result") if len(unended) else []
+    for game in unended.tolist():
+        if is_double_forfeit(results[game]):
+            found = list(_LAST_ZEROS.finditer(text, spans[game, BODY], spans[game, STOP]))
+            if found and not found[-1][1]:
+                spans[game, [STOP, ENDING]] = found[-1].start(), Result.UNKNOWN
+
+
+def parse(
+    chunk: Chunk, selection: Selection, with_tags: bool, bare_positions: bool = False
+) -> tuple[Batch, np.ndarray]:
+    """A chunk's batch, and the spans of the games in it. With `bare_positions`, a FEN needs no moves."""
     spans, tags = chunk.spans.copy(), Tags(chunk.text, chunk.spans)
+    _end_double_forfeits(chunk.text, spans, tags)
     endings = np.where(spans[:, ENDING] < 0, Result.UNKNOWN, np.minimum(spans[:, ENDING], Result.UNKNOWN))
     results = np.where(tags.results == Result.UNKNOWN, endings, tags.results).astype(np.uint8)
     spans[~passes_tags(selection, tags, results), FAULT] = _FILTERED
@@ -75,6 +94,8 @@ def parse(chunk: Chunk, selection: Selection, with_tags: bool) -> tuple[Batch, n
     marked, tenths, places, plies = read_lines(
         as_array(chunk.text), spans, starts, chunk.language, has_commands
     )
+    if bare_positions:
+        spans[(spans[:, FAULT] == Fault.NO_MOVES) & tags.column(bool, bool, "FEN"), FAULT] = 0
     details = {game: detail for game, (_, detail) in refused.items()}
     problems = _problems(chunk, spans, plies + starts[:, -1], details)
 
@@ -125,13 +146,18 @@ def load_games(sources: Sources, selection: Selection = EVERYTHING, max_games: i
     """The first `max_games` usable games. Warns of those left out; raises InputError if there is none."""
     if max_games is not None and max_games < 1:
         raise UsageError(f"The number of games must be at least 1, not {max_games}.")
+    return gather(read_games(sources, selection), max_games, selection.players)
+
+
+def gather(batches: Iterable[Batch], max_games: int | None, players: Sequence[str] = ()) -> Games:
+    """`load_games` from batches. `players` are those asked for, to explain finding no game."""
     report, parts = Report(), []
-    for batch in read_games(sources, selection):
+    for batch in batches:
         wanted = len(batch.games) if max_games is None else max_games - report.games
         parts.append(batch.games if wanted >= len(batch.games) else batch.games.take(slice(wanted)))
         report.add(batch)
         if max_games is not None and report.games >= max_games:
             break
-    report.require_games(selection.players)
+    report.require_games(players)
     report.warn()
     return Games.join(parts)

@@ -57,6 +57,7 @@ STATE = np.dtype(
         ("abandoned", np.bool_),  # the game is past a limit and reported; only its end is still sought
         ("in_prose", np.bool_),  # outside a game, text has come before on this line
         ("preamble", np.bool_),  # words came between the tags and the first move
+        ("from_zero", np.bool_),  # the last number was 0, so that a 1 starts no new game
         ("after_result", np.bool_),  # the last token was a result inside a variation
         ("skip_to", np.int64),  # the byte that ends the overlong line or comment being skipped, or 0
         ("depth", np.int64),
@@ -70,13 +71,23 @@ _EVENT, _FEN = key_of("Event"), key_of("FEN")
 
 
 @lean
+def _is_bare_game(text: np.ndarray) -> bool:
+    """Whether the text starts with more moves in a row than prose would name, or is a whole short game."""
+    kind, at, moves = MOVE, widen(0), 0
+    while moves < 4 and (kind == MOVE or kind == MARK or kind == COMMENT):
+        kind, _, at, _ = token(text, at)
+        moves += kind == MOVE
+    return moves == 4 or (moves >= 2 and (kind == RESULT or kind == END))
+
+
+@lean
 def opens_moves(text: np.ndarray, at: int) -> bool:
-    """Whether White's move 1, or a run of coordinate moves, starts here."""
+    """Whether White's move 1, or a run of moves without numbers, starts here."""
     text = text[at : at + 256]
     kind, _, stop, value = token(text, widen(0))
     if kind == MOVE:
         kind, _, _, second = token(text, stop)
-        return kind == MOVE and is_coordinates(value) and is_coordinates(second)
+        return (kind == MOVE and is_coordinates(value) and is_coordinates(second)) or _is_bare_game(text)
     if kind != NUMBER or value >> 1 != 2:
         return False
     expected = True
@@ -165,7 +176,7 @@ def scan(text: np.ndarray, at: int, size: int, states: np.ndarray, spans: np.nda
             continue
         if not state.in_game:
             state.abandoned, state.preamble, state.after_result = False, False, False
-            state.depth, state.plies, state.tags = 0, 0, 0
+            state.depth, state.plies, state.tags, state.from_zero = 0, 0, 0, False
             first = body = at = _outside(text, at, states)
             continue
 
@@ -174,11 +185,18 @@ def scan(text: np.ndarray, at: int, size: int, states: np.ndarray, spans: np.nda
         if kind == MOVE:
             state.plies += state.depth == 0
         elif kind == NUMBER:
-            if value >> 2 == 1 and starts_line(text, start) and opens_moves(text, start):
+            if (
+                value >> 2 == 1
+                and not state.from_zero
+                and starts_line(text, start)
+                and opens_moves(text, start)
+            ):
                 if state.preamble:
                     state.preamble, state.plies, state.depth = False, 0, 0
                 elif state.after_result if state.depth else state.plies >= 2:
                     ending, at = BY_NEXT_GAME, start
+            if not state.depth:
+                state.from_zero = value >> 2 == 0
         elif kind == TAG or kind == LONG_TAG or (kind == LOOSE_TAG and (value == _EVENT or not state.plies)):
             if state.plies or ((kind != LOOSE_TAG or value == _EVENT) and _repeats(states, value)):
                 ending, at = BY_NEXT_GAME, start

@@ -10,10 +10,10 @@ import numpy as np
 from annchess.errors import UsageError
 from annchess.games import Games, Result, Speed
 from annchess.pgn.names import sides_of
+from annchess.pgn.tag_values import is_abandoned, is_against_a_bot, is_bot
 from annchess.pgn.tags import Tags
 from annchess.sampling import share_of
 
-_ABANDONED = ("abandon", "rules infraction", "unterminated")
 SPEEDS = {speed.name.lower(): speed for speed in Speed}
 RESULTS = {
     **dict.fromkeys(["1-0", "white"], Result.WHITE_WINS),
@@ -109,20 +109,8 @@ def _within(values: np.ndarray, low: int | None, high: int | None) -> np.ndarray
     return (values >= (low or 0)) & (high is None or values <= high)
 
 
-def _is_bot(*titles: str) -> bool:
-    return "bot" in titles or "BOT" in titles or "program" in titles or "Program" in titles
-
-
-def _is_engine(white: str, black: str) -> bool:
-    return white.startswith("lichess AI level") or black.startswith("lichess AI level")
-
-
-def _is_abandoned(termination: str) -> bool:
-    return any(word in termination.lower() for word in _ABANDONED)
-
-
 def passes_tags(selection: Selection, tags: Tags, results: np.ndarray) -> np.ndarray:
-    """bool[n]: the games that are worth parsing."""
+    """bool[n]: the games that pass the filters which need no moves."""
     kept, sides = np.ones(len(tags), bool), np.ones((len(tags), 2), bool)
     if selection.players:
         sides = sides_of(tags.players, selection.players)
@@ -141,10 +129,11 @@ def passes_tags(selection: Selection, tags: Tags, results: np.ndarray) -> np.nda
     if selection.no_draws:
         kept &= results != Result.DRAW
     if selection.no_bots:
-        kept &= ~tags.column(_is_bot, bool, "WhiteTitle", "BlackTitle", "WhiteType", "BlackType")
-        kept &= ~tags.column(_is_engine, bool, "White", "Black")
+        kept &= ~tags.column(is_against_a_bot, bool, "Event", "Link")
+        for side in ("White", "Black"):
+            kept &= ~tags.column(is_bot, bool, side, f"{side}Title", f"{side}Type", f"{side}IsComp")
     if selection.no_abandoned:
-        kept &= ~tags.column(_is_abandoned, bool, "Termination")
+        kept &= ~tags.column(is_abandoned, bool, "Termination")
     return kept
 
 

@@ -145,6 +145,10 @@ def result_at(text: np.ndarray, at: int) -> tuple[int, int]:
         black, stop = _score_at(text, joint + 1 + (peek(text, joint + 1) == SPACE))
         if white + black == 2 and not class_at(text, stop) & DIGIT:
             return white, stop
+        # An arbiter's `0-1/2` or `1/2-0` says nothing of the game. In `0-0,5.` the zeros are castling.
+        one_half = min(white, black) >= 0 and (white + black) & 1
+        if one_half and not class_at(text, stop) & DIGIT and peek(text, stop) != _DOT:
+            return 3, stop
     if white == 1 and peek(text, at) != _ZERO and not class_at(text, first_stop) & DIGIT:
         return white, first_stop
     return widen(-1), at

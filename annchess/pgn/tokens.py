@@ -48,7 +48,7 @@ PROSE, GARBLED, REMARK = range(3)
 
 OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET, SEMICOLON, PERCENT = b"{}[];%"
 _OPEN, _CLOSE, _QUOTE, _DOT, _COMMA, _STAR, _DOLLAR, _UNDERSCORE, _AT = b'()".,*$_@'
-_ZERO, _TWO, _N, _PLUS = b"02N+"
+_ZERO, _TWO, _N, _PLUS, _BACKSLASH = b"02N+\\"
 _LONGEST_RUN = 256
 _KEY_MASK = (1 << 55) - 1
 
@@ -63,7 +63,7 @@ def _keys(words: str) -> np.ndarray:
 
 
 _USUAL_TAGS = _keys("Event Site Date Round White Black Result FEN SetUp Variant WhiteElo BlackElo")
-_MARK_WORDS = _keys("ep e.p tn ch")
+_MARK_WORDS = _keys("ep e.p tn rr ch diagram")
 _NULL_WORDS = _keys("Z0 0000 @@@@ null")
 _REMARKS = _keys(
     "white black resigns resigned resign draw drawn mate checkmate stalemate and wins won lost time forfeit "
@@ -103,6 +103,15 @@ def past_spaces(text: np.ndarray, at: int) -> int:
 
 
 @lean
+def _closing_quote(text: np.ndarray, at: int, limit: int) -> int:
+    """Where a value ends by the standard's escapes, if a `]` follows there; or 0."""
+    while at < limit and not ends_line(text, at) and peek(text, at) != _QUOTE:
+        at += 2 if peek(text, at) == _BACKSLASH and not ends_line(text, at + 1) else 1
+    closed = peek(text, at) == _QUOTE and peek(text, past_spaces(text, at + 1)) == CLOSE_BRACKET
+    return at if closed else 0
+
+
+@lean
 def tag_at(text: np.ndarray, at: int) -> tuple[int, int, int, int, int]:
     """Read from a `[`: the kind (OPEN if no tag), the name's key, the value's start and stop, the stop."""
     place, key = past_spaces(text, at + 1), 0
@@ -129,6 +138,9 @@ def tag_at(text: np.ndarray, at: int) -> tuple[int, int, int, int, int]:
         if peek(text, place) == _QUOTE:
             stop = past_spaces(text, place + 1) + 1
             if peek(text, stop - 1) == CLOSE_BRACKET:
+                if peek(text, place - 1) == _BACKSLASH and not first_stop:  # an escape, or a Windows path
+                    place = max(place, _closing_quote(text, value + 1, limit))
+                    stop = past_spaces(text, place + 1) + 1
                 after = past_spaces(text, stop)
                 byte = peek(text, after)
                 more = byte == OPEN_BRACKET or byte == OPEN_BRACE or byte == SEMICOLON
@@ -198,8 +210,10 @@ def _number_at(text: np.ndarray, at: int) -> tuple[int, int]:
 
 
 @inline
-def _is_padded_number(text: np.ndarray, at: int) -> bool:
-    """Whether a zero starts `01.` or `001.` and not castling."""
+def _zero_starts_number(text: np.ndarray, at: int) -> bool:
+    """Whether a zero starts `0.`, `01.` or `001.` and not castling."""
+    if peek(text, at + 1) == _DOT or peek(text, at + 1) == ELLIPSIS:
+        return True
     at += 1 + (peek(text, at + 1) == _ZERO)
     return class_at(text, at) & DIGIT != 0 and peek(text, at) != _ZERO
 
@@ -284,7 +298,7 @@ def token(text: np.ndarray, at: int) -> tuple[int, int, int, int]:
             result, stop = result_at(text, start)
             if result >= 0:
                 return RESULT, start, stop, result
-        if first > _ZERO or (first == _ZERO and _is_padded_number(text, start)):
+        if first > _ZERO or (first == _ZERO and _zero_starts_number(text, start)):
             stop, number = _number_at(text, start)
             return NUMBER, start, stop, number
     if group & (LETTER | DIGIT | FIGURINE):

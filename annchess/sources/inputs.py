@@ -5,18 +5,20 @@ import re
 from collections.abc import Callable, Sequence
 
 from annchess.errors import UsageError
-from annchess.sources.archives import refuse_database
 from annchess.sources.base import GameSource, explained
-from annchess.sources.local import Content, StandardInput, local_sources
-from annchess.sources.remote import RemoteFile, remote_sources
+from annchess.sources.formats import refuse_by_name
+from annchess.sources.local import Content, StandardInput, file_url_sources, local_sources
+from annchess.sources.remote import Download, remote_sources
 
 Input = str | os.PathLike[str] | bytes | GameSource
 """A file, folder, glob or URL; `-` for standard input; or, as bytes, the content of a file."""
 Sources = Input | Sequence[Input]
 
-SCHEMES: dict[str, Callable[[str], list[GameSource]]] = dict.fromkeys(
-    ("http", "https"), lambda url: [RemoteFile(url)]
-)
+SCHEMES: dict[str, Callable[[str], list[GameSource]]] = {
+    "file": file_url_sources,
+    "http": lambda url: [Download(url)],
+    "https": lambda url: [Download(url)],
+}
 """The sources that `SCHEME:…` stands for. Other URLs go to fsspec, and an existing path beats them all."""
 _URL = re.compile(r"[a-z][\w+.-]+(://|::)", re.IGNORECASE)
 
@@ -41,7 +43,7 @@ def find_sources(sources: Sources) -> list[GameSource]:
         raise UsageError("Name at least one PGN file, folder or URL, or - for standard input.")
     found: dict[object, GameSource] = {}
     for source in (source for given in listed for source in _sources_of(given)):
-        refuse_database(source.name)
+        refuse_by_name(source.name)
         nameless = isinstance(source, Content) or source.address.endswith("?")
         found.setdefault(source if nameless else source.address, source)
     return list(found.values())

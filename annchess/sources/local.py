@@ -3,6 +3,7 @@
 import contextlib
 import glob
 import io
+import os
 import re
 import sys
 from pathlib import Path
@@ -10,8 +11,8 @@ from typing import IO
 
 from annchess.errors import InputError
 from annchess.files import expanded
-from annchess.sources.archives import games_among
 from annchess.sources.base import GameSource
+from annchess.sources.formats import games_among
 
 
 class Content(GameSource):
@@ -49,6 +50,14 @@ class LocalFile(GameSource):
         return self.path.open("rb")
 
 
+def matching(pattern: Path) -> list[str]:
+    """A glob's paths. Brackets are literal in a folder that exists, and wherever that finds a file."""
+    root = next((folder for folder in pattern.parents if os.path.isdir(folder)), Path())  # noqa: PTH112
+    rest = str(pattern.relative_to(root))
+    matches = (glob.glob(one, root_dir=root, recursive=True) for one in (rest.replace("[", "[[]"), rest))  # noqa: PTH207
+    return sorted(str(root / match) for match in next(filter(None, matches), []))
+
+
 def local_sources(name: str) -> list[GameSource]:
     """A file, the PGN files below a folder, or the files that match a glob."""
     path = expanded(name)
@@ -58,8 +67,16 @@ def local_sources(name: str) -> list[GameSource]:
         return list(map(LocalFile, games_among(name, list(map(str, shown)))))
     if name and path.exists():
         return [LocalFile(str(path) if name.startswith("~") else name)]
-    if matched := name and sorted(glob.glob(str(path), recursive=True)):  # noqa: PTH207
+    if matched := name and matching(path):
         files = [file for file in matched if not Path(file).is_dir()]
         return list(map(LocalFile, files)) or [one for folder in matched for one in local_sources(folder)]
     missing = "No file matches" if re.search(r"[*?]", name) else "There is no file or folder"
     raise InputError(f"{missing} {name or repr(name)}. Check the path.")
+
+
+def file_url_sources(url: str) -> list[GameSource]:
+    """Browsers write a space as `%20`. A file that is really named so is found first."""
+    from urllib.request import url2pathname  # slow to import
+
+    path = re.sub("(?i)^file:(?://(?:localhost(?=/))?)?", "", url)
+    return local_sources(path if os.path.exists(path) else url2pathname(path))  # noqa: PTH110

@@ -9,6 +9,7 @@ from typing import TypeVar
 from annchess.credentials import redact
 from annchess.errors import InputError, UsageError
 from annchess.sources.base import explained
+from annchess.sources.formats import RECORD_FILES
 from annchess.text import decode_lines
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
 
     for source in find_sources(path):
         with explained(source.name), source.open() as stream:
-            for document in documents(source.name, stream):
+            for document in documents(source.name, stream, RECORD_FILES):
                 try:
                     yield from (pair for pair in enumerate(_lines_in(document.blocks), 1) if pair[1].strip())
                 except DAMAGE as error:

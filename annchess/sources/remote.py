@@ -7,8 +7,8 @@ from typing import IO, Any
 
 from annchess.credentials import redact
 from annchess.errors import InputError
-from annchess.sources.archives import games_among
 from annchess.sources.base import GameSource, explained
+from annchess.sources.formats import games_among
 
 _HASHED_BYTES = 1 << 20
 
@@ -20,7 +20,6 @@ class RemoteFile(GameSource):
 
     def __init__(self, url: str) -> None:
         self.url, self.name = url, redact(url)
-        self.streamed = url.lower().startswith("http")  # web servers need not serve ranges
 
     @property
     def address(self) -> str:
@@ -28,35 +27,48 @@ class RemoteFile(GameSource):
 
     def locate(self) -> tuple[Any, str]:
         """Its file system, and its path there."""
-        import aiohttp  # slow to import, and most inputs are local
-        import fsspec
+        import fsspec  # slow to import, and most inputs are local
 
-        patience = aiohttp.ClientTimeout(total=None, sock_connect=30, sock_read=120)  # a dump takes hours
-        return fsspec.url_to_fs(
-            self.url, **({"client_kwargs": {"timeout": patience}} if self.streamed else {})
-        )
+        return fsspec.url_to_fs(self.url)
 
     @contextlib.contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         system, path = self.locate()
-        with system.open(path, "rb", **({"block_size": 0} if self.streamed else {})) as stream:
-            if self.streamed:
-                stream.seekable = lambda: False
+        with system.open(path, "rb") as stream:
             self.size = size if isinstance(size := getattr(stream, "size", None), int) else None
             yield stream
+
+    def version(self, stream: IO[bytes]) -> object:
+        """What the server says of the open file that changes when it does, if anything."""
+        system, path = self.locate()
+        keys = ("ETag", "Last-Modified", "LastModified", "mtime", "created")
+        return next(filter(None, map(system.info(path).get, keys)), None)
 
     def fingerprint(self) -> str | None:
         """It is known by its size, its first megabyte and the version that its server reports."""
         with explained(self.name), self.open() as stream:
-            system, path = self.locate()
-            keys = ("ETag", "Last-Modified", "LastModified", "mtime", "created")
-            version = next(filter(None, map(system.info(path).get, keys)), None)
+            version = self.version(stream)
             if self.size is None and not version:
                 return None
             head = b""
             while len(head) < _HASHED_BYTES and (block := stream.read(_HASHED_BYTES - len(head))):
                 head += block
         return hashlib.sha256(repr((self.size, version)).encode() + head).hexdigest()[:32]
+
+
+class Download(RemoteFile):
+    """A file on a web server, read once from start to end."""
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[Any]:
+        from annchess.sources.web import Body  # slow to import
+
+        with Body(self.url) as body:
+            self.size = body.size
+            yield body
+
+    def version(self, stream: Any) -> object:
+        return stream.version
 
 
 def remote_sources(url: str) -> list[GameSource]:
@@ -66,6 +78,6 @@ def remote_sources(url: str) -> list[GameSource]:
         return [RemoteFile(url)]
     if system.isdir(path):
         return list(map(RemoteFile, games_among(url, list(map(system.unstrip_protocol, system.find(path))))))
-    if matched := sorted(file for file in system.glob(path) if system.isfile(file)):
+    if matched := sorted(filter(system.isfile, system.glob(path.replace("[", "[[]")) or system.glob(path))):
         return [RemoteFile(system.unstrip_protocol(file)) for file in matched]
     raise InputError(f"No file matches {redact(url)}. Check the URL and your access to it.")

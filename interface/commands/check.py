@@ -1,6 +1,7 @@
 """`annchess check`: read games, and report what was read and what was left out."""
 
 import dataclasses
+import logging
 import math
 
 import click
@@ -11,6 +12,8 @@ from annchess.interface.options.selection import selection_options
 from annchess.kernel.convert import decode_all
 from annchess.pgn import Report, Selection, read_games
 from annchess.text import counted
+
+log = logging.getLogger(__name__)
 
 
 def _uci_lines(games: Games) -> list[list[str]]:
@@ -53,6 +56,8 @@ def command(
         text.append(report.why_no_games())
     if as_json:
         report.warn()
+        if not (report.games or report.filtered or report.kinds):
+            log.warning("%s", report.why_no_games())
     result = {
         "games": report.games,
         "skipped": report.skipped,

@@ -46,7 +46,7 @@ def _openings(file: str | None, plies: int | None, fen: str | None) -> list[Open
 
 
 _flags = stack(
-    click.option("--tc", metavar="SECONDS+INCREMENT", help="Play on a clock, as in 5+0.05."),
+    click.option("--tc", metavar="[MOVES/]TIME[+INCREMENT]", help="Play on a clock: 5+0.05, 1:30+1, 40/10."),
     click.option("--openings", metavar="FILE", help="PGN or EPD.  [default: 1,000 bundled lines]"),
     click.option(
         "--opening-plies",

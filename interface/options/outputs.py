@@ -1,7 +1,6 @@
 """The type of every flag that names a file to write, and the check that none of them is an input."""
 
 import contextlib
-import glob
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -53,13 +52,14 @@ def _local(text: str) -> str:
 def _files_named(text: str) -> Iterator[str | Path]:
     """What the text may stand for: a file, standard input, a glob, a folder of games, a model or a spec."""
     from annchess.matches.specs import files_read
-    from annchess.sources.archives import is_games_name
+    from annchess.sources.formats import GAME_FILES
+    from annchess.sources.local import matching
 
     path = str(expanded(_local(text)))
-    for found in ["/dev/stdin"] if text == "-" else [path, *glob.iglob(path, recursive=True)]:  # noqa: PTH207
+    for found in ["/dev/stdin"] if text == "-" else [path, *matching(Path(path))]:
         yield found
         for folder, _, names in os.walk(found):
-            yield from (Path(folder, name) for name in names if is_games_name(name))
+            yield from (Path(folder, name) for name in names if GAME_FILES.fullmatch(name))
     with contextlib.suppress(AnnchessError, OSError):
         yield locate(text)
     yield from map(_local, files_read(text))

@@ -86,10 +86,29 @@ def test_the_seed_decides_the_game():
     assert first == again != other
 
 
-@pytest.mark.parametrize("text", ["", "0", "0+1", "-1", "5+", "40/60", "nan", "1e999", "5+1+1"])
+@pytest.mark.parametrize("text", ["", "0", "0+0", "-1", "5+", "0/60", "nan", "1e999", "5+1+1"])
 def test_wrong_time_controls(text):
     with pytest.raises(UsageError, match="seconds"):
         Clock.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "clocks", "to_go"),
+    [
+        ("2/10", [10, 9, 18], [2, 1, 2]),
+        ("1:30+1", [90, 90, 90], [None] * 3),
+        ("40/1:30+2", [90, 91, 92], [40, 39, 38]),
+        ("0+1.5", [1.5, 2, 2.5], [None] * 3),
+    ],
+)
+def test_the_clocks_of_cutechess_and_fastchess(text, clocks, to_go, monkeypatch):
+    player, clock = Reciter("e2e4 f7f6 d2d4 g7g5 d1h5"), Clock.parse(text)
+    monkeypatch.setattr(games, "time", player)
+    assert play_game(player, player, chess.Board(), clock=clock).result == "1-0"
+    assert [(limit.clock, limit.moves_to_go) for limit in player.limits[::2]] == list(
+        zip(clocks, to_go, strict=True)
+    )
+    assert Clock.parse(str(clock)) == clock
 
 
 def test_pgn_keeps_the_start_the_opening_and_awkward_names():

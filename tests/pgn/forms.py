@@ -54,6 +54,16 @@ def read(sources, size=1 << 20):
     return lines, problems
 
 
+def outcome(text):
+    """Each game's moves in SAN, then each problem's kind."""
+    lines, problems = read(text.encode())
+    games = []
+    for fen, moves in lines:
+        board = chess.Board(fen)
+        games.append(" ".join(board.san_and_push(chess.Move.from_uci(move)) for move in moves))
+    return games + [problem.kind for problem in problems]
+
+
 def random_game(random, plies=40):
     board = chess.Board(random.choice([chess.STARTING_FEN] * 3 + FENS))
     while len(board.move_stack) < plies and (moves := list(board.legal_moves)):

@@ -5,6 +5,7 @@ from random import Random
 import chess
 import pytest
 from pgn import forms, fuzz
+from pgn.forms import outcome
 
 from annchess.interface.cli import run
 from annchess.text import decode_text
@@ -12,16 +13,6 @@ from annchess.text import decode_text
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_bytes())
 NEXT = '\n\n[Event "Next"]\n\n1. a3 *\n'
-
-
-def outcome(text):
-    """Each game's moves in SAN, then each problem's kind."""
-    lines, problems = forms.read(text.encode())
-    games = []
-    for fen, moves in lines:
-        board = chess.Board(fen)
-        games.append(" ".join(board.san_and_push(chess.Move.from_uci(move)) for move in moves))
-    return games + [problem.kind for problem in problems]
 
 
 @pytest.mark.parametrize("name", EXPECTED)

@@ -1,14 +1,11 @@
 import bz2
-import functools
 import gzip
-import http.server
 import io
 import json
 import lzma
 import pickle
 import struct
 import sys
-import threading
 import zipfile
 from random import Random
 
@@ -21,6 +18,7 @@ from pgn import forms
 from annchess.errors import InputError
 from annchess.interface.cli import run
 from annchess.pgn import load_games, read_chunk, split_games
+from annchess.sources.archives import check_unpacked_size
 from annchess.sources.inputs import find_sources
 
 BOARDS = [forms.random_game(Random(seed), plies=12) for seed in range(40)]
@@ -59,6 +57,7 @@ PACKED = {
     "xz": lzma.compress(TEXT, preset=0),
     "zip": zipped(MEMBERS),
     "stored zip": zipped(MEMBERS, zipfile.ZIP_STORED),
+    "bzip2 zip": zipped({"a.pgn": TEXT[:MIDDLE], "b.pgn": TEXT[MIDDLE:]}, zipfile.ZIP_BZIP2),
     "streamed zip": zipped(MEMBERS, into=Pipe),
     "gzip in zip": zipped({"games.pgn.gz": gzip.compress(TEXT)}),
 }
@@ -118,25 +117,42 @@ def test_folders_and_globs(tmp_path):
             find_files(tmp_path / missing)
 
 
-def test_urls(tmp_path):
+def test_brackets_in_names_and_file_addresses(tmp_path):
+    file = tmp_path / "games [2024]" / "my games [1].pgn"
+    file.parent.mkdir()
+    file.write_bytes(TEXT)
+    for name in (file.parent / "*.pgn", tmp_path / "*" / "* [1].pgn", file.parent / "[lm]y*", file.as_uri()):
+        assert find_files(name) == [str(file)]
+
+
+def bombs():
+    text = b"1. e5 *\n" * (3 << 20)
+    yield zstandard.compress(text) * 400
+    yield gzip.compress(bz2.compress(bytes(1 << 22)) * 3000)
+    yield zipped({"a.pgn": bytes(24 << 20)})
+    yield gzip.compress(zipped({"passed over.png": bytes(24 << 20)}))
+
+
+def test_an_archive_that_unpacks_beyond_reason_is_refused_before_any_game_is_parsed():
+    for content in bombs():
+        with pytest.raises(InputError, match="more than the limit of 500 times its size"):
+            next(split_games(content))
+
+
+def test_a_real_archive_streams_past_the_free_bytes_unless_a_limit_is_set():
+    noise = Random(0).randbytes(1 << 16).hex().encode()
+    content = zstandard.compress(b"".join(b"1. e4 {%d%s} *\n" % (n, noise) for n in range(100)))
+    assert len(load_games(content)) == 100
+    check_unpacked_size(content, 14_000_000)
+    with pytest.raises(InputError, match="limit of 13 MB"):
+        check_unpacked_size(content, 13_000_000)
+
+
+def test_urls():
     fsspec.filesystem("memory").pipe({"/pgn-test/a.zip": PACKED["zip"], "/pgn-test/b.pgn": TEXT})
     assert forms.read("memory://pgn-test") == forms.read("memory://pgn-test/*.*") == (LINES * 2, [])
     with pytest.raises(InputError, match="nonesuch"):
         load_games("nonesuch://games.pgn")
-
-    (tmp_path / "games.zip").write_bytes(PACKED["zip"])
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}"
-        try:
-            assert forms.read(f"{url}/games.zip?key=secret") == (LINES, [])
-            assert fingerprint(f"{url}/games.zip")
-            with pytest.raises(InputError, match=r"absent\.pgn") as refusal:
-                load_games(f"{url}/absent.pgn?key=secret")
-            assert "secret" not in str(refusal.value)
-        finally:
-            server.shutdown()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,28 @@
+"""Games as PGN text that other programs read."""
+
+import re
+import textwrap
+
+import chess.pgn
+
+_LONGEST_WORD = 250
+"""The standard's lines hold 255 characters."""
+# No line may begin with %, > or [, which mean an escape, e-mail quoting or a tag. Short commands stay whole.
+_WORD = re.compile(r"(?:\[%[^\]]{0,70}\]|\S| +(?=[%>\[}]))+ *")
+
+
+class _Exporter(chess.pgn.StringExporter):
+    """Breaks long comments between words, which python-chess does not."""
+
+    def write_token(self, token: str) -> None:
+        for word in _WORD.findall(token) if len(token) > 80 else [token]:
+            if len(word) <= _LONGEST_WORD or "://" in word:
+                super().write_token(word)
+            else:  # Chinese and Japanese have no spaces
+                for part in textwrap.wrap(word, 80, drop_whitespace=False):
+                    super().write_token(part)
+
+
+def pgn_text(game: chess.pgn.Game) -> str:
+    """The game with a blank line after it, in lines of about 80 characters."""
+    return game.accept(_Exporter()) + "\n\n"
