@@ -12,10 +12,10 @@ _WORD = re.compile(r"(?:\[%[^\]]{0,70}\]|\S| +(?=[%>\[}]))+ *")
 
 
 class _Exporter(chess.pgn.StringExporter):
-    """Breaks long comments between words, which python-chess does not."""
+    """Breaks a comment that no line can hold between its words, which python-chess does not."""
 
     def write_token(self, token: str) -> None:
-        for word in _WORD.findall(token) if len(token) > 80 else [token]:
+        for word in _WORD.findall(token) if len(token) > _LONGEST_WORD else [token]:
             if len(word) <= _LONGEST_WORD or "://" in word:
                 super().write_token(word)
             else:  # Chinese and Japanese have no spaces
@@ -24,5 +24,5 @@ class _Exporter(chess.pgn.StringExporter):
 
 
 def pgn_text(game: chess.pgn.Game) -> str:
-    """The game with a blank line after it, in lines of about 80 characters."""
+    """The game with a blank line after it, in lines that the standard allows."""
     return game.accept(_Exporter()) + "\n\n"
