@@ -1,12 +1,9 @@
 """Played games as PGN."""
 
 from collections.abc import Mapping
-from pathlib import Path
-from typing import IO
 
 import chess
 import chess.pgn
-import zstandard
 
 from annchess.matches.game import Opening, PlayedGame
 
@@ -31,11 +28,3 @@ def pgn_of(game: PlayedGame, tags: Mapping[str, str]) -> str:
     if game.reason:
         node.comments.append(_one_line(game.reason))
     return record.accept(chess.pgn.StringExporter()) + "\n\n"
-
-
-def open_pgn(path: Path) -> IO[str]:
-    """A new PGN file, compressed if its name ends in `.zst`."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.suffix.lower() == ".zst":
-        return zstandard.open(path, "wt", zstandard.ZstdCompressor(19), encoding="utf-8", newline="\n")
-    return path.open("w", encoding="utf-8", newline="\n")

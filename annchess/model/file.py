@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from annchess.errors import ModelError
-from annchess.files import expanded, write_whole
+from annchess.files import write_output
 from annchess.kernel.slots import MOVE_TABLE
 
 FORMAT = "annchess-model"
@@ -106,9 +106,9 @@ class Model:
     def save(self, path: Path | str) -> None:
         """Write the file whole or not at all."""
         try:
-            write_whole(expanded(path), self.to_bytes())
+            write_output(path, self.to_bytes())
         except OSError as error:
-            raise ModelError(f"Cannot write the model to {path}: {error.strerror}.") from error
+            raise ModelError(str(error)) from error
 
 
 def _require_readable(description: dict[str, Any], origin: str) -> None:

@@ -14,14 +14,12 @@ from annchess.analysis.review import Error, default_judge, review_game
 from annchess.cluster.play.measure import stays_here
 from annchess.cluster.runtime.progress import Progress
 from annchess.credentials import redact
-from annchess.errors import UsageError
-from annchess.files import same_file, writable
-from annchess.matches.record import open_pgn
+from annchess.files import open_output
 from annchess.model.library import load_model
 from annchess.pgn import Report, read_annotated
 from annchess.players.registry import build_player
 from annchess.players.spec import Spec
-from annchess.sources.inputs import Sources, find_sources
+from annchess.sources.inputs import Sources
 
 if TYPE_CHECKING:
     from annchess.cluster.runtime.connect import Where
@@ -83,22 +81,20 @@ def annotate(
     seed: int = 0,
     cluster: "Where" = None,
 ) -> Annotation:
-    """Review games and write them to `out`, in order. An interrupted run leaves those it finished."""
-    out = writable(out)
-    if any(same_file(out, source.address) for source in find_sources(sources)):
-        raise UsageError(f"{out} is also an input, and would be lost. Write to another file.")
+    """Review games and write them to `out`, in order. An interrupted run keeps those it finished."""
     judging, people = Spec.parse(judge or default_judge()), Spec("advisor", {"model": model or "default"})
     report, written, errors = Report(), 0, Counter[Error]()
     games: Iterator[str] = map(str, itertools.islice(read_annotated(sources, report=report), most_games))
     games = itertools.chain([next(games)], games)  # Unusable input fails before any worker starts.
-    with contextlib.closing(_in_order(games, judging, people, elo, seed, cluster)) as annotated:
-        first = next(annotated)  # An earlier output outlives a judge or a model that cannot be loaded.
-        with open_pgn(out) as file:
-            for pgn, found in itertools.chain([first], annotated):
-                file.write(pgn)
-                file.flush()
-                written += 1
-                errors += found
+    with (
+        contextlib.closing(_in_order(games, judging, people, elo, seed, cluster)) as annotated,
+        open_output(out, keep_unfinished=True) as file,
+    ):
+        for pgn, found in annotated:
+            file.write(pgn)
+            file.flush()
+            written += 1
+            errors += found
     report.warn()
     return Annotation(
         written,

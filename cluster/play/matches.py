@@ -13,10 +13,11 @@ from annchess.cluster.play.games import Conditions, Pairing, Schedule
 from annchess.cluster.runtime.connect import Where
 from annchess.credentials import redact
 from annchess.errors import UsageError
-from annchess.files import expanded
+from annchess.files import check_output, open_output
 from annchess.matches.game import PlayedGame
-from annchess.matches.record import open_pgn, pgn_of
+from annchess.matches.record import pgn_of
 from annchess.matches.results import Match, first_players_score
+from annchess.matches.specs import files_read
 from annchess.matches.sprt import Sprt
 from annchess.matches.sweep import DEFAULT_VALUES, Sweep, baseline_for
 from annchess.matches.tournament import Tournament, anchor_index
@@ -61,6 +62,7 @@ def play_pairings(
     sprt: Sprt | None = None,
 ) -> list[Match]:
     """One match for each pairing."""
+    pgn = pgn and check_output(pgn, inputs=(file for spec in specs for file in files_read(str(spec))))
     schedule = Schedule(specs, pairings, conditions, None if store is None else Store.at(store), fresh)
     players = _names(specs)
     names = {(first, second): (players[first], players[second]) for first, second in pairings}
@@ -69,7 +71,7 @@ def play_pairings(
     pairs, forfeits = [0] * 5, 0
     with (
         schedule.play(cluster, event) as (games, progress),
-        open_pgn(expanded(pgn)) if pgn else contextlib.nullcontext() as file,
+        open_output(pgn) if pgn else contextlib.nullcontext() as file,
     ):
         for pairing, game in games:
             number = len(played[pairing])

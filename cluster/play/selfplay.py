@@ -12,8 +12,9 @@ from annchess.cluster.runtime.progress import Progress
 from annchess.cluster.runtime.worker import stop_if_cancelled
 from annchess.credentials import redact
 from annchess.errors import UsageError
+from annchess.files import open_output
 from annchess.matches.game import Opening, PlayedGame
-from annchess.matches.record import open_pgn, pgn_of
+from annchess.matches.record import pgn_of
 from annchess.matches.selfplay import OPENING_PLIES, balanced_openings, self_play
 from annchess.players.spec import Spec
 
@@ -53,12 +54,12 @@ def _write_distinct(
     with connect(where) as cluster:
         task = functools.partial(_make, make, share_specs(cluster, [spec])[0])
         results = cluster.run_in_order(task, batches, progress, lambda _: 0)
-        with progress, contextlib.closing(results), open_pgn(out) as file:
+        with progress, contextlib.closing(results), open_output(out, keep_unfinished=True) as file:
             tries = itertools.chain.from_iterable(results)
             while len(seen) < count:
                 if (fruitless := fruitless + 1) > _MOST_FRUITLESS_TRIES:
                     raise UsageError(
-                        f"Only {len(seen)} distinct {progress.unit} were found, and are in {out}. "
+                        f"Only {len(seen)} distinct {progress.unit} were found. "
                         "Ask for fewer, or for more --plies."
                     )
                 if (game := next(tries)) and key(game) not in seen:

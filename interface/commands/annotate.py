@@ -8,13 +8,12 @@ import click
 from annchess.cluster.runtime.settings import ClusterSettings
 from annchess.interface.options.cluster import cluster_options
 from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.outputs import OUTPUT
 
 
 @click.command()
 @click.argument("sources", metavar="PGN...", nargs=-1, required=True)
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The PGN to write."
-)
+@click.option("--out", required=True, type=OUTPUT, help="The PGN to write.")
 @click.option(
     "--judge", metavar="SPEC", help="Who scores the moves.  [default: Stockfish, or else alphabeta]"
 )

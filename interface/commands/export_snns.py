@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from annchess.errors import AnnchessError, UsageError
-from annchess.files import writable
+from annchess.files import open_output
 from annchess.interface.options.cluster import store_option
 from annchess.interface.options.common import emit, result_options
+from annchess.interface.options.outputs import OUTPUT
 from annchess.kernel.slots import slot_name
 from annchess.notation.slots import parse_slot
 from annchess.pipeline.recipes.poster.snns import slot_patterns, snns_text
@@ -18,7 +19,7 @@ from annchess.pipeline.store.store import Store
 @click.command("export-snns")
 @click.argument("move")
 @store_option
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="[default: standard output]")
+@click.option("--out", type=OUTPUT, help="[default: standard output]")
 @click.option("--black", is_flag=True, help="MOVE is Black's: e7e5 then names the slot e2e4.")
 @click.option("--held-out", is_flag=True, help="Write the held-out games' patterns, for validation.")
 @result_options
@@ -33,7 +34,6 @@ def command(
     """Write one slot's patterns in the poster's SNNS format. MOVE is like e2e4, or a slot's number."""
     if as_json and out is None:
         raise UsageError("--json needs --out FILE, because the patterns would go to standard output too.")
-    out = out and writable(out)
     slot = parse_slot(move, black)
     patterns = slot_patterns(store, slot, held_out)
     if not len(patterns):
@@ -41,8 +41,7 @@ def command(
     if out is None:
         sys.stdout.writelines(snns_text(patterns))
         return
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with out.open("w", encoding="ascii", newline="\n") as file:
+    with open_output(out) as file:
         file.writelines(snns_text(patterns))
     yes, no = int(patterns.played.sum()), int((~patterns.played).sum())
     result = {

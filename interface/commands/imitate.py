@@ -7,6 +7,7 @@ import click
 from annchess.errors import ModelError
 from annchess.files import check_output
 from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.outputs import MODEL_OUTPUT
 from annchess.interface.options.shell import command_line
 from annchess.model.library import load_model, person_path
 from annchess.players.spec import Spec
@@ -30,7 +31,7 @@ def _output(path: Path, flag: str) -> Path:
 @click.option(
     "--name", help="What to save the model as.  [default: the player's name, unless --out is given]"
 )
-@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Write the model to this file.")
+@click.option("--out", type=MODEL_OUTPUT, metavar="FILE", help="Write the model to this file.")
 @click.option("--base", metavar="MODEL", help="The standard model to start from.  [default: the shipped one]")
 @click.option(
     "--workers", type=click.IntRange(1), expose_value=False, help="Ignored: imitate needs one core."

@@ -8,10 +8,10 @@ import click
 from annchess.cluster.play.selfplay import GAMES_PLAYER, OPENINGS_JUDGE, generate_games, generate_openings
 from annchess.cluster.runtime.settings import ClusterSettings
 from annchess.errors import UsageError
-from annchess.files import writable
 from annchess.games import MOST_POLICY_MOVES
 from annchess.interface.options.cluster import cluster_options
 from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.outputs import Output
 from annchess.matches.selfplay import OPENING_PLIES
 
 
@@ -28,7 +28,7 @@ from annchess.matches.selfplay import OPENING_PLIES
     help="Record the N best moves of each position as probabilities, for `learn alphazero`.",
 )
 @click.option(
-    "--out", type=click.Path(path_type=Path), required=True, metavar="FILE", help="A .pgn or .pgn.zst file."
+    "--out", type=Output(makes=".zst"), required=True, metavar="FILE", help="A .pgn or .pgn.zst file."
 )
 @seed_option
 @cluster_options
@@ -49,7 +49,7 @@ def command(
         raise UsageError("Give either --games N or --openings N.")
     if openings and multipv > 1:
         raise UsageError("--multipv is for --games, not for --openings.")
-    started, out = time.monotonic(), writable(out)
+    started = time.monotonic()
     noun, count = ("games", games) if games else ("openings", openings or 0)
     if games:
         positions = generate_games(count, out, spec or GAMES_PLAYER, plies, seed, cluster_settings, multipv)

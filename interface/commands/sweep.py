@@ -8,17 +8,16 @@ import click
 from annchess.cluster.play.matches import Conditions, save_tuned, sweep
 from annchess.credentials import redact
 from annchess.errors import ModelError, UsageError
-from annchess.files import check_output, writable
+from annchess.files import check_output
 from annchess.interface.options.common import emit
 from annchess.interface.options.match import Venue, match_options, numbers_in
+from annchess.interface.options.outputs import OUTPUT, Output
 from annchess.interface.report.matches import sweep_json, sweep_text
 from annchess.interface.report.sweep_files import PLOT_SUFFIXES, write_csv, write_plot
 from annchess.matches.sweep import DEFAULT_VALUES
-from annchess.model.library import DEFAULT_PATH, load_model, locate
+from annchess.model.library import DEFAULT_PATH, SUFFIX, load_model, locate
 from annchess.pipeline.store.store import Store
 from annchess.players.spec import Spec
-
-_FILE = click.Path(path_type=Path)
 
 
 def _same_networks(first: str, second: str | Path) -> bool:
@@ -50,10 +49,12 @@ def _destination(spec: str, save: bool, save_as: str | None, replace: bool) -> s
 @click.option(
     "--games", type=click.IntRange(1, 10**7), default=Conditions.games, metavar="N", help="For each value."
 )
-@click.option("--csv", type=_FILE, default="sweep.csv", metavar="FILE", help="Write the table here.")
-@click.option("--plot", type=_FILE, default="sweep.png", metavar="FILE", help="PNG, SVG or PDF.")
+@click.option("--csv", type=OUTPUT, default="sweep.csv", metavar="FILE", help="Write the table here.")
+@click.option("--plot", type=OUTPUT, default="sweep.png", metavar="FILE", help="PNG, SVG or PDF.")
 @click.option("--save", is_flag=True, help="Store the best A, with its evaluation, in SPEC's model.")
-@click.option("--save-as", metavar="FILE", help="Store them in a copy of the model instead.")
+@click.option(
+    "--save-as", type=Output(SUFFIX, updates="spec"), help="Store them in a copy of the model instead."
+)
 @click.option("--replace", is_flag=True, help="Let --save-as overwrite another file.")
 @match_options
 def command(
@@ -78,12 +79,12 @@ def command(
     """
     if plot.suffix.lower() not in PLOT_SUFFIXES:
         raise UsageError(f"The name of --plot must end in one of {', '.join(PLOT_SUFFIXES)}.")
-    csv, plot, destination = writable(csv), writable(plot), _destination(spec, save, save_as, replace)
+    destination = _destination(spec, save, save_as, replace)
     result = sweep(spec, against, numbers_in(values, "--values", "0,0.5,1,2,4"), conditions(games), **venue)
     text = f"{sweep_text(result)}\nWrote {csv} and {plot}."
+    saved = destination and save_tuned(result, destination)
     write_csv(result, csv)
     write_plot(result, plot)
-    saved = destination and save_tuned(result, destination)
     if saved:
         text += f"\nSaved A = {result.best_a:g} in {saved}."
     emit(as_json, {**sweep_json(result), "csv": str(csv), "plot": str(plot), "model": saved}, text)

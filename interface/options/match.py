@@ -10,9 +10,9 @@ import click
 from annchess.cluster.play.games import Conditions
 from annchess.cluster.runtime.settings import ClusterSettings
 from annchess.errors import UsageError
-from annchess.files import same_file, writable
 from annchess.interface.options.cluster import cluster_options
 from annchess.interface.options.common import result_options, seed_option, stack
+from annchess.interface.options.outputs import OUTPUT
 from annchess.matches.game import Clock, Opening
 from annchess.matches.openings import opening_at, read_openings
 from annchess.pipeline.store.store import Store
@@ -55,7 +55,7 @@ _flags = stack(
         help="Cut each opening after this many plies.  [default: whole lines, and 12 plies of a full game]",
     ),
     click.option("--fen", metavar="FEN", help="Start every game from this position."),
-    click.option("--pgn", type=click.Path(path_type=Path), metavar="FILE", help="Write the games here."),
+    click.option("--pgn", type=OUTPUT, metavar="FILE", help="Write the games here."),
     click.option(
         "--store",
         metavar="FOLDER|URL",
@@ -85,9 +85,6 @@ def match_options(command: Callable[..., Any]) -> Callable[..., Any]:
         **options: Any,
     ) -> Any:
         clock = None if tc is None else Clock.parse(tc)
-        pgn = pgn and writable(pgn)
-        if pgn and openings and same_file(pgn, openings):
-            raise UsageError(f"--pgn would overwrite the openings in {openings}. Choose another file.")
         venue = Venue(
             cluster=cluster_settings,
             store=None if store is None else Store(store),

@@ -1,8 +1,10 @@
 """A sweep as a CSV file and as a plot."""
 
 import csv
+import io
 from pathlib import Path
 
+from annchess.files import open_output, write_output
 from annchess.interface.report.matches import sweep_json
 from annchess.matches.sweep import Sweep, evaluation_of
 
@@ -12,8 +14,7 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 def write_csv(sweep: Sweep, path: Path) -> None:
     """An empty cell is an open end of an interval."""
     rows = sweep_json(sweep)["rows"]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with open_output(path) as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
         writer.writerows(rows)
@@ -46,5 +47,5 @@ def write_plot(sweep: Sweep, path: Path) -> None:
     axes.grid(axis="y", alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path)
+    figure.savefig(picture := io.BytesIO(), format=path.suffix[1:].lower())
+    write_output(path, picture.getvalue())

@@ -1,7 +1,7 @@
 """A game in the terminal."""
 
 import datetime
-import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import click
 
 from annchess.endings import Ending, ending_of
 from annchess.errors import AnnchessError, UsageError
-from annchess.files import expanded
+from annchess.files import check_output, expanded, write_output
 from annchess.interface.record import casual_pgn, resignation
 from annchess.interface.terminal.diagram import diagram
 from annchess.notation import parse_move
@@ -19,6 +19,7 @@ from annchess.players.base import Player
 from annchess.players.registry import build_player
 
 _HINTS = 3
+_PGN = re.compile(rb'\[\w+ +"|\b1\.\s*N?[a-h][1-8]')
 _HELP = """Type a move in SAN (Nf3, O-O, e8=N) or in coordinates (g1f3, e7e8n), or one of:
   hint         the advisor's best moves
   undo         take back your last move
@@ -150,16 +151,14 @@ class TerminalGame:
         name = name or datetime.datetime.now().strftime("annchess-%Y%m%d-%H%M%S.pgn")
         try:
             path = expanded(name).absolute()
-            with path.open("a+b") as file:
-                # The file may hold other games. Only this game's last save, if it ends the file, is replaced.
-                earlier, size = self._saved.get(path, b""), file.seek(0, os.SEEK_END)
-                start = file.seek(max(size - len(earlier), 0))
-                kept = start if file.read(len(earlier)) == earlier else size
-                written = b"\n" * (kept > 0) + pgn.encode(errors="replace")
-                if kept < size:
-                    file.truncate(kept)
-                file.write(written)
-        except (OSError, ValueError, RuntimeError) as error:
+            content = path.read_bytes() if path.is_file() else b""
+        except (OSError, ValueError) as error:
             raise UsageError(f"Cannot write {name}: {getattr(error, 'strerror', error)}.") from error
+        if content.strip() and (b"\0" in content or not _PGN.search(content)):
+            raise UsageError(f"{name} exists and is not plain PGN in UTF-8. Save to another file.")
+        # The file may hold other games. Only this game's last save, if it ends the file, is replaced.
+        kept = content.removesuffix(self._saved.get(path, b""))
+        written = b"\n" * bool(kept) + pgn.encode(errors="replace")
+        write_output(check_output(path), kept + written)
         self._saved[path] = written
         click.echo(f"{'Added' if kept else 'Saved'} to {path}")

@@ -85,3 +85,10 @@ def test_saving_again_replaces_only_this_game(play, tmp_path):
     play(["Nf3", "save all.pgn", "Nc3", "save all.pgn"], "random", "--seed", "1")
     games = games_in(tmp_path / "all.pgn")
     assert [(game.headers["White"], game.end().ply()) for game in games] == [("Earlier", 1), ("You", 4)]
+
+
+@pytest.mark.parametrize("content", [b"PK\0\0 1. e4", b"[play]\nseed = 1\n", "1. e4 *".encode("utf-16")])
+def test_saving_adds_to_nothing_but_plain_games(play, tmp_path, content):
+    (tmp_path / "other").write_bytes(content)
+    assert "Save to another file" in play(["save other"], "random")
+    assert (tmp_path / "other").read_bytes() == content
