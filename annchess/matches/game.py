@@ -1,5 +1,6 @@
 """One game between two players, at their own limits or on a clock."""
 
+import math
 import re
 import time
 from collections.abc import Callable
@@ -24,6 +25,10 @@ class Clock:
     increment: float = 0.0
     moves: int = 0
     """Each side gets the base again after every so many of its moves; 0 for never."""
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.base < math.inf and 0 <= self.increment < math.inf):
+            raise UsageError(f"A clock needs seconds from 0 up, not {self.base} and {self.increment}.")
 
     @staticmethod
     def parse(text: str) -> "Clock":

@@ -2,21 +2,34 @@
 
 import io
 import json
+import math
+import numbers
 import zipfile
 import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
-from annchess.errors import ModelError
+from annchess.errors import ModelError, UsageError
 from annchess.files import write_output
 from annchess.kernel.slots import MOVE_TABLE
 
 FORMAT = "annchess-model"
 VERSION = 1
 _DESCRIPTION = "model.json"
+
+MOST_BYTES = 2 * 10**9
+"""Of a model's file, and of its arrays unpacked. The poster's take 0.2 GB, and the shipped model's far less."""
+# Untrained networks pack very well. Beyond that allowance, only a made-up file unpacks to many times its size.
+_ALLOWANCE, _MOST_RATIO = 5 * 10**8, 50
+_MOST_DESCRIPTION, _MOST_ARRAYS, _MOST_HEADER = 8 * 10**6, 10_000, 10_000
+
+
+def _require_between(name: str, value: Any, most: float) -> None:
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) <= most:
+        raise UsageError(f"{name} must be a number from 0 to {most:g}, not {value!r:.40}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +45,14 @@ class PlaySettings:
     """The rating scale of `elo`: a `Site` in lower case."""
     speed: str = "unknown"
     """A `Speed` in lower case."""
+
+    def __post_init__(self) -> None:
+        _require_between("a", self.a, 1e6)
+        _require_between("temperature", self.temperature, 1e6)
+        _require_between("elo", 0 if self.elo is None else self.elo, 9999)
+        for name in ("eval", "scale", "speed"):
+            if not isinstance(value := getattr(self, name), str):
+                raise UsageError(f"{name} must be a name, not {value!r:.40}.")
 
 
 @dataclass(frozen=True)
@@ -56,6 +77,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         """The same model always gives the same bytes."""
+        require_small("The model", sum(array.nbytes for array in self.arrays.values()))
         description = {
             "format": FORMAT,
             "version": VERSION,
@@ -78,22 +100,31 @@ class Model:
 
     @staticmethod
     def from_bytes(content: bytes, origin: str) -> "Model":
-        """`origin` names the file in error messages."""
+        return Model.read(io.BytesIO(content), origin)
+
+    @staticmethod
+    def read(file: IO[bytes], origin: str) -> "Model":
+        """Sizes are checked before anything is unpacked. `origin` names the file in error messages."""
+        require_small(origin, size := file.seek(0, io.SEEK_END))
         try:
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                description = json.loads(archive.read(_DESCRIPTION))
+            with zipfile.ZipFile(file) as archive:
+                _require_modest(archive, size, origin)
+                with archive.open(_DESCRIPTION) as text:
+                    description = json.loads(text.read(_MOST_DESCRIPTION))
                 _require_readable(description, origin)
+                play = PlaySettings(**description["play"])
                 arrays = {
-                    name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+                    name.removesuffix(".npy"): _array(archive, name)
                     for name in archive.namelist()
                     if name.endswith(".npy")
                 }
-            play = PlaySettings(**description["play"])
             return Model(description["recipe"], description["inputs"], arrays, play, description["about"])
         except (
             zipfile.BadZipFile,
             zlib.error,
+            AttributeError,
             EOFError,
+            OverflowError,
             KeyError,
             TypeError,
             ValueError,
@@ -111,6 +142,40 @@ class Model:
             raise ModelError(str(error)) from error
 
 
+def require_small(origin: str, size: int, most: int = MOST_BYTES) -> None:
+    if size > most:
+        raise ModelError(
+            f"{origin} takes {size / 1e9:.2f} GB, too much for a model. The limit is {MOST_BYTES / 1e9:g} GB, "
+            f"or {_ALLOWANCE / 1e9:g} GB more than {_MOST_RATIO} times its file if that is less."
+        )
+
+
+def _require_modest(archive: zipfile.ZipFile, file_size: int, origin: str) -> None:
+    members = archive.infolist()
+    unpacked = sum(member.file_size for member in members)
+    require_small(origin, unpacked, min(_ALLOWANCE + _MOST_RATIO * file_size, MOST_BYTES))
+    if len(members) > _MOST_ARRAYS or archive.getinfo(_DESCRIPTION).file_size > _MOST_DESCRIPTION:
+        raise ValueError("it has too many arrays, or too long a description")
+    # Only for these does `zipfile` unpack no more than it is asked to.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise ValueError("its compression is not deflate")
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """NumPy allocates whatever a header asks for, so the header must agree with the member's size."""
+    npy = np.lib.format
+    with archive.open(name) as member:
+        head = io.BytesIO(member.read(_MOST_HEADER))
+        read_header = (
+            npy.read_array_header_1_0 if npy.read_magic(head) == (1, 0) else npy.read_array_header_2_0
+        )
+        shape, _, dtype = read_header(head)
+        if head.tell() + math.prod(shape) * dtype.itemsize != archive.getinfo(name).file_size:
+            raise ValueError(f"{name} does not hold the {shape} numbers that it announces")
+        member.seek(0)
+        return npy.read_array(member, allow_pickle=False)
+
+
 def _require_readable(description: dict[str, Any], origin: str) -> None:
     if description["format"] != FORMAT:
         raise ValueError(f"its format is {description['format']!r}")
@@ -121,3 +186,11 @@ def _require_readable(description: dict[str, Any], origin: str) -> None:
         )
     if description["move_table"] != MOVE_TABLE:
         raise ModelError(f"{origin} uses move table {description['move_table']}, not {MOVE_TABLE}.")
+    if not (isinstance(description["recipe"], str) and isinstance(description["inputs"], str)):
+        raise ValueError("its recipe or its inputs have no name")
+    # These steer play as the settings do.
+    about = description["about"]
+    _require_between("opens_in_proportion", about.get("opens_in_proportion", 0), 1e6)
+    for low, high in (about.get("elo_range") or {}).values():
+        _require_between("elo_range", high, 1e6)
+        _require_between("elo_range", low, high)

@@ -67,10 +67,7 @@ def load_model(reference: str | Path | None = None) -> "Model":
     location = locate(None if reference is None else str(reference))
     try:
         if "://" in location:
-            import fsspec
-
-            with fsspec.open(location) as file:
-                return _parse(file.read(), redact(location))
+            return _fetch(location)
         status = Path(location).stat()
         return _read(location, status.st_mtime_ns, status.st_size)
     except (OSError, ImportError, ValueError) as error:
@@ -79,10 +76,17 @@ def load_model(reference: str | Path | None = None) -> "Model":
 
 @functools.lru_cache(maxsize=4)
 def _read(path: str, _modified: int, _size: int) -> "Model":
-    return _parse(Path(path).read_bytes(), path)
-
-
-def _parse(content: bytes, origin: str) -> "Model":
     from annchess.model.file import Model
 
-    return Model.from_bytes(content, origin)
+    with Path(path).open("rb") as file:
+        return Model.read(file, path)
+
+
+def _fetch(url: str) -> "Model":
+    import fsspec
+
+    from annchess.model.file import Model, require_small
+
+    with fsspec.open(url) as file:
+        require_small(redact(url), getattr(file, "size", None) or 0)
+        return Model.from_bytes(file.read(), redact(url))

@@ -124,3 +124,9 @@ def test_pgn_keeps_the_start_the_opening_and_awkward_names():
         ("Kg8", ["book"]),
         ("Ra8#", ["checkmate"]),
     ]
+
+
+@pytest.mark.parametrize("seconds", [(float("nan"), 0), (5, float("inf")), (-1, 0)])
+def test_an_absurd_clock_is_refused(seconds):
+    with pytest.raises(UsageError, match="A clock needs"):
+        Clock(*seconds)
