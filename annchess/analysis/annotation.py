@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import chess
 import chess.pgn
+from chess.engine import PovScore
 
 from annchess.analysis.review import Verdict, score_text
 from annchess.pgn.export import pgn_text
@@ -22,6 +23,17 @@ def _remark(verdict: Verdict, name: str, best: str) -> str:
     return f"({change}) {name}. {best} was best; {share} of {players} would have found it."
 
 
+def _with_score(comments: list[str], score: PovScore) -> list[str]:
+    """The comments with an `[%eval]`, unless they have one."""
+    # A node walks back to the start to learn whose turn it is, so one at the start stands in for it.
+    start = chess.pgn.Game()
+    node = start if score.turn == chess.WHITE else start.add_variation(chess.Move.null())
+    node.comments = comments
+    if node.eval() is None:
+        node.set_eval(score)
+    return node.comments
+
+
 def annotate_game(game: chess.pgn.Game, verdicts: Iterable[Verdict]) -> str:
     """Add scores, glyphs, remarks and better lines to the game, and return it as PGN.
 
@@ -29,9 +41,8 @@ def annotate_game(game: chess.pgn.Game, verdicts: Iterable[Verdict]) -> str:
     """
     board = game.board()
     for node, verdict in zip(list(game.mainline()), verdicts, strict=True):
-        node.comments = [text for old in node.comments if (text := _OWN_REMARK.sub("", old).strip())]
-        if node.eval() is None:
-            node.set_eval(verdict.after)
+        comments = [text for old in node.comments if (text := _OWN_REMARK.sub("", old).strip())]
+        node.comments = _with_score(comments, verdict.after)
         if verdict.error:
             best = verdict.best_line[0]
             # A move has room for one glyph in Lichess and ChessBase.

@@ -21,6 +21,8 @@ from annchess.players.base import Decision
 
 _BEST_LINE_PLIES = 8
 _CLUB_RATING = 1500
+_HISTORY_PLIES = 100
+"""No earlier position can still repeat. With the whole game, each move would cost more than the last."""
 
 
 class Error(Enum):
@@ -90,7 +92,7 @@ def _analyse(
 ) -> tuple[PovScore, tuple[chess.Move, ...]]:
     if not any(board.generate_legal_moves()):
         return PovScore(Mate(0) if board.is_check() else Cp(0), board.turn), ()
-    for best in judge(board).variations[:1]:
+    for best in judge(board.copy(stack=_HISTORY_PLIES)).variations[:1]:
         if best.mate is not None:
             return PovScore(Mate(best.mate), board.turn), best.moves
         if best.centipawns is not None:
@@ -139,7 +141,7 @@ def review_game(
     board = game.board()
     before, best_line = _analyse(board, judge)
     for move in game.mainline_moves():
-        context, turn, earlier = contexts[board.turn], board.turn, board.copy()
+        context, turn, earlier = contexts[board.turn], board.turn, board.copy(stack=_HISTORY_PLIES)
         board.push(move)
         after, reply = _analyse(board, judge)
         # The second search may see more than the first did, which is no fault of the judge's own move.

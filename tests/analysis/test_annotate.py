@@ -1,6 +1,7 @@
 import io
 import json
 import subprocess
+import sys
 
 import chess
 import chess.pgn
@@ -8,10 +9,12 @@ import pytest
 from chess.engine import Cp, Mate, MateGiven
 from small_model import opinionated_model
 
-from annchess.analysis.review import Error, _contexts, classify, winning_chance
+from annchess.analysis.annotation import annotate_game
+from annchess.analysis.review import Error, _contexts, classify, review_game, winning_chance
 from annchess.features.context import Context
 from annchess.games import Site, Speed
 from annchess.interface.cli import run
+from annchess.players.base import Decision, Variation
 
 QUICK = "stockfish:depth=6"
 GAME = """[Event "Club \\"night\\""]
@@ -177,3 +180,33 @@ def test_a_failure_loses_nothing(tmp_path, monkeypatch, capsys, text, flags, sta
 def test_a_game_without_ratings_is_compared_with_club_players(about, mover):
     model = opinionated_model(about=about, elo=2450)
     assert list(_contexts(mainline(SHORT)[0], model, None).values()) == [mover, mover]
+
+
+def test_the_work_grows_as_the_game_does():
+    model = opinionated_model()
+
+    def judge(board):
+        """Every move but its own is a blunder. It reads the history, as real players do."""
+        assert len([move for move in board.move_stack if move]) >= min(board.ply(), 100)
+        move = next(iter(board.generate_legal_moves(board.pawns)))
+        return Decision(move, (Variation((move,), 300),))
+
+    def lines_run(plies):
+        game, lines = chess.pgn.Game(), 0
+        game.add_line(map(chess.Move.from_uci, ["g1f3", "g8f6", "f3g1", "f6g8"] * (plies // 4)))
+
+        def count(*_):
+            nonlocal lines
+            lines += 1
+            return count
+
+        usual = sys.gettrace()
+        sys.settrace(count if plies > 4 else usual)
+        try:
+            assert annotate_game(game, review_game(game, judge, model)).count("Blunder") == plies
+        finally:
+            sys.settrace(usual)
+        return lines
+
+    _, short, middle, long = map(lines_run, (4, 120, 200, 280))
+    assert long - middle == pytest.approx(middle - short, rel=0.005)
