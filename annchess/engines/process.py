@@ -28,6 +28,7 @@ if sys.platform == "win32":
     _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 _CHUNK = 1 << 16
 _SECONDS_TO_QUIT = 1.0
+_LAST_LINES, _LONGEST_LINE = 5, 200
 
 _Incoming = queue.Queue[list[str] | None]
 
@@ -38,6 +39,7 @@ def _read(pipe: IO[bytes], incoming: _Incoming, closed: threading.Event) -> None
         while not closed.is_set() and (chunk := pipe.read(_CHUNK)):
             whole, _, rest = (rest[-_CHUNK:] + chunk).rpartition(b"\n")
             incoming.put(whole.decode(errors="replace").splitlines())
+    incoming.put(rest.decode(errors="replace").splitlines())
     incoming.put(None)
 
 
@@ -65,6 +67,7 @@ class EngineProcess:
         """`private_folder` runs the engine in a temporary folder, for one that leaves files about."""
         self.name = name
         self._lines: deque[str] = deque()
+        self._last_lines: deque[str] = deque(maxlen=_LAST_LINES)
         self._incoming: _Incoming = queue.Queue(maxsize=64)
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._ended = False
@@ -125,6 +128,7 @@ class EngineProcess:
                 return None
             self._ended = lines is None
             self._lines.extend(lines or ())
+            self._last_lines.extend(lines or ())
         return self._lines.popleft()
 
     def cpu_seconds(self) -> float:
@@ -136,13 +140,16 @@ class EngineProcess:
             return 0.0
 
     def _crash(self) -> EngineError:
+        """Says how the engine ended, with the last lines of its output and of its standard error."""
         try:
-            how = f"ended with status {self._engine.wait(_SECONDS_TO_QUIT)}"
+            status = self._engine.wait(_SECONDS_TO_QUIT)
+            how = f"ended with status {status}" + (f" ({signal.strsignal(-status)})" if status < 0 else "")
         except subprocess.TimeoutExpired:
             how = "closed its output"
-        self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 300))
-        last_words = self._errors.read().decode(errors="replace").strip().splitlines()
-        return EngineError(f"{self.name} {how}" + (f", saying {last_words[-1]!r}." if last_words else "."))
+        self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - _LAST_LINES * _LONGEST_LINE))
+        errors = self._errors.read().decode(errors="replace").strip().splitlines()[-_LAST_LINES:]
+        last = [repr(line.strip()[:_LONGEST_LINE]) for line in (*self._last_lines, *errors) if line.strip()]
+        return EngineError(f"{self.name} {how}." + (f" Its last lines: {', '.join(last)}." if last else ""))
 
     def kill(self) -> None:
         self._release()

@@ -12,6 +12,7 @@ import numpy as np
 
 from annchess.engines.locate import engine_command
 from annchess.engines.process import EngineProcess
+from annchess.engines.scale import probes, scale_of
 from annchess.engines.uci import HANDSHAKE_SECONDS, UciEngine
 from annchess.errors import EngineError, UsageError
 from annchess.kernel.convert import START, decode, position_of
@@ -95,6 +96,11 @@ class _Stockfish(StaticEvaluator):
     _FINAL = re.compile(r"(?:Final|Total) evaluation:?\s+([+-]?\d+\.\d+)")
     _SEARCH = re.compile(r"info .*?score (cp|mate) (-?\d+)|bestmove")
 
+    def __init__(self, command: Sequence[str]) -> None:
+        self._scale = 1.0
+        super().__init__(command)
+        self._scale = scale_of(self.evaluate(probes()).tolist())
+
     def _start(self) -> EngineProcess:
         engine = UciEngine(self._command)
         engine.configure({"hash": "1"})
@@ -108,15 +114,15 @@ class _Stockfish(StaticEvaluator):
             *(f"position fen {fen}\neval" for fen in fens_of(rows[~checked])),
             *(f"ucinewgame\nposition fen {fen}\ngo depth 1" for fen in fens_of(rows[checked])),
         )
-        values = np.where(rows[:, -1] & 1, -100.0, 100.0)  # `eval` answers in pawns, for White
+        values = np.where(rows[:, -1] & 1, -100.0, 100.0) * self._scale  # `eval` answers in pawns, for White
         values[~checked] *= [float(_next_match(process, self._FINAL)[1]) for _ in rows[~checked]]
         values[checked] = [self._searched(process) for _ in rows[checked]]
         return values.tolist()
 
     def _searched(self, process: EngineProcess) -> float:
-        value = 0
+        value = 0.0
         while (found := _next_match(process, self._SEARCH))[1]:
-            value = int(found[2])
+            value = int(found[2]) * self._scale
             if found[1] == "mate":
                 value = MOST_CENTIPAWNS if value > 0 else -MOST_CENTIPAWNS
         return value

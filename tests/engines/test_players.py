@@ -239,3 +239,19 @@ def test_the_real_gaviota(tmp_path, monkeypatch):
         decision = player.choose(chess.Board(), Limit(lines=2))
     assert (decision.depth, len(decision.variations)) == (3, 2)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("ending", "said"),
+    [
+        ("sys.exit(3)", r"status 3\. Its last lines: 'ERROR: no net', 'see the manual', 'first', 'second'\."),
+        ("os.kill(os.getpid(), 9)", r"status -9 \(Killed.*no net"),
+    ],
+)
+def test_an_engine_that_dies_is_quoted(tmp_path, ending, said):
+    (tmp_path / "dying.py").write_text(f"""import os, sys
+os.write(1, b"ERROR: no net\\nsee the manual")
+os.write(2, b"first\\nsecond\\n")
+{ending}""")
+    with pytest.raises(EngineError, match=said):
+        build_player(f"uci:cmd=('{sys.executable}' '{tmp_path}/dying.py')")

@@ -1,5 +1,6 @@
 import re
 import subprocess
+import sys
 
 import chess
 import numpy as np
@@ -101,3 +102,23 @@ def test_the_real_gaviota():
             assert (gaviota.evaluate_after(row, moves) == gaviota.evaluate(children(row, moves))).all()
     assert after_e4 == -59
     assert -1400 < queen_down < -1000
+
+
+RESCALED = """
+import re, subprocess, sys
+factor = float(sys.argv[2])
+def rescaled(found):
+    value = float(found[2]) * factor
+    return found[1] + (f"{value:+.2f}" if "." in found[2] else f"{value:.0f}")
+for line in subprocess.Popen(sys.argv[1], stdout=subprocess.PIPE, text=True).stdout:
+    print(re.sub(r"(Final evaluation +|score cp )([-+.0-9]+)", rescaled, line), end="", flush=True)
+"""
+
+
+@pytest.mark.parametrize("factor", [0.42, 361 / 208])
+def test_a_stockfish_that_prints_another_unit_gives_the_same_values(stockfish, tmp_path, factor):
+    (tmp_path / "other.py").write_text(RESCALED)
+    command = f"'{sys.executable}' '{tmp_path}/other.py' '{find_engine('stockfish')}' {factor}"
+    batch = rows(AFTER_E4, QUEEN_UP.format("w"), IN_CHECK_TAKES_QUEEN, MATED)
+    with open_static_evaluator("stockfish", command) as other:
+        assert other.evaluate(batch) == pytest.approx(stockfish.evaluate(batch), abs=3)
