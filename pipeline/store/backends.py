@@ -82,6 +82,17 @@ class Remote:
             raise UsageError(redact(f"{url} is not a folder or a URL that fsspec knows: {error}")) from error
         self._has_folders = not url.startswith(("s3", "gs", "gcs", "az", "abfs"))
 
+    def require_bucket(self) -> None:
+        """A missing bucket looks like an empty store, and some servers create it at the first write."""
+        bucket = self._root.partition("/")[0]
+        try:
+            if "s3" in self._fs.protocol:
+                self._fs.call_s3("head_bucket", Bucket=bucket)
+        except FileNotFoundError:
+            raise StoreError(f"There is no bucket {bucket!r}. Check its name, or create it first.") from None
+        except PermissionError:  # the user's rights may cover only a folder in it
+            pass
+
     def present(self) -> bool:
         # A server that is away raises an error; it does not look empty, as a lost mount does.
         return True

@@ -234,6 +234,8 @@ class Store:
 
     def _attempt(self, operation: Callable[[Folder | Remote], Answer]) -> Answer:
         backend = Folder(self.url) if self.is_folder else Remote(self.url)
+        if isinstance(backend, Remote) and not self._answered:
+            backend.require_bucket()
         # A lost mount looks like an empty store. Nothing may be written under it or reported missing.
         gone = ConnectionError("its folder is gone")
         if self._answered and not backend.present():

@@ -122,6 +122,13 @@ def test_nothing_outside_or_whole_is_deleted(tmp_path, name):
     assert (tmp_path / "outside").exists()
 
 
+def test_a_mistyped_bucket_is_named_and_not_created(s3_server):
+    store = Store(f"s3://{s3_server.bucket}s/games")
+    for operation in (lambda: store.put("x", b""), store.list, lambda: store.has("x")):
+        with pytest.raises(StoreError, match=f"no bucket '{s3_server.bucket}s'"):
+            operation()
+
+
 def test_an_s3_address_may_not_hold_credentials():
     with pytest.raises(UsageError) as refusal:
         Store("s3://key:hunter2@bucket/chess")
