@@ -7,7 +7,7 @@ from typing import Any
 import chess
 
 from annchess.errors import EngineError
-from annchess.players.base import Limit
+from annchess.players.base import Control, Limit
 from annchess.search.alphabeta import AlphaBeta
 
 _DEPTH = 13
@@ -45,19 +45,19 @@ def _after(opening: str) -> chess.Board:
     return board
 
 
-def _measure(boards: list[chess.Board], limit: Limit) -> Speed:
+def _measure(boards: list[chess.Board], limit: Limit, control: Control | None = None) -> Speed:
     nodes = 0
     with AlphaBeta() as player:
         started = time.process_time()
         for board in boards:
             player.new_game()
-            nodes += player.choose(board, limit).nodes
+            nodes += player.choose(board, limit, control).nodes
         return Speed(nodes, time.process_time() - started)
 
 
-def signature() -> Speed:
+def signature(control: Control | None = None) -> Speed:
     """Search fixed positions to a fixed depth. The nodes change only when the search or evaluation does."""
-    return _measure([*map(_after, _OPENINGS), *map(chess.Board, _ENDINGS)], Limit(depth=_DEPTH))
+    return _measure([*map(_after, _OPENINGS), *map(chess.Board, _ENDINGS)], Limit(depth=_DEPTH), control)
 
 
 def _sunfish_nodes(sunfish: Any, board: chess.Board, seconds: float) -> int:

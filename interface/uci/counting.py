@@ -2,34 +2,45 @@
 
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import chess
 
 from annchess.errors import UsageError
+from annchess.players.base import Control
 
 _DEEPEST = 20
+_PLIES_AT_ONCE = 3
+"""Compiled code does not see `stop`, and counts this deep in about a millisecond."""
 
 
 def report_perft(board: chess.Board, depth: int, stop: threading.Event, send: Callable[..., None]) -> None:
     from annchess.kernel.convert import decode, position_of
     from annchess.kernel.moves import children, legal_moves, perft
 
+    def count(row: Any, plies: int) -> int:
+        if stop.is_set():
+            raise UsageError("perft was stopped.")
+        if plies <= _PLIES_AT_ONCE:
+            return perft(row, plies)
+        return sum(count(child, plies - 1) for child in children(row, legal_moves(row)))
+
     if depth > _DEEPEST:
         raise UsageError(f"The depth of perft is at most {_DEEPEST}.")
-    row = position_of(board)
-    moves, total = legal_moves(row), int(depth == 0)
+    root = position_of(board)
+    moves, total = legal_moves(root), int(depth == 0)
     if depth:
-        for move, child in zip(moves, children(row, moves), strict=True):
-            if stop.is_set():
-                raise UsageError("perft was stopped.")
-            nodes = perft(child, depth - 1)
+        for move, child in zip(moves, children(root, moves), strict=True):
+            nodes = count(child, depth - 1)
             send(f"{decode(move, board.turn).uci()}: {nodes}")
             total += nodes
     send("", f"Nodes searched: {total}")
 
 
-def report_bench(send: Callable[..., None]) -> None:
+def report_bench(stop: threading.Event, send: Callable[..., None]) -> None:
     from annchess.search.bench import signature
 
-    speed = signature()
+    speed = signature(Control(stop=stop))
+    if stop.is_set():
+        raise UsageError("bench was stopped.")
     send(f"Nodes searched: {speed.nodes}", f"Nodes/second: {int(speed.per_second)}")

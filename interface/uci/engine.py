@@ -1,6 +1,8 @@
 """The UCI conversation: each command from the host, and what it sets going."""
 
+import functools
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any
@@ -14,7 +16,7 @@ from annchess.interface.uci.options import DEFAULTS, OPTIONS, parse_setoption
 from annchess.interface.uci.replies import remark
 from annchess.interface.uci.requests import Game, parse_go
 from annchess.interface.uci.thinking import Thinking
-from annchess.interface.uci.worker import PATIENCE, Worker
+from annchess.interface.uci.worker import GRACE, Worker
 from annchess.players.base import Player
 from annchess.players.spec import Spec
 
@@ -24,6 +26,8 @@ class Engine:
 
     def __init__(self, spec: Spec, send: Callable[..., None], fail: Callable[[Exception], None]) -> None:
         self._spec, self._send = spec, send
+        self.ending = False
+        """Set by whoever reads ahead and has seen `quit` or the end of input."""
         self._values = dict(DEFAULTS)
         self._game, self._in_game = Game(), False
         self._unanswered: list[Thinking] = []
@@ -39,34 +43,41 @@ class Engine:
             "go": self._go,
             "stop": self._stop,
             "ponderhit": self._ponderhit,
-            "bench": lambda _: self._count(lambda: report_bench(send)),
+            "bench": lambda _: self._count(report_bench),
             "debug": lambda _: None,
             "register": lambda _: None,
         }
 
-    def handle(self, line: str) -> bool:
-        """Act on one line, skipping words before the first command. False after `quit`."""
+    def command_in(self, line: str) -> tuple[str | None, str]:
+        """The line's first command, whatever words stand before it, and the text after it."""
         for index, word in enumerate(line.split()):
-            if word == "quit":
-                return False
-            if word in self._commands:
-                try:
-                    self._commands[word]("".join(line.split(None, index + 1)[index + 1 :]))
-                except AnnchessError as error:
-                    self._send(remark(f"Error: {error}"))
-                break
-        return True
+            if word == "quit" or word in self._commands:
+                return word, "".join(line.split(None, index + 1)[index + 1 :])
+        return None, ""
+
+    def handle(self, line: str) -> bool:
+        """Act on one line. False after `quit`."""
+        command, text = self.command_in(line)
+        if command in self._commands:
+            try:
+                self._commands[command](text)
+            except AnnchessError as error:
+                self._send(remark(f"Error: {error}"))
+        return command != "quit"
 
     def close(self) -> None:
-        """Answer what was asked, and end any process that the player started."""
+        """Give what was asked a moment to be answered, and end any process that the player started."""
         for thinking in self._searches():
             thinking.stop()
-        for thinking in self._searches():
-            thinking.answered.wait(PATIENCE + 1)
-        if self._counting:
-            wait([self._counting])
-        if self._spec != Spec("advisor"):  # so that a wrong spec is reported though the input was short
+        # Piped commands end before the player has loaded. They get their answers, and a wrong spec its error.
+        if self._searches() or self._counting or self._spec != Spec("advisor"):
             self._worker.wait_until_loaded(unless=lambda: self._worker.compiling)
+        deadline = time.monotonic() + GRACE
+        for thinking in self._searches():
+            thinking.answered.wait(max(deadline - time.monotonic(), 0))
+        if self._counting:
+            wait([self._counting], max(deadline - time.monotonic(), 0))
+        self._stop_counting.set()
         self._worker.close()
 
     def _searches(self) -> list[Thinking]:
@@ -80,7 +91,10 @@ class Engine:
     def _isready(self, _: str) -> None:
         if not self._searches():
             # Once a game has begun, some hosts count this wait against the clock.
-            self._worker.wait_until_loaded(unless=lambda: self._in_game and self._worker.cold)
+            worker = self._worker
+            worker.wait_until_loaded(
+                lambda: (self._in_game and worker.cold) or (self.ending and worker.compiling)
+            )
         self._send("readyok")
 
     def _setoption(self, text: str) -> None:
@@ -109,13 +123,14 @@ class Engine:
         elif board is None:
             raise PositionError("There is no position to count from.")
         else:
-            root, depth, stop = board.copy(stack=False), go.perft, self._stop_counting
-            self._count(lambda: report_perft(root, depth, stop, self._send))
+            self._count(functools.partial(report_perft, board.copy(stack=False), go.perft))
 
-    def _count(self, report: Callable[[], None]) -> None:
+    def _count(self, report: Callable[[threading.Event, Callable[..., None]], None]) -> None:
+        stop = self._stop_counting
+
         def job(_: Player) -> None:
             try:
-                report()
+                report(stop, self._send)
             except Exception as error:
                 self._send(remark(f"Error: {error}"))
 

@@ -1,16 +1,20 @@
 """The engine as a process, on standard input and output."""
 
+import contextlib
 import logging
 import os
+import queue
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from typing import NoReturn
 
 from annchess.errors import UsageError
 from annchess.folders import remove_private_caches
 from annchess.interface.uci.engine import Engine
 from annchess.interface.uci.replies import remark
+from annchess.interface.uci.worker import PATIENCE
 from annchess.players.spec import Spec
 
 
@@ -36,6 +40,19 @@ def _fail(error: Exception) -> NoReturn:
     _exit(2 if isinstance(error, UsageError) else 1)
 
 
+def _read_ahead(commands: Iterable[str], lines: queue.SimpleQueue[str], engine: Engine) -> NoReturn:
+    """Pass on the host's lines up to `quit`, and then end the process even if the engine is stuck."""
+    with contextlib.suppress(OSError):
+        for line in commands:
+            if engine.command_in(line)[0] == "quit":
+                break
+            lines.put(line)
+    engine.ending = True
+    lines.put("quit")
+    time.sleep(PATIENCE)
+    _exit(0)
+
+
 def run_engine(spec: Spec) -> NoReturn:
     """Talk UCI until `quit` or the end of input, then end the process."""
     # Only the protocol gets the host's pipes. A library cannot then print into them, nor on Windows hang
@@ -56,10 +73,11 @@ def run_engine(spec: Spec) -> NoReturn:
 
     logging.getLogger("annchess").addHandler(_Remarks(send))
     engine = Engine(spec, send, _fail)
+    lines = queue.SimpleQueue[str]()
+    threading.Thread(target=_read_ahead, args=(commands, lines, engine), daemon=True).start()
     try:
-        for line in commands:
-            if not engine.handle(line):
-                break
+        while engine.handle(lines.get()):
+            pass
         engine.close()
     except KeyboardInterrupt:
         _exit(130)

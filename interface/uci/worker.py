@@ -17,6 +17,9 @@ from annchess.players.spec import Spec
 PATIENCE = 7.0
 """Seconds of loading that `isready` waits for. Some hosts give up after ten."""
 
+GRACE = 1.5
+"""Seconds that `quit` leaves for last answers, and as many for the player to close."""
+
 POLL = 0.005
 
 
@@ -74,7 +77,7 @@ class Worker:
         closed = self.submit(lambda player: player.close())
         self._thread.shutdown(wait=False)
         if not self.loading:
-            wait([closed], PATIENCE)
+            wait([closed], GRACE)
 
     def _load(self, change: dict[str, str]) -> None:
         values, previous = self._values | change, self._player

@@ -193,6 +193,17 @@ def test_perft(host):
     assert len(lines) == 48 + 2 and "e1g1: 2059" in lines and lines[-1] == "Nodes searched: 97862"
 
 
+def test_a_deep_perft_counts_in_parts(host):
+    assert host.ask("position startpos", "go perft 5", until="Nodes")[-1] == "Nodes searched: 4865609"
+
+
+@pytest.mark.parametrize("command", ["go perft 12", "bench"])
+def test_counting_obeys_stop(host, command):
+    assert host.ask(command, "isready", until="readyok") == ["readyok"]
+    assert "was stopped" in host.ask("stop", until="info string")[-1]
+    assert host.move()
+
+
 def test_a_slow_start_costs_no_game(start, monkeypatch):
     compiled = threading.Event()
     monkeypatch.setattr(worker, "build_player", lambda spec: compiled.wait(600) and build_player(spec))

@@ -58,3 +58,32 @@ def test_uci_is_answered_before_anything_heavy_is_imported():
 )
 def test_a_wrong_spec_ends_the_program(annchess, spec, status, said):
     assert said in annchess("uci", spec, status=status, input="").stderr
+
+
+DEAF = """
+import threading, annchess
+class Deaf(annchess.Player):
+    def choose(self, board, limit, control=None):
+        if limit.infinite:
+            threading.Event().wait()
+        return annchess.Decision(next(iter(board.legal_moves)))
+"""
+
+
+@pytest.mark.parametrize(
+    ("commands", "closes"),
+    [("go perft 12\nquit\n", False), ("go infinite\ngo infinite\n", True), ("uci\n" * 500 + "quit\n", False)],
+    ids=["counting", "a player that ignores stop", "a host that does not read"],
+)
+def test_it_ends_whatever_it_is_doing(tmp_path, commands, closes):
+    (tmp_path / "deaf.py").write_text(DEAF)
+    command, environment = [PROGRAM, "python:factory=deaf.Deaf"], os.environ | {"PYTHONPATH": str(tmp_path)}
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, env=environment) as engine:
+        try:
+            engine.stdin.write(commands.encode())
+            if closes:
+                engine.stdin.close()
+            assert engine.wait(120) == 0
+        finally:
+            engine.kill()
