@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 PARTIAL = ".partial"
 """Ends the name of a file that is still being written."""
 DISK_FULL = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+_EMPTY = 9
+"""Bytes of a compressed file with nothing in it."""
 _SHARING_TRIES = 40 if sys.platform == "win32" else 0
 
 
@@ -170,7 +172,7 @@ def _open_binary(path: Path, keep_unfinished: bool = False) -> Iterator[IO[bytes
                 yield file
         except BaseException as error:
             with contextlib.suppress(OSError):
-                if keep_unfinished and not isinstance(error, WriteError) and partial.stat().st_size:
+                if keep_unfinished and not isinstance(error, WriteError) and partial.stat().st_size > _EMPTY:
                     _keep_unfinished(partial, target)
             raise
         with writing_to(path):

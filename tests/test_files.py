@@ -68,12 +68,16 @@ def test_a_failure_leaves_the_old_file_and_keeps_its_own_error(old, error):
 
 
 def test_unfinished_work_is_kept_without_replacing_anything(old):
-    for name, text in (("out.pgn", "beside"), ("free.pgn", "in place"), ("nothing.pgn", "")):
+    for name, text in (("out.pgn", "goes beside"), ("free.pgn", "takes its place"), ("nothing.zst", "")):
         with pytest.raises(KeyboardInterrupt), open_output(old.with_name(name), keep_unfinished=True) as file:
             file.write(text)
             raise KeyboardInterrupt
     (beside,) = old.parent.glob("out-unfinished-*.pgn")
-    assert contents(old.parent) == {"out.pgn": "old", beside.name: "beside", "free.pgn": "in place"}
+    assert contents(old.parent) == {
+        "out.pgn": "old",
+        beside.name: "goes beside",
+        "free.pgn": "takes its place",
+    }
 
 
 @pytest.mark.parametrize("name", ["out.pgn", "new.pgn.zst"])

@@ -21,8 +21,8 @@ VERSION = 1
 _DESCRIPTION = "model.json"
 
 MOST_BYTES = 2 * 10**9
-"""Of a model's file, and of its arrays unpacked. The poster's take 0.2 GB, and the shipped model's far less."""
-# Untrained networks pack very well. Beyond that allowance, only a made-up file unpacks to many times its size.
+"""Of a model's file, and of its arrays unpacked. The poster's take 0.2 GB."""
+# Untrained networks pack very well. Beyond an allowance for them, such a ratio means a zip bomb.
 _ALLOWANCE, _MOST_RATIO = 5 * 10**8, 50
 _MOST_DESCRIPTION, _MOST_ARRAYS, _MOST_HEADER = 8 * 10**6, 10_000, 10_000
 
@@ -145,8 +145,8 @@ class Model:
 def require_small(origin: str, size: int, most: int = MOST_BYTES) -> None:
     if size > most:
         raise ModelError(
-            f"{origin} takes {size / 1e9:.2f} GB, too much for a model. The limit is {MOST_BYTES / 1e9:g} GB, "
-            f"or {_ALLOWANCE / 1e9:g} GB more than {_MOST_RATIO} times its file if that is less."
+            f"{origin} takes {size / 1e9:.2f} GB, too much for a model. The limit is {_ALLOWANCE / 1e9:g} GB "
+            f"plus {_MOST_RATIO} times its file's size, and at most {MOST_BYTES / 1e9:g} GB."
         )
 
 

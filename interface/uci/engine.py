@@ -70,8 +70,10 @@ class Engine:
         for thinking in self._searches():
             thinking.stop()
         # Piped commands end before the player has loaded. They get their answers, and a wrong spec its error.
-        if self._searches() or self._counting or self._spec != Spec("advisor"):
-            self._worker.wait_until_loaded(unless=lambda: self._worker.compiling)
+        needed = self._counting or self._spec != Spec("advisor")
+        self._worker.wait_until_loaded(
+            unless=lambda: self._worker.compiling or not (needed or self._searches())
+        )
         deadline = time.monotonic() + GRACE
         for thinking in self._searches():
             thinking.answered.wait(max(deadline - time.monotonic(), 0))

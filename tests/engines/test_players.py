@@ -148,7 +148,7 @@ def test_gaviotas_quirks(log, tmp_path, monkeypatch):
     [
         ("hang", "hangs"),
         ("babble", "hangs"),
-        ("crash", "status 1, saying 'segmentation fault'"),
+        ("crash", "status 1. Its last lines: .*'segmentation fault'"),
         ("illegal", "illegal move 'e1e8'"),
         ("null", "illegal move '0000'"),
         ("blank", "illegal move ''"),
