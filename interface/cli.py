@@ -1,11 +1,14 @@
 """The `annchess` command: finds a command's module, and turns failures into one message and a status."""
 
+import contextlib
 import copy
 import gc
 import importlib
 import logging
 import os
+import signal
 import sys
+import tempfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,6 +16,8 @@ import click
 
 from annchess import __version__
 from annchess.errors import AnnchessError, UsageError
+from annchess.files import DISK_FULL
+from annchess.interface import signals
 
 # The summaries stand here so that `--help` imports no command. Each module defines `command`.
 COMMANDS = {
@@ -77,6 +82,17 @@ def annchess() -> None:
     """A chess move advisor that you can train on your own games. Start with `annchess demo`."""
 
 
+def _message(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.errno in DISK_FULL:
+        place = error.filename or f"standard output, or a temporary file in {tempfile.gettempdir()}"
+        return f"Cannot write {place}: {error.strerror}. Free some space, or write to another disk."
+    if isinstance(error, AnnchessError | OSError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use fewer workers or a smaller input."
+    return f"Unexpected {type(error).__name__}: {error}. Run again with --debug for the traceback."
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
     try:
@@ -85,19 +101,13 @@ def run(arguments: Sequence[str]) -> int:
     except click.ClickException as error:
         error.show()
         return error.exit_code
-    except (click.Abort, KeyboardInterrupt):
-        click.echo("Interrupted.", err=True)
-        return 130
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if signals.received or isinstance(error, click.Abort | KeyboardInterrupt):
+            click.echo("Interrupted.", err=True)
+            return 128 + (signals.received or [signal.SIGINT])[0]
         if "--debug" in arguments:
             raise
-        if isinstance(error, AnnchessError | OSError):
-            message = str(error)
-        elif isinstance(error, MemoryError):
-            message = "Out of memory. Use fewer workers or a smaller input."
-        else:
-            message = f"Unexpected {type(error).__name__}: {error}. Run again with --debug for the traceback."
-        click.echo(f"Error: {message}", err=True)
+        click.echo(f"Error: {_message(error)}", err=True)
         return 2 if isinstance(error, UsageError) else 1
 
 
@@ -113,6 +123,10 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+    signals.unwind_on_signals()
     status = run(sys.argv[1:])
+    if status and sys.stdout:
+        with contextlib.suppress(OSError):
+            sys.stdout.close()  # or Python would report a full disk once more as it exits
     gc.freeze()  # Python's last collections would spend most of a second on numba's and Dask's objects.
     sys.exit(status)

@@ -40,7 +40,7 @@ cluster.play
 cluster.training
 cluster.recipes
 cluster.train cluster.demo
-interface.record
+interface.record interface.signals
 interface.options
 interface.report
 interface.terminal

@@ -40,6 +40,7 @@ def command(
         raise AnnchessError(f"{store} has no patterns for {slot_name(slot)}. Try another move or more games.")
     if out is None:
         sys.stdout.writelines(snns_text(patterns))
+        sys.stdout.flush()
         return
     with open_output(out) as file:
         file.writelines(snns_text(patterns))

@@ -9,6 +9,7 @@ from annchess.files import check_output
 from annchess.interface.options.common import emit, result_options, seed_option
 from annchess.interface.options.outputs import MODEL_OUTPUT
 from annchess.interface.options.shell import command_line
+from annchess.interface.signals import exit_on_signals
 from annchess.model.library import load_model, person_path
 from annchess.players.spec import Spec
 
@@ -49,18 +50,19 @@ def command(
     as_json: bool,
 ) -> None:
     """Make a model that plays like one person, from their games."""
-    from annchess.pipeline.imitation.imitate import imitate
-
     paths = [_output(out, "--out")] if out else []
     if name is not None:
         paths.append(_output(person_path(name), "--name"))
-    made = imitate(
-        sources,
-        players,
-        base=base,
-        seed=seed,
-        progress=lambda stage, share: click.echo(f"{share:4.0%} {stage}", err=True),
-    )
+    with exit_on_signals():
+        from annchess.pipeline.imitation.imitate import imitate
+
+        made = imitate(
+            sources,
+            players,
+            base=base,
+            seed=seed,
+            progress=lambda stage, share: click.echo(f"{share:4.0%} {stage}", err=True),
+        )
     paths = paths or [_output(person_path(made.name), "--name")]
     for path in paths:
         made.model.save(path)
