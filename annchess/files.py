@@ -84,9 +84,6 @@ def check_output(
     return path
 
 
-writable = check_output
-
-
 def despite_readers(action: Callable[[], Result]) -> Result:
     """Windows refuses to replace or delete a file while any program has it open, which is seldom for long."""
     for _ in range(_SHARING_TRIES):
