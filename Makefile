@@ -5,9 +5,12 @@ export PATH := $(CURDIR)/$(BIN):$(PATH):/usr/games:$(CURDIR)/.tools/bin
 # Container images often set this. As uv installs no bytecode, each process would compile TensorFlow's source.
 unexport PYTHONDONTWRITEBYTECODE
 
-PIP := $(BIN)/python -m pip install --quiet -c constraints.txt
+# Some of the pinned versions have no builds for later Pythons or for Intel Macs.
+PINS := $(shell $(PYTHON) -c 'import platform, sys; \
+	print("-c constraints.txt" * (sys.version_info < (3, 15) and platform.mac_ver()[2] != "x86_64"))')
+PIP := $(BIN)/python -m pip install --quiet $(PINS)
 # uv is over a minute faster. It does not read pip's settings, such as a mirror, so pip is the second try.
-install = { $(PIP) uv && $(BIN)/python -m uv pip install --quiet -c constraints.txt $(1); } || $(PIP) $(1)
+install = { $(PIP) uv && $(BIN)/python -m uv pip install --quiet $(PINS) $(1); } || $(PIP) $(1)
 
 .PHONY: demo test lint tools
 

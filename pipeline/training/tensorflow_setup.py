@@ -39,7 +39,8 @@ with _without_chatter():
     except Exception as error:  # a broken build can raise anything
         raise AnnchessError(
             f"Training needs TensorFlow, which does not load: {error}. "
-            "Install it with `pip install tensorflow`. Play works without it."
+            "Install it with `pip install tensorflow`. It has builds for Python 3.11 to 3.14, on Linux, "
+            "Windows on x86 and Apple's processors. Play works without it."
         ) from error
 
     _GPUS = tf.config.list_physical_devices("GPU")
