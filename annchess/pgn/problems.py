@@ -1,14 +1,18 @@
 """What was left out and why, and a summary of it that stays small however many games are read."""
 
 import logging
+import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from annchess.errors import InputError
 from annchess.games import Games
 from annchess.pgn.alphabet import restore
 from annchess.pgn.limits import MAX_COMMENT_BYTES, MAX_DEPTH, MAX_GAME_BYTES, MAX_PLIES, MAX_TAG_BYTES, Fault
+from annchess.pgn.unchecked import unchecked_lines
 from annchess.text import counted
 
 log = logging.getLogger(__name__)
@@ -68,6 +72,8 @@ class Batch:
     """Games that the selection did not want."""
     tags: tuple[dict[str, str], ...] = ()
     """All the tags of each game, if they were asked for."""
+    unchecked: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """The `unchecked_games`."""
 
 
 def move_label(text: bytes, ply: int) -> str:
@@ -83,9 +89,15 @@ class Report:
         self.games = self.skipped = self.filtered = self.positions = 0
         self.problems: list[Problem] = []
         self.kinds: Counter[str] = Counter()
+        self.unchecked: Counter[str] = Counter()
+        """Games that a filter could not judge, by what they lack."""
         self._examples = examples
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch, wanted: float = math.inf) -> None:
+        """Unchecked games are counted only up to the last of the `wanted` usable ones."""
+        self.unchecked.update(
+            {what: int((before < wanted).sum()) for what, before in batch.unchecked.items()}
+        )
         positions = int(batch.games.chosen.sum())
         self.count(len(batch.games), batch.skipped, batch.filtered, positions, batch.problems)
 
@@ -115,6 +127,11 @@ class Report:
     def warn(self) -> None:
         if self.kinds:
             log.warning("%s", self.summary(examples=3))
+        self.warn_of_unchecked()
+
+    def warn_of_unchecked(self) -> None:
+        for line in unchecked_lines(self.unchecked):
+            log.warning("%s", line)
 
     def why_no_games(self, players: Sequence[str] = ()) -> str:
         reasons = []
@@ -124,6 +141,7 @@ class Report:
                 reasons.append(
                     f"Is {' or '.join(map(repr, players))} spelled as in the White and Black tags?"
                 )
+        reasons += unchecked_lines(self.unchecked)
         if self.kinds:
             reasons.append(self.summary(examples=3))
         return "\n".join(reasons) or "The input is empty or is not PGN: it has no tags and no moves."

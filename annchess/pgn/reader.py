@@ -1,6 +1,7 @@
 """From chunks to `Games`."""
 
 import dataclasses
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -21,6 +22,7 @@ from annchess.pgn.scan import BODY, BY_NEXT_GAME, ENDING, FAULT, START, STOP, WH
 from annchess.pgn.selection import Selection, chosen_moves, passes_moves, passes_tags
 from annchess.pgn.tag_values import is_double_forfeit
 from annchess.pgn.tags import Tags
+from annchess.pgn.unchecked import unchecked_games
 from annchess.sources.inputs import Sources
 
 EVERYTHING = Selection()
@@ -129,7 +131,8 @@ def parse(
         games, read = games.take(kept), read[kept]
     skipped = int(np.count_nonzero(spans[:, FAULT] > 0))
     every_tag = tags.of_games(read) if with_tags else ()
-    return Batch(games, tuple(problems), skipped, len(spans) - skipped - len(read), every_tag), spans[read]
+    filtered, unchecked = len(spans) - skipped - len(read), unchecked_games(selection, tags, games, read)
+    return Batch(games, tuple(problems), skipped, filtered, every_tag, unchecked), spans[read]
 
 
 def read_chunk(chunk: Chunk, selection: Selection = EVERYTHING, *, tags: bool = False) -> Batch:
@@ -153,9 +156,9 @@ def gather(batches: Iterable[Batch], max_games: int | None, players: Sequence[st
     """`load_games` from batches. `players` are those asked for, to explain finding no game."""
     report, parts = Report(), []
     for batch in batches:
-        wanted = len(batch.games) if max_games is None else max_games - report.games
+        wanted = math.inf if max_games is None else max_games - report.games
         parts.append(batch.games if wanted >= len(batch.games) else batch.games.take(slice(wanted)))
-        report.add(batch)
+        report.add(batch, wanted)
         if max_games is not None and report.games >= max_games:
             break
     report.require_games(players)

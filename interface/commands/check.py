@@ -58,6 +58,8 @@ def command(
         report.warn()
         if not (report.games or report.filtered or report.kinds):
             log.warning("%s", report.why_no_games())
+    else:
+        report.warn_of_unchecked()
     result = {
         "games": report.games,
         "skipped": report.skipped,

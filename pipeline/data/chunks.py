@@ -39,6 +39,8 @@ class ChunkIndex:
     """How many problems there were of each kind."""
     problems: tuple[Problem, ...]
     """The first of each kind. `file` holds only what follows the input's name, for a member of a zip."""
+    unchecked: dict[str, int] = dataclasses.field(default_factory=dict)
+    """As in a `Report`. Stored only if there are any."""
 
     def add_to(self, report: Report, file: str) -> None:
         before = report.kinds.copy()
@@ -46,6 +48,7 @@ class ChunkIndex:
         report.count(len(self.hashes), self.skipped, self.filtered, 0, named)
         before.update(self.kinds)
         report.kinds = before
+        report.unchecked.update(self.unchecked)
 
 
 def filters_of(selection: Selection) -> dict[str, Any]:
@@ -106,6 +109,7 @@ def parse_chunk(store: Store, selection: Selection, ref: ChunkRef, version: int 
         "filtered": report.filtered,
         "kinds": report.kinds,
         "problems": [dataclasses.asdict(problem) for problem in report.problems],
+        **({"unchecked": report.unchecked} if report.unchecked else {}),
     }
     left_out = CLOCK_COLUMNS if version == 1 else ()
     columns = {name: column for name, column in batch.games.arrays().items() if name not in left_out}

@@ -1,0 +1,48 @@
+"""Games that a filter cannot judge, because they lack what it asks about."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from annchess.games import Games, Speed
+from annchess.pgn.names import sides_of
+from annchess.pgn.selection import Selection
+from annchess.pgn.tags import Tags
+from annchess.text import counted
+
+# Stores keep these keys.
+_WORDING = {
+    "rating": "--min-elo or --max-elo could not apply to {} without ratings: left out.",
+    "date": "--since or --until could not apply to {} without a date: left out.",
+    "speed": "--speed could not apply to {} of unknown speed: left out.",
+    "termination": "--no-abandoned could not apply to {} without a Termination tag: kept.",
+    "clock": "--min-clock could not apply to {} without clocks: kept whole.",
+}
+
+
+def unchecked_games(
+    selection: Selection, tags: Tags, games: Games, read: np.ndarray
+) -> dict[str, np.ndarray]:
+    """By what they lack: for each such game of a chunk, how many usable ones came before it.
+
+    `games` are the usable ones, and `read` their indices in `tags`.
+    """
+    lacking, sides = {}, np.ones((len(tags), 2), bool)
+    if selection.players:
+        sides = sides_of(tags.players, selection.players)
+    wanted = sides.any(axis=1)
+    if selection.min_elo is not None or selection.max_elo is not None:
+        lacking["rating"] = np.flatnonzero((sides & (tags.ratings <= 0)).any(axis=1))
+    if selection.since or selection.until:
+        lacking["date"] = np.flatnonzero(wanted & (tags.dates <= 0))
+    if selection.speeds and Speed.UNKNOWN not in selection.speeds:
+        lacking["speed"] = np.flatnonzero(wanted & (tags.speeds == Speed.UNKNOWN))
+    if selection.no_abandoned:
+        lacking["termination"] = read[~tags.column(bool, bool, "Termination")[read]]
+    if selection.min_clock:
+        lacking["clock"] = np.delete(read, games.game_of_move()[~np.isnan(games.clocks)])
+    return {what: np.searchsorted(read, found) for what, found in lacking.items() if len(found)}
+
+
+def unchecked_lines(counts: Mapping[str, int]) -> list[str]:
+    return [text.format(counted(counts[what], "game")) for what, text in _WORDING.items() if counts.get(what)]
