@@ -46,6 +46,7 @@ from .pipeline.recipes.alphazero.settings import AlphaZeroSettings as AlphaZeroS
 from .pipeline.recipes.alphazero.settings import SelfPlaySettings as SelfPlaySettings
 from .pipeline.recipes.linear.settings import QLearningSettings as QLearningSettings
 from .pipeline.recipes.linear.settings import SarsaSettings as SarsaSettings
+from .pipeline.recipes.nnue.settings import NnueSettings as NnueSettings
 from .pipeline.recipes.poster.settings import PosterSettings as PosterSettings
 from .pipeline.recipes.standard.settings import StandardSettings as StandardSettings
 from .pipeline.store.store import Store as Store

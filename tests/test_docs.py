@@ -45,6 +45,8 @@ epochs = 1
 blocks = 0
 channels = 2
 positions = 300
+teacher = "stockfish:depth=1"
+epochs = 1
 generations = 1
 games = 2
 nodes = 2

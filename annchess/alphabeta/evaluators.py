@@ -10,12 +10,13 @@ import numpy as np
 from annchess.alphabeta.state import Frame, State
 from annchess.evaluation.accumulator import fill, update
 from annchess.evaluation.classic import classic, material
+from annchess.evaluation.nnue import nnue
 from annchess.evaluation.positional import positional
 from annchess.kernel.jit import inline
 from annchess.kernel.pointers import aligned_zeros
 from annchess.kernel.position import Position
 
-POSITIONAL, CLASSIC, MATERIAL = range(3)
+POSITIONAL, CLASSIC, MATERIAL, NNUE = range(4)
 
 
 @dataclass(frozen=True)
@@ -56,4 +57,6 @@ def evaluate(state: State, frame: Frame, position: Position) -> int:
     """Centipawns for the side to move, in the frame that holds `position`."""
     if state.evaluation == POSITIONAL:
         return positional(position)
+    if state.evaluation == NNUE:
+        return nnue(state.weights, state.width, position, frame.accumulator)
     return classic(position) if state.evaluation == CLASSIC else material(position)

@@ -1,4 +1,8 @@
-"""The transposition table: buckets of two entries, each a whole key and a word of packed fields."""
+"""The transposition table: buckets of two entries, each a whole key and a word of packed fields.
+
+Threads share it without locks. A key is stored XOR its fields, so that an entry whose two words come from
+different writers matches no position, and its move is never played in the wrong one.
+"""
 
 from typing import Any
 
@@ -21,6 +25,10 @@ def attach_table(state: State, megabytes: int) -> np.ndarray:
     table = aligned_zeros(buckets * _BUCKET_WORDS, np.int64).reshape(buckets, _BUCKET_WORDS)
     state.table_address, state.table_mask = table.ctypes.data, buckets - 1
     return table
+
+
+def share_table(owner: State, other: State) -> None:
+    other.table_address, other.table_mask, other.age = owner.table_address, owner.table_mask, owner.age
 
 
 @inline
@@ -57,7 +65,8 @@ def _bucket(state: State, key: int) -> Any:
 @inline
 def probe(state: State, key: int) -> int:
     bucket = _bucket(state, key)
-    return bucket[1] if bucket[0] == key else bucket[3] if bucket[2] == key else 0
+    first, second = bucket[1], bucket[3]
+    return first if bucket[0] ^ first == key else second if bucket[2] ^ second == key else 0
 
 
 @inline
@@ -68,9 +77,9 @@ def store_entry(
     bucket, stored = _bucket(state, key), probe(state, key)
     if bound != EXACT and depth_in(stored) > depth + 3 and stored >> 58 == state.age:
         return
-    first = bucket[0] == key or depth >= depth_in(bucket[1]) or bucket[1] >> 58 != state.age
+    first = bucket[0] ^ bucket[1] == key or depth >= depth_in(bucket[1]) or bucket[1] >> 58 != state.age
     # Mates are stored as distances from this node, because it may be reached again at another ply.
     score += ply if score > DECIDED else -ply if score < -DECIDED else 0
     fields = (move or move_in(stored)) | (score + 0x8000) << 16 | (static_eval + 0x8000) << 32
-    bucket[0 if first else 2] = key
-    bucket[1 if first else 3] = fields | depth << 48 | bound << 56 | state.age << 58
+    fields |= depth << 48 | bound << 56 | state.age << 58
+    bucket[0 if first else 2], bucket[1 if first else 3] = key ^ fields, fields

@@ -1,10 +1,11 @@
 """Outside engines as players: the specs `stockfish`, `gaviota` and `uci`."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import chess
 
+from annchess.engines.bulk import search_all
 from annchess.engines.locate import KNOWN_ENGINES, engine_command
 from annchess.engines.options import settings_in
 from annchess.engines.search import search
@@ -73,6 +74,17 @@ class EnginePlayer(Player):
                 engine.wait_until_ready()
             self._has_searched = True
             return search(engine.process, board, limit, control, self._timeout)
+
+    @property
+    def searches_in_bulk(self) -> bool:
+        """A time limit would run while a search waits for its turn."""
+        return self._spec.kind == "stockfish" and self._limit != NO_LIMIT and self._limit.time is None
+
+    def search_all(self, fens: Sequence[str]) -> Iterator[tuple[chess.Move, int | None]]:
+        """As `bulk.search_all`, at the spec's limits. Only if `searches_in_bulk`."""
+        with self._running() as engine:
+            self._has_searched = True
+            yield from search_all(engine.process, fens, self._limit, self._timeout)
 
     def new_game(self, seed: int | None = None) -> None:
         """UCI has no way to seed an engine."""

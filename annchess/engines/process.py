@@ -11,7 +11,7 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,16 +29,19 @@ if sys.platform == "win32":
 _CHUNK = 1 << 16
 _SECONDS_TO_QUIT = 1.0
 _LAST_LINES, _LONGEST_LINE = 5, 200
+_BULK_PAUSE = 0.005
 
 _Incoming = queue.Queue[list[str] | None]
 
 
-def _read(pipe: IO[bytes], incoming: _Incoming, closed: threading.Event) -> None:
+def _read(pipe: IO[bytes], incoming: _Incoming, closed: threading.Event, in_bulk: threading.Event) -> None:
     rest = b""
     with pipe:
         while not closed.is_set() and (chunk := pipe.read(_CHUNK)):
             whole, _, rest = (rest[-_CHUNK:] + chunk).rpartition(b"\n")
             incoming.put(whole.decode(errors="replace").splitlines())
+            if in_bulk.is_set():
+                closed.wait(_BULK_PAUSE)
     incoming.put(rest.decode(errors="replace").splitlines())
     incoming.put(None)
 
@@ -70,7 +73,7 @@ class EngineProcess:
         self._last_lines: deque[str] = deque(maxlen=_LAST_LINES)
         self._incoming: _Incoming = queue.Queue(maxsize=64)
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._ended = False
+        self._ended, self._in_bulk = False, threading.Event()
         cleanup = contextlib.ExitStack()
         self._release = weakref.finalize(self, cleanup.close)
         try:
@@ -100,7 +103,9 @@ class EngineProcess:
         cleanup.callback(watchdog.kill)
         cleanup.callback(_kill, engine)  # before the watchdog goes, so that the engine is never unwatched
         incoming, closed = self._incoming, threading.Event()
-        threading.Thread(target=_read, args=(engine.stdout, incoming, closed), daemon=True).start()
+        threading.Thread(
+            target=_read, args=(engine.stdout, incoming, closed, self._in_bulk), daemon=True
+        ).start()
         threading.Thread(target=_write, args=(engine.stdin, self._outgoing), daemon=True).start()
 
         def free_the_reader() -> None:
@@ -130,6 +135,15 @@ class EngineProcess:
             self._lines.extend(lines or ())
             self._last_lines.extend(lines or ())
         return self._lines.popleft()
+
+    @contextlib.contextmanager
+    def reading_in_bulk(self) -> Iterator[None]:
+        """Let lines gather before reading them. Waking for each costs a third as much as a shallow search."""
+        self._in_bulk.set()
+        try:
+            yield
+        finally:
+            self._in_bulk.clear()
 
     def cpu_seconds(self) -> float:
         """Processor time used so far by the engine and all that it has started."""

@@ -1,5 +1,6 @@
 """The static evaluations of Stockfish and Gaviota, for many positions in one exchange."""
 
+import contextlib
 import re
 import threading
 import time
@@ -22,6 +23,8 @@ from annchess.kernel.moves import children, legal_moves
 from annchess.kernel.position import checkers, load
 
 MOST_CENTIPAWNS = 10_000
+_BULK = 1000
+"""From this many positions on, throughput matters and a few milliseconds of delay do not."""
 
 
 class StaticEvaluator(ABC):
@@ -45,7 +48,12 @@ class StaticEvaluator(ABC):
 
     def evaluate(self, rows: np.ndarray) -> np.ndarray:
         """int32[n]: centipawns for the side to move in each kernel row. Blind to mate and to draws."""
-        return self._ask(lambda process: self._exchange(process, rows) if len(rows) else [])
+
+        def exchange(process: EngineProcess) -> list[float]:
+            with process.reading_in_bulk() if len(rows) >= _BULK else contextlib.nullcontext():
+                return self._exchange(process, rows) if len(rows) else []
+
+        return self._ask(exchange)
 
     def evaluate_after(self, row: np.ndarray, moves: np.ndarray) -> np.ndarray:
         """What `evaluate` gives for the position after each of one or more legal moves, uint16[n]."""

@@ -49,12 +49,17 @@ def phase(position: Position) -> int:
 
 
 @inline
+def lead_in(position: Position, piece: int) -> int:
+    """How many more pieces of a type the side to move has."""
+    return count(position[piece - 1] & position.us) - count(position[piece - 1] & position.them)
+
+
+@inline
 def material(position: Position) -> int:
     """The lead of the side to move, in centipawns."""
     lead = 0
     for piece in range(PAWN, KING):
-        pieces = position[piece - 1]
-        lead += PIECE_VALUES[piece] * (count(pieces & position.us) - count(pieces & position.them))
+        lead += PIECE_VALUES[piece] * lead_in(position, piece)
     return lead
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from annchess.evaluation.bare_king import NO_MATE, mate_tables, plies_to_mate
 from annchess.evaluation.base import CENTIPAWNS, MATE
+from annchess.evaluation.nnue import fresh_nnue
 from annchess.evaluation.positional import positional
 from annchess.kernel.attacks import king_attacks
 from annchess.kernel.bits import bit, count, lowest, widen
@@ -57,11 +58,16 @@ class Workspace(NamedTuple):
     """uint16[MAX_MOVES]."""
     tables: np.ndarray
     """From `mate_tables`."""
+    weights: int
+    width: int
+    accumulator: int
+    """These three are as `nnue` takes them. With a width of 0 the static evaluation is `positional`."""
 
 
-def workspace() -> Workspace:
+def workspace(weights: int, width: int, accumulator: int) -> Workspace:
     rows, pending, frames = (np.zeros((_MOST_PLIES + 1, width), np.int64) for width in (FIELDS, MAX_MOVES, 4))
-    return Workspace(rows, pending, frames, np.zeros(MAX_MOVES, np.uint16), mate_tables())
+    scratch = np.zeros(MAX_MOVES, np.uint16)
+    return Workspace(rows, pending, frames, scratch, mate_tables(), weights, width, accumulator)
 
 
 @inline
@@ -73,10 +79,15 @@ def _mate_score(plies: int, proven: bool) -> int:
 
 
 @inline
-def _stand_pat(position: Position) -> int:
+def _stand_pat(position: Position, work: Workspace) -> int:
     """A lead fades as the fifty-move rule nears, so that the side ahead looks for progress."""
     fade = min(max(position.quiet_plies - _FADE_FROM, 0), _FADE_OVER) / _FADE_OVER
-    return int(min(max(positional(position), -LARGEST_LEAD), LARGEST_LEAD) * (1 - fade))
+    score = (
+        fresh_nnue(work.weights, work.width, position, work.accumulator)
+        if work.width
+        else positional(position)
+    )
+    return int(min(max(score, -LARGEST_LEAD), LARGEST_LEAD) * (1 - fade))
 
 
 @jit
@@ -102,7 +113,7 @@ def _expand(position: Position, ply: int, beta: int, last_target: int, work: Wor
     if three_pieces:
         return 0, 0
 
-    best = -BEYOND_MATE if in_check and ply < _MOST_PLIES else _stand_pat(position)
+    best = -BEYOND_MATE if in_check and ply < _MOST_PLIES else _stand_pat(position, work)
     if best >= beta or ply == _MOST_PLIES:
         return best, 0
     # Nothing here depends on the window, so a narrow one gives the same value as a wide one.

@@ -1,8 +1,9 @@
-"""The `quiescent` evaluation: captures played out, and a dislike of repeating unless behind."""
+"""The `quiescent` and `nnue` evaluations: captures played out, and a dislike of repeating unless behind."""
 
 import numpy as np
 
 from annchess.evaluation.base import CENTIPAWNS, MATE, Evaluation
+from annchess.evaluation.nnue import Nnue
 from annchess.evaluation.quiescence import (
     BEYOND_MATE,
     LARGEST_LEAD,
@@ -17,6 +18,7 @@ from annchess.kernel.convert import Line
 from annchess.kernel.endings import repetitions
 from annchess.kernel.jit import jit
 from annchess.kernel.moves import generate
+from annchess.kernel.pointers import aligned_zeros
 from annchess.kernel.position import FIELDS, Position, load, play, store
 
 _EARLIEST_THIRD_TIME = 8
@@ -76,8 +78,12 @@ def _values(rows: np.ndarray, work: Workspace) -> np.ndarray:
 
 
 class Quiescent(Evaluation):
-    def __init__(self) -> None:
-        self._work = workspace()
+    """Quiet positions get the value of `network`, or without one that of `positional`."""
+
+    def __init__(self, network: Nnue | None = None) -> None:
+        width, self._weights = network or (0, np.zeros(0, np.int16))
+        self._accumulator = aligned_zeros(2 * width, np.int16)
+        self._work = workspace(self._weights.ctypes.data, width, self._accumulator.ctypes.data)
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         return _values(rows, self._work)

@@ -13,8 +13,8 @@ from annchess.model.library import DEFAULT, DEFAULT_PATH, load_model, locate
 from annchess.players.registry import KINDS
 from annchess.players.spec import Spec
 
-_ENGINE_KINDS = (*KNOWN_ENGINES, "uci")
-_FOREIGN_KINDS = (*_ENGINE_KINDS, "python")
+ENGINE_KINDS = (*KNOWN_ENGINES, "uci")
+_FOREIGN_KINDS = (*ENGINE_KINDS, "python")
 """Their keys are for other people's code, whatever they look like."""
 
 
@@ -39,14 +39,15 @@ def _parts(spec: Spec) -> list[Spec]:
     return found
 
 
-def _model_of(part: Spec) -> str | None:
-    reference = part.options.get("model")
-    return reference if reference and reference != DEFAULT and part.kind not in _FOREIGN_KINDS else None
+def _models_of(part: Spec) -> dict[str, str]:
+    """The part's keys that name a model other than the shipped one, with their values."""
+    keys = () if part.kind in _FOREIGN_KINDS else ("model", "nnue")
+    return {key: value for key in keys if (value := part.options.get(key)) and value != DEFAULT}
 
 
 def model_files(spec: Spec) -> dict[str, Path]:
-    """The files on this machine that the spec's `model` keys stand for. Workers read URLs themselves."""
-    references = filter(None, map(_model_of, _parts(spec)))
+    """The files on this machine that the spec's models stand for. Workers read URLs themselves."""
+    references = (reference for part in _parts(spec) for reference in _models_of(part).values())
     return {reference: Path(locate(reference)) for reference in references if "://" not in reference}
 
 
@@ -54,8 +55,10 @@ def for_task(spec: Spec, models: Mapping[str, Path]) -> Spec:
     """The spec as a worker plays it: with its own copies of the models, and on one core."""
 
     def localised(part: Spec) -> Spec:
-        if (reference := _model_of(part)) and reference in models:
-            part = part.with_options(model=models[reference])
+        copies = {
+            key: models[reference] for key, reference in _models_of(part).items() if reference in models
+        }
+        part = part.with_options(**copies)
         return part.with_options(workers=1) if part.kind == "mpc" else part
 
     return _mapped(spec, localised)
@@ -74,14 +77,15 @@ def _digest(file: str | Path) -> str:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
-def identity(spec: Spec) -> list[str]:
+def identity(spec: Spec, *, shipped_model: bool = True) -> list[str]:
     """The spec's text, then the SHA-256 of each model and engine program that it uses on this machine."""
-    digests = [str(spec), *map(_digest, filter(os.path.isfile, [DEFAULT_PATH]))]
+    digests = [str(spec), *map(_digest, filter(os.path.isfile, [DEFAULT_PATH] * shipped_model))]
     for part in _parts(spec):
-        if (reference := _model_of(part)) and "://" in reference:
-            digests.append(hashlib.sha256(load_model(reference).to_bytes()).hexdigest())
-        elif reference:
-            digests.append(_digest(locate(reference)))
+        for reference in _models_of(part).values():
+            if "://" in reference:
+                digests.append(hashlib.sha256(load_model(reference).to_bytes()).hexdigest())
+            else:
+                digests.append(_digest(locate(reference)))
         programs = (find_program(words[0]) for words in _commands(part) if words)
         digests += [_digest(program) for program in programs if program and os.access(program, os.R_OK)]
     return digests
@@ -92,7 +96,7 @@ def named_files(specs: Iterable[Spec]) -> dict[str, str]:
     words = []
     for part in (part for spec in specs for part in _parts(spec)):
         words += [word.split("=")[-1] for command in _commands(part) for word in command[1:]]
-        words += part.options.values() if part.kind in _ENGINE_KINDS else []
+        words += part.options.values() if part.kind in ENGINE_KINDS else []
     found = {word: Path(word).stat() for word in words if os.path.isfile(word)}  # noqa: PTH113
     return {word: f"{status.st_size} {status.st_mtime_ns}" for word, status in found.items()}
 
@@ -109,8 +113,7 @@ def files_read(text: str) -> Iterator[str]:
             yield from part.options.values()
             for words in filter(None, _commands(part)):
                 yield from (find_program(words[0]) or "", *words, *(word.split("=")[-1] for word in words))
-            if reference := _model_of(part):
-                yield locate(reference)
+            yield from map(locate, _models_of(part).values())
             package = part.options.get("factory", "").replace(":", ".").partition(".")[0]
             if package and (module := importlib.util.find_spec(package)):
                 yield module.origin or ""

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from annchess.matches.results import Match
 from annchess.model.file import Model
-from annchess.model.library import load_model
-from annchess.players.evaluations import EVALUATIONS
+from annchess.model.library import DEFAULT, load_model
+from annchess.model.nnue import load_nnue
+from annchess.players.evaluations import evaluation_in
 from annchess.players.levels import LEVELS
 from annchess.players.spec import Spec
 
@@ -18,12 +19,15 @@ def evaluation_of(advisor: Spec) -> str:
     """The evaluation that an advisor's spec comes to. Unlike building the advisor, this needs no engine."""
     level = advisor.choice("level", None, LEVELS)
     usual = LEVELS[level].eval if level else load_model(advisor.options.get("model")).play.eval
-    return advisor.choice("eval", usual, EVALUATIONS)
+    return evaluation_in(advisor, usual)
 
 
 def baseline_for(advisor: Spec) -> Spec:
     """The advisor's evaluation playing alone."""
     evaluation = evaluation_of(advisor)
+    if evaluation == "nnue":
+        network = advisor.options.get("nnue") or advisor.options.get("model") or DEFAULT
+        return Spec("depth0", {"eval": evaluation, "nnue": network})
     needed = ("cmd", "model") if evaluation == "learned" else ("cmd",)
     return Spec("depth0", {"eval": evaluation} | {k: v for k, v in advisor.options.items() if k in needed})
 
@@ -67,5 +71,7 @@ class Sweep:
 
     def tuned_model(self) -> Model:
         """The advisor's model with the best A, and the evaluation that this A belongs to."""
-        model = load_model(self.advisor.options.get("model"))
-        return replace(model, play=replace(model.play, a=self.best_a, eval=evaluation_of(self.advisor)))
+        model, evaluation = load_model(self.advisor.options.get("model")), evaluation_of(self.advisor)
+        if evaluation == "nnue":
+            model = replace(model, nnue=load_nnue(self.advisor.options.get("nnue"), model))
+        return replace(model, play=replace(model.play, a=self.best_a, eval=evaluation))

@@ -19,6 +19,7 @@ from annchess.kernel.slots import MOVE_TABLE
 FORMAT = "annchess-model"
 VERSION = 1
 _DESCRIPTION = "model.json"
+_NNUE = "nnue.annchess"
 
 MOST_BYTES = 2 * 10**9
 """Of a model's file, and of its arrays unpacked. The poster's take 0.2 GB."""
@@ -58,13 +59,15 @@ class PlaySettings:
 @dataclass(frozen=True)
 class Model:
     recipe: str
-    """`standard`, `poster`, `alphazero` or `linear`: what reads the arrays."""
+    """`standard`, `poster`, `alphazero`, `linear` or `nnue`: what reads the arrays."""
     inputs: str
     """The name of the input encoding that the networks were trained on."""
     arrays: dict[str, np.ndarray]
     play: PlaySettings = PlaySettings()
     about: dict[str, Any] = field(default_factory=dict)
     """JSON: the settings, data and figures of the run. `elo_range` maps a scale to its trained range."""
+    nnue: "Model | None" = None
+    """The network that `eval=nnue` uses when the spec names none."""
 
     def require_inputs(self, computed: str) -> None:
         if self.inputs != computed:
@@ -96,6 +99,8 @@ class Model:
                 member = io.BytesIO()
                 np.save(member, array, allow_pickle=False)
                 archive.writestr(zipfile.ZipInfo(f"{name}.npy"), member.getvalue(), zipfile.ZIP_DEFLATED, 1)
+            if self.nnue:
+                archive.writestr(zipfile.ZipInfo(_NNUE), self.nnue.to_bytes())
         return content.getvalue()
 
     @staticmethod
@@ -103,8 +108,11 @@ class Model:
         return Model.read(io.BytesIO(content), origin)
 
     @staticmethod
-    def read(file: IO[bytes], origin: str) -> "Model":
-        """Sizes are checked before anything is unpacked. `origin` names the file in error messages."""
+    def read(file: IO[bytes], origin: str, *, carried: bool = False) -> "Model":
+        """Sizes are checked before anything is unpacked. `origin` names the file in error messages.
+
+        A model that another has `carried` carries none itself.
+        """
         require_small(origin, size := file.seek(0, io.SEEK_END))
         try:
             with zipfile.ZipFile(file) as archive:
@@ -118,7 +126,12 @@ class Model:
                     for name in archive.namelist()
                     if name.endswith(".npy")
                 }
-            return Model(description["recipe"], description["inputs"], arrays, play, description["about"])
+                nnue = None
+                if _NNUE in archive.namelist() and not carried:
+                    with archive.open(_NNUE) as member:
+                        nnue = Model.read(member, origin, carried=True)
+            recipe, inputs, about = (description[key] for key in ("recipe", "inputs", "about"))
+            return Model(recipe, inputs, arrays, play, about, nnue)
         except (
             zipfile.BadZipFile,
             zlib.error,

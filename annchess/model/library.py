@@ -58,7 +58,7 @@ def locate(reference: str | None) -> str:
                 return str(people_folder() / f"{name}{SUFFIX}")
     known = ", ".join([DEFAULT, *saved])
     raise ModelError(
-        f"There is no model {reference}. Give a file made by train or imitate, or one of: {known}."
+        f"There is no model {reference}. Give a file made by train, learn or imitate, or one of: {known}."
     )
 
 

@@ -51,6 +51,10 @@ def policy_of(model: Model) -> Policy:
     """The policy that plays a model, built once for as long as the model lives."""
     if model.recipe == "linear":
         raise ModelError("This model has action values and no networks. Play it as linear:model=FILE.")
+    if model.recipe == "nnue":
+        raise ModelError(
+            "This file is an evaluation and predicts no moves. Give it as nnue=FILE, not model=FILE."
+        )
     if model.recipe not in _POLICIES:
         raise ModelError(f"The model's recipe is {model.recipe!r}, not {' or '.join(_POLICIES)}.")
     with _building:

@@ -18,7 +18,7 @@ from annchess.model.library import load_model
 from annchess.model.policy import MoveScores, policy_of
 from annchess.players.advice import Advice, MoveAdvice, variation_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
-from annchess.players.evaluations import EVALUATIONS, build_evaluation
+from annchess.players.evaluations import build_evaluation, evaluation_in
 from annchess.players.levels import LEVELS
 from annchess.players.root import root_moves
 from annchess.players.spec import Spec
@@ -125,12 +125,12 @@ def _warn_if_untrained(model: Model, play: PlaySettings) -> None:
 
 def build_advisor(spec: Spec) -> Advisor:
     """The spec's own keys beat its level, which beats what the model stores."""
-    spec.allow("model", "elo", "scale", "speed", "level", "a", "eval", "cmd", "temperature", "seed")
+    spec.allow("model", "elo", "scale", "speed", "level", "a", "eval", "cmd", "nnue", "temperature", "seed")
     level, seed = spec.choice("level", None, LEVELS), spec.integer("seed", None)
     settings = {name: getattr(LEVELS[level], name) for name in _SETTINGS} if level else {}
     own = {
         "a": spec.number("a", None, high=1e6),
-        "eval": spec.choice("eval", None, EVALUATIONS),
+        "eval": evaluation_in(spec, None),
         "temperature": spec.number("temperature", None, high=1e6),
         "elo": spec.integer("elo", None, 1, 9999),
         "scale": spec.choice("scale", None, [source.name.lower() for source in Site]),
@@ -141,5 +141,7 @@ def build_advisor(spec: Spec) -> Advisor:
     play = replace(model.play, **settings)
     if own["elo"] or own["scale"]:
         _warn_if_untrained(model, play)
-    evaluation = build_evaluation(play.eval, model, Context.stored_in(play), spec.options.get("cmd"))
+    evaluation = build_evaluation(
+        play.eval, model, Context.stored_in(play), spec.options.get("cmd"), spec.options.get("nnue")
+    )
     return Advisor(model, evaluation=evaluation, seed=seed, **settings)

@@ -12,7 +12,7 @@ from annchess.model.library import load_model
 from annchess.model.linear import Linear
 from annchess.players.advice import variation_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
-from annchess.players.evaluations import EVALUATIONS, build_evaluation
+from annchess.players.evaluations import build_evaluation, evaluation_in
 from annchess.players.root import root_moves
 from annchess.players.spec import Spec
 
@@ -56,12 +56,14 @@ class RandomMover(Player):
 
 
 def build_depth0(spec: Spec) -> Depth0:
-    spec.allow("eval", "cmd", "model", "seed")
-    name, seed = spec.choice("eval", "classic", EVALUATIONS), spec.integer("seed", 0)
+    spec.allow("eval", "cmd", "nnue", "model", "seed")
+    name, seed = evaluation_in(spec, "classic"), spec.integer("seed", 0)
     if "model" in spec.options and name != "learned":
         raise UsageError("depth0 reads a model only for eval=learned. To play a model, use advisor:model=...")
     model = load_model(spec.options.get("model")) if name == "learned" else None
-    return Depth0(build_evaluation(name, model, cmd=spec.options.get("cmd")), seed)
+    return Depth0(
+        build_evaluation(name, model, None, spec.options.get("cmd"), spec.options.get("nnue")), seed
+    )
 
 
 def build_linear(spec: Spec) -> Depth0:

@@ -1,13 +1,16 @@
 """The registry of evaluations. Importing it loads no compiled code."""
 
 import pkgutil
+from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from annchess.errors import UsageError
+from annchess.players.spec import Default, Spec
 
 if TYPE_CHECKING:
     from annchess.alphabeta.evaluators import Evaluator
     from annchess.evaluation.base import Evaluation
+    from annchess.evaluation.nnue import Nnue
     from annchess.features.context import Context
     from annchess.model.file import Model
 
@@ -24,20 +27,46 @@ _ENTRIES = {
     "classic": _Entry("annchess.evaluation.classic:Classic", "CLASSIC"),
     "material": _Entry("annchess.evaluation.classic:Material", "MATERIAL"),
     "quiescent": _Entry("annchess.evaluation.quiescent:Quiescent", "POSITIONAL"),
+    "nnue": _Entry("annchess.evaluation.quiescent:Quiescent", "NNUE"),
     "learned": _Entry("annchess.model.learned_evaluation:Learned"),
     **dict.fromkeys(OUTSIDE, _Entry("annchess.engines.evaluation:Outside")),
 }
 EVALUATIONS = tuple(_ENTRIES)
 IN_SEARCH = tuple(name for name, entry in _ENTRIES.items() if entry.case)
+SEARCH_DEFAULT = "quiescent"
+"""The evaluation of a searching player whose spec names none."""
+
+
+def evaluation_in(spec: Spec, default: Default, choices: Collection[str] = EVALUATIONS) -> str | Default:
+    """The name of a spec's evaluation. Giving `nnue` implies `eval=nnue`."""
+    return spec.choice("eval", "nnue" if "nnue" in spec.options else default, choices)
+
+
+def _network_for(name: str, model: "Model | None", nnue: str | None) -> "Nnue | None":
+    if name == "nnue":
+        from annchess.evaluation.nnue import Nnue
+        from annchess.model.nnue import load_nnue
+
+        return Nnue.packed(load_nnue(nnue, model).arrays)
+    if nnue is not None:
+        raise UsageError(f"nnue names the network for eval=nnue; eval={name} needs none.")
+    return None
 
 
 def build_evaluation(
-    name: str, model: "Model | None" = None, context: "Context | None" = None, cmd: str | None = None
+    name: str,
+    model: "Model | None" = None,
+    context: "Context | None" = None,
+    cmd: str | None = None,
+    nnue: str | None = None,
 ) -> "Evaluation":
-    """`model` (default: the shipped one) and `context` matter to `learned`, and `cmd` to outside engines."""
+    """`learned` takes `model` (default: the shipped one) and `context`, and outside engines take `cmd`.
+
+    `nnue` takes the file `nnue`, or else the network that `model` carries.
+    """
     if name not in EVALUATIONS:
         raise UsageError(f"Unknown evaluation {name!r}. The evaluations are: {', '.join(EVALUATIONS)}.")
-    build = pkgutil.resolve_name(_ENTRIES[name].evaluation)
+    build, network = pkgutil.resolve_name(_ENTRIES[name].evaluation), _network_for(name, model, nnue)
     if name in OUTSIDE:
         return build(name, cmd)
     if cmd is not None:
@@ -48,11 +77,13 @@ def build_evaluation(
 
         model = model or load_model()
         return build(policy_of(model), context or Context.stored_in(model.play))
-    return build()
+    return build(network) if network else build()
 
 
-def build_evaluator(name: str) -> "Evaluator":
+def build_evaluator(name: str, model: "Model | None" = None, nnue: str | None = None) -> "Evaluator":
     """One of IN_SEARCH, as alpha-beta takes it."""
     from annchess.alphabeta import evaluators
 
-    return evaluators.Evaluator(getattr(evaluators, _ENTRIES[name].case))
+    return evaluators.Evaluator(
+        getattr(evaluators, _ENTRIES[name].case), *_network_for(name, model, nnue) or ()
+    )

@@ -1,6 +1,6 @@
 """Every recipe. An entry here gives it its flags, its key, resuming, `status` and a report."""
 
-from annchess.cluster.recipes import alphazero, linear
+from annchess.cluster.recipes import alphazero, linear, nnue
 from annchess.cluster.recipes.poster import train_poster
 from annchess.cluster.recipes.standard import train_standard
 from annchess.cluster.training.run import Recipe
@@ -8,6 +8,7 @@ from annchess.features.groups import BASE_ENCODING
 from annchess.model.poster import INPUTS
 from annchess.pipeline.recipes.alphazero.settings import AlphaZeroSettings, SelfPlaySettings
 from annchess.pipeline.recipes.linear.settings import QLearningSettings, SarsaSettings
+from annchess.pipeline.recipes.nnue.settings import NnueSettings
 from annchess.pipeline.recipes.poster.settings import PosterSettings
 from annchess.pipeline.recipes.standard.settings import StandardSettings
 
@@ -35,6 +36,16 @@ RECIPES = {
             figures=("elo_above_random", "promoted"),
             learner="alphazero --self-play",
             resolve=alphazero.with_size_of_start,
+        ),
+        Recipe(
+            "nnue",
+            NnueSettings,
+            nnue.learn_nnue,
+            nnue.key_inputs,
+            player="alphabeta",
+            model_key="nnue",
+            figures=("positions", "held_out_loss", "held_out_error"),
+            resolve=nnue.resolve,
         ),
         *(
             Recipe(

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 class SharedSpec:
     spec: Spec
     models: Mapping[str, SharedFile]
-    """By the text of the spec's `model` keys."""
+    """By the text of the spec's `model` and `nnue` keys."""
 
     def on_worker(self) -> Spec:
         return for_task(self.spec, {reference: shared.path() for reference, shared in self.models.items()})

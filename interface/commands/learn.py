@@ -26,6 +26,8 @@ def _lines(figures: dict[str, Any], settings: Any) -> list[str]:
     if "held_out_top1" in figures:
         top1 = figures["held_out_top1"]
         lines.append("Held-out accuracy: " + ("no games are held out" if top1 is None else f"{top1:.1%}"))
+    if figures.get("held_out_error") is not None:
+        lines.append(f"Held-out median error: {figures['held_out_error']:.0f} centipawns")
     if "promoted" in figures:
         how = "" if settings.match_games else ", with no match played"
         lines.append(f"Promoted generations: {', '.join(map(str, figures['promoted'])) or 'none'}{how}")
@@ -72,6 +74,7 @@ def command(
     \b
       annchess learn alphazero --store chess --out az.annchess
       annchess learn alphazero --self-play --start az.annchess --out better.annchess
+      annchess learn nnue --store chess --out nnue.annchess
       annchess learn sarsa --out sarsa.annchess
     """
     by_self_play = _LEARNERS.get(f"{learner} --self-play")

@@ -56,7 +56,7 @@ def _summary(store: Store, record: RunRecord) -> dict[str, Any]:
     }
     facts: dict[str, Any] = {"model": store.url_of(record.model or ""), "recipe": record.recipe}
     top1, positions = figures.pop("held_out_top1", None), figures.pop("held_out_positions", None)
-    if record.data["games"]:
+    if "held_out_top1" in record.figures:
         facts["held-out accuracy"] = "not measured: no games are held out" if top1 is None else f"{top1:.1%}"
     if top1 is not None and positions:
         error = 100 * (top1 * (1 - top1) / positions) ** 0.5

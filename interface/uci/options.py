@@ -63,6 +63,7 @@ OPTIONS = {
         Option("Scale", "combo", "auto", choices=("auto", "fide", "lichess", "chesscom"), key="scale"),
         Option("A", "string", "auto", key="a"),
         Option("Evaluation", "combo", "auto", None, ("auto", *EVALUATIONS), "eval", ("depth0", *_WITH_MODEL)),
+        Option("EvalFile", "string", _EMPTY, key="nnue", players=("depth0", *_WITH_MODEL)),
         Option("Temperature", "string", "auto", key="temperature"),
         Option("UCI_LimitStrength", "check", "false"),
         Option("UCI_Elo", "spin", str(max(_RATINGS)), (min(_RATINGS), max(_RATINGS))),
@@ -71,7 +72,7 @@ OPTIONS = {
         Option("Move Overhead", "spin", "30", (0, 60000)),
         Option("Ponder", "check", "false"),
         Option("Hash", "spin", "16", (1, 4096), key="hash", players=_WITH_HASH),
-        Option("Threads", "spin", "1", (1, 256), key="threads", players=("stockfish",)),
+        Option("Threads", "spin", "1", (1, 256), key="threads", players=("alphabeta", "stockfish")),
         Option("SyzygyPath", "string", _EMPTY, key="syzygypath", players=("stockfish",)),
     )
 }
@@ -102,4 +103,6 @@ def spec_of(values: Mapping[str, str], base: Spec) -> Spec:
         keys["workers"] = values["Threads"]
     if spec.options.get("eval") in OUTSIDE and keys["eval"] != spec.options["eval"]:
         keys.pop("cmd", None)
+    if values["Evaluation"].lower() not in ("auto", "nnue"):
+        keys.pop("nnue", None)
     return Spec(spec.kind, keys)

@@ -20,7 +20,18 @@ QUIET = 3600.0
 # Only names of these shapes are ever deleted, so a user's own files in the store are safe.
 _DATA = re.compile(r"(games|pieces|patterns/[0-9a-f]{16})/[0-9a-f]{16}\.(bin|index)")
 _SCRATCH = re.compile(rf"(incoming|probes|locks)/[0-9a-f]{{32}}(/[0-9a-f]+)?|.*\.[0-9a-f]{{12}}\{PARTIAL}")
-_FOLDERS = ("games", "pieces", "patterns", "runs", "models", "matches", "incoming", "probes", "locks")
+_FOLDERS = (
+    "games",
+    "pieces",
+    "patterns",
+    "labels",
+    "runs",
+    "models",
+    "matches",
+    "incoming",
+    "probes",
+    "locks",
+)
 
 
 @dataclass(frozen=True)

@@ -171,6 +171,6 @@ def test_chances():
 
 def test_wrong_calls():
     with pytest.raises(UsageError, match="classic, material, quiescent"):
-        build_evaluation("nnue")
+        build_evaluation("oracle")
     with pytest.raises(UsageError, match="needs none"):
         build_evaluation("classic", cmd="stockfish")

@@ -26,6 +26,7 @@ def test_a_changed_model_or_engine_is_another_player(tmp_path):
     file.touch(0o755)
     for spec in (
         f"mpc:base=(advisor:model={file})",
+        f"mpc:base=(alphabeta:nnue={file})",
         f"uci:cmd={file} --quiet",
         f"depth0:eval=gaviota,cmd={file}",
     ):
@@ -44,3 +45,5 @@ def test_a_sweeps_baseline_has_the_advisors_evaluation():
 
     assert baseline("advisor:eval=Gaviota,cmd=/g,elo=1500,model=default") == "depth0:eval=gaviota,cmd=/g"
     assert baseline("advisor:eval=learned,model=default") == "depth0:eval=learned,model=default"
+    assert baseline("advisor:nnue=net,model=default") == "depth0:eval=nnue,nnue=net"
+    assert baseline("advisor:eval=nnue,model=default") == "depth0:eval=nnue,nnue=default"

@@ -169,7 +169,8 @@ def test_ratings_outside_the_trained_range(advisor_with, caplog, keys, warning):
 
 
 @pytest.mark.parametrize(
-    "keys", ["a=-1", "a=nan", "eval=nnue", "level=god", "temperature=x", "elo=1.5", "depth=3", "eval=learned"]
+    "keys",
+    ["a=-1", "a=nan", "eval=oracle", "level=god", "temperature=x", "elo=1.5", "depth=3", "eval=learned"],
 )
 def test_wrong_keys(advisor_with, keys):
     with pytest.raises(UsageError, match=keys.split("=")[0]):

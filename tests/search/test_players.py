@@ -101,7 +101,9 @@ def test_a_new_game_with_the_same_seed_plays_alike(player):
     assert player.choose(chess.Board()) == first
 
 
-@pytest.mark.parametrize("spec", ["alphabeta", "mcts:prior=none", "mpc:base=(alphabeta:depth=90,hash=1)"])
+@pytest.mark.parametrize(
+    "spec", ["alphabeta:threads=2", "mcts:prior=none", "mpc:base=(alphabeta:depth=90,hash=1)"]
+)
 def test_stop_ends_a_search_that_ponders_past_its_time(spec):
     reported = threading.Event()
     control = Control(report=lambda decision: reported.set())

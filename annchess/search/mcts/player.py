@@ -13,7 +13,7 @@ from annchess.kernel.convert import decode_all, line_of
 from annchess.model.library import load_model
 from annchess.model.policy import policy_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
-from annchess.players.evaluations import EVALUATIONS, build_evaluation
+from annchess.players.evaluations import SEARCH_DEFAULT, build_evaluation, evaluation_in
 from annchess.players.root import root_moves
 from annchess.players.spec import Spec
 from annchess.players.time_manager import TimeManager, limit_of, tightest
@@ -106,24 +106,28 @@ class Mcts(Player):
 
 
 def build_mcts(spec: Spec) -> Mcts:
-    spec.allow("nodes", "time", "model", "prior", "eval", "cmd", "rollout", "mix", "c", "hash", "seed")
+    spec.allow(
+        "nodes", "time", "model", "prior", "eval", "cmd", "nnue", "rollout", "mix", "c", "hash", "seed"
+    )
     limit, seed = limit_of(spec), spec.integer("seed", None)
     guided = spec.choice("prior", "model", ("model", "none")) == "model"
-    name = spec.choice("eval", "quiescent", EVALUATIONS)
+    name = evaluation_in(spec, SEARCH_DEFAULT)
     rollout = spec.choice("rollout", None, ("random", "policy"))
-    evaluates = guided or "eval" in spec.options
+    evaluates = guided or evaluation_in(spec, None) is not None
     mix = spec.number("mix", (0.5 if rollout else 0.0) if evaluates else 1.0, high=1)
     tree_policy = TreePolicy(spec.number("c", 1.2 if guided else math.sqrt(2), high=1000), guided)
     tree = Tree(tree_policy, spec.integer("hash", 32, 1, 4096))
     if not guided and rollout != "policy" and mix == 1:
-        if unused := {"model", "eval", "cmd"} & spec.options.keys():
+        if unused := {"model", "eval", "cmd", "nnue"} & spec.options.keys():
             raise UsageError(f"mcts: prior=none with only random rollouts has no use for {min(unused)}.")
         return Mcts(tree, None, limit, seed)
 
     needs_model = guided or rollout == "policy" or "model" in spec.options
     model = load_model(spec.options.get("model")) if needs_model else None
     policy, context = (policy_of(model), Context.stored_in(model.play)) if model else (None, Context())
-    evaluation = build_evaluation(name, model, context if model else None, spec.options.get("cmd"))
+    evaluation = build_evaluation(
+        name, model, context if model else None, spec.options.get("cmd"), spec.options.get("nnue")
+    )
     evaluator = MixedEvaluator(
         evaluation, policy if guided else None, policy if rollout == "policy" else None, context, mix
     )

@@ -13,6 +13,7 @@ import chess.pgn
 import psutil
 import pytest
 import zstandard
+from random_nnue import noisy_weights
 from scripted_engine import cmd, pids, survivors
 
 from annchess.cluster.play.matches import Conditions, match
@@ -21,6 +22,7 @@ from annchess.matches.game import PlayedGame
 from annchess.matches.results import Match
 from annchess.matches.sweep import Sweep
 from annchess.model.library import DEFAULT_PATH, load_model
+from annchess.model.nnue import model_of
 from annchess.pipeline.store.store import Store
 from annchess.players.spec import Spec
 
@@ -124,7 +126,8 @@ def test_a_model_that_only_the_client_has_reaches_the_workers(call, stock_cluste
     shutil.copy(DEFAULT_PATH, "my, model.annchess")
     monkeypatch.setenv("ANNCHESS_HOME", str(tmp_path))
     load_model().save(tmp_path / "people" / "tal.annchess")
-    nested = "mpc:base=(depth0),opponent=(advisor:model=tal)"
+    model_of(noisy_weights(), {}).save("net")
+    nested = "mpc:base=(depth0:nnue=net),opponent=(advisor:model=tal)"
     arguments = "match", "advisor:model='my, model.annchess'", nested, "--fen", MATE_IN_ONE, "--games", 2
     assert call(*arguments, scheduler=stock_cluster)["games"] == 2
 
@@ -240,6 +243,14 @@ def test_a_sweep_writes_its_files_and_saves_the_best(call, tmp_path):
     assert openings[:4] == openings[4:]
     saved = load_model("m.annchess").play
     assert (saved.a, saved.eval) == (result["best_a"], "material")
+
+
+def test_a_tuned_model_carries_the_nnue_that_it_was_tuned_for(call):
+    (network := model_of(noisy_weights(), {})).save("net")
+    arguments = "--values", 3, "--games", 2, "--fen", MATE_IN_ONE, "--save-as", "tuned"
+    assert call("sweep", "advisor:nnue=net", *arguments)["against"] == "depth0:eval=nnue,nnue=net"
+    tuned = load_model("tuned")
+    assert tuned.play.eval == "nnue" and tuned.nnue.same_networks(network)
 
 
 def test_a_sweep_tells_values_apart_pair_by_pair():

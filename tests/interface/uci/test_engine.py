@@ -177,7 +177,9 @@ def test_options_add_up_to_a_spec():
         spec("advisor:a=1", UCI_Elo=weakest, Hash="512", Threads="4", SyzygyPath="./syzygy/") == "advisor:a=1"
     )
     assert spec("alphabeta", UCI_Elo=weakest, UCI_LimitStrength="true") == "advisor:level=beginner"
-    assert spec("alphabeta", Hash="512", A="3") == "alphabeta:hash=512"
+    assert spec("alphabeta", Hash="512", A="3", Threads="2") == "alphabeta:hash=512,threads=2"
+    assert spec("alphabeta", EvalFile="net") == "alphabeta:nnue=net"
+    assert spec("alphabeta:nnue=net", Evaluation="classic") == "alphabeta:eval=classic"
     assert spec("depth0:eval=gaviota,cmd=x", Evaluation="classic") == "depth0:eval=classic"
 
 

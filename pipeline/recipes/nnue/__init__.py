@@ -1,0 +1,1 @@
+"""The `nnue` recipe: labelling positions with a teacher, and training an evaluation on them."""
