@@ -12,6 +12,7 @@ import chess
 from annchess.errors import InputError, MoveError
 from annchess.notation import EpdRecord, Puzzle, parse_move, read_epd_or_puzzles
 from annchess.players.base import Player
+from annchess.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -63,16 +64,14 @@ def read_suite(path: str | Path, limit: int | None = None) -> Sequence[Question 
     if puzzles := [record for record in records if isinstance(record, Puzzle)]:
         return puzzles
     questions = [Question(record, _points_of(record)) for record in records if isinstance(record, EpdRecord)]
-    answerable = [
-        question
-        for question in questions
-        if (question.record.best or question.record.avoid or question.points)
-        and any(question.record.board.legal_moves)
-    ]
+    playable = [question for question in questions if any(question.record.board.legal_moves)]
+    answerable = [one for one in playable if one.record.best or one.record.avoid or one.points]
     if not answerable:
         raise InputError(f"No position in {path} has an answer. A suite gives one with bm, am or STS points.")
-    if len(answerable) < len(questions):
-        log.warning("Left out %d positions without bm, am or STS points.", len(questions) - len(answerable))
+    if finished := len(questions) - len(playable):
+        log.warning("Left out %s with no legal move.", counted(finished, "position"))
+    if unanswered := len(playable) - len(answerable):
+        log.warning("Left out %s without bm, am or STS points.", counted(unanswered, "position"))
     return answerable
 
 

@@ -52,6 +52,9 @@ def command(
         ]
         cells = "{low}-{high}", "{share:.1%}", "{solved:,} of {positions:,}"
         rows = [[cell.format(**band) for cell in cells] for band in result["bands"]]
+        if unrated := [attempt for attempt in attempts if attempt.rating is None]:
+            result["unrated"] = _tally(unrated)
+            rows.append(["unrated", *(cell.format(**result["unrated"]) for cell in cells[1:])])
         lines.append(table([["rating", "solved", ""], *rows]))
     if show_failures:
         result["failures"] = [{"id": tried.id, "san": tried.move} for tried in attempts if not tried.solved]
