@@ -1,5 +1,6 @@
 # The public API. `__init__.py` reads this list, and imports each name on first use.
 from .analysis.accuracy import Accuracy as Accuracy
+from .analysis.predictions import Predictions as Predictions
 from .cluster.data.preprocess import Preprocessing as Preprocessing
 from .cluster.data.preprocess import preprocess as preprocess
 from .cluster.play.games import Conditions as Conditions
@@ -7,6 +8,7 @@ from .cluster.play.matches import match as match
 from .cluster.play.matches import sweep as sweep
 from .cluster.play.matches import tournament as tournament
 from .cluster.play.measure import accuracy as accuracy
+from .cluster.play.measure import predict as predict
 from .cluster.runtime.connect import connect as connect
 from .cluster.runtime.settings import ClusterSettings as ClusterSettings
 from .cluster.train import Learning as Learning

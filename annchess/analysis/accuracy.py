@@ -1,29 +1,66 @@
-"""How often a player's first choice is the move that was played."""
+"""How well a player predicts the moves that were played, alone and beside another."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from annchess.alphazero.player import AlphaZero
-from annchess.features.context import Context
-from annchess.games import Games, Site, Speed
-from annchess.kernel.convert import Line, board_of, decode
-from annchess.players.advisor import Advisor
-from annchess.players.base import Limit, Player
-from annchess.players.baselines import Depth0
+from annchess.analysis.intervals import Interval, interval_of_mean
+from annchess.analysis.predictions import Predictions
+from annchess.analysis.slices import slices_of
+from annchess.errors import UsageError
 
-_RANKED = 3
+RANKED = 3
+"""The choices a position that `Accuracy` needs."""
+_CALIBRATION_BINS = 10
+
+
+class CalibrationBin(NamedTuple):
+    positions: int
+    confidence: float
+    """The mean probability of the first choice."""
+    top1: float
+
+
+def _losses(predictions: Predictions) -> np.ndarray:
+    return -np.log(predictions.probability, dtype=np.float64)
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Counts, which add up over batches of games."""
+    """Figures that follow from `predictions`. Each is None where it does not apply, and intervals are at 95%.
 
-    positions: int = 0
-    first: int = 0
-    among_three: int | None = 0
+    Those of separate games add up.
+    """
+
+    predictions: Predictions = field(compare=False, repr=False)
+    seed: int = field(default=0, compare=False, repr=False)
+    """For resampling."""
+    positions: int = field(init=False)
+    first: int = field(init=False)
+    """Positions in which the first choice was played."""
+    among_three: int | None = field(init=False)
     """None for a player that gives one move."""
+
+    def __post_init__(self) -> None:
+        hits = self.predictions.ranked[:, :RANKED] == self.predictions.played[:, None]
+        object.__setattr__(self, "positions", len(hits))
+        object.__setattr__(self, "first", int(hits[:, 0].sum()))
+        object.__setattr__(self, "among_three", int(hits.sum()) if hits.shape[1] == RANKED else None)
+
+    def __add__(self, other: "Accuracy") -> "Accuracy":
+        return Accuracy(Predictions.join([self.predictions, other.predictions]), self.seed)
+
+    @property
+    def games(self) -> int:
+        """Those with at least one position."""
+        return len(np.unique(self.predictions.game))
 
     @property
     def top1(self) -> float:
@@ -33,70 +70,66 @@ class Accuracy:
     def top3(self) -> float | None:
         return None if self.among_three is None else self.among_three / max(self.positions, 1)
 
-    def __add__(self, other: "Accuracy") -> "Accuracy":
-        three = (
-            None
-            if self.among_three is None or other.among_three is None
-            else self.among_three + other.among_three
+    @cached_property
+    def top1_interval(self) -> Interval:
+        return interval_of_mean(self.predictions.correct, self.predictions.game, self.seed, (0, 1))
+
+    @property
+    def log_loss(self) -> float | None:
+        """In nats."""
+        return _number(_losses(self.predictions).mean())
+
+    @property
+    def calibration(self) -> list[CalibrationBin]:
+        """By the first choice's probability, in bins of equal width. Empty without probabilities."""
+        confidence, correct = self.predictions.probabilities[:, 0].astype(float), self.predictions.correct
+        if np.isnan(confidence).any():
+            return []
+        bins = np.minimum((confidence * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
+        return [
+            CalibrationBin(int(rows.sum()), float(confidence[rows].mean()), float(correct[rows].mean()))
+            for rows in (bins == number for number in np.unique(bins))
+        ]
+
+    @property
+    def calibration_error(self) -> float | None:
+        """The mean distance between a bin's confidence and its accuracy, weighted by positions."""
+        gaps = [part.positions * abs(part.confidence - part.top1) for part in self.calibration]
+        return sum(gaps) / self.positions if gaps else None
+
+    @property
+    def think_time_r(self) -> float | None:
+        """Pearson's correlation of the seconds expected and spent, where both are known."""
+        times = np.stack([self.predictions.think_seconds, self.predictions.seconds])
+        times = times[:, ~np.isnan(times).any(axis=0)]
+        return float(np.corrcoef(times)[0, 1]) if times.size and np.ptp(times, axis=1).all() else None
+
+    def by(self, key: str) -> dict[str, "Accuracy"]:
+        """Slices that add up to the whole. `key` is rating, speed, site, phase, ply, clock or piece."""
+        slices = slices_of(self.predictions, key).items()
+        return {name: Accuracy(self.predictions.take(rows), self.seed) for name, rows in slices}
+
+    def versus(self, other: "Accuracy") -> "Comparison":
+        """Against another player on the same positions."""
+        ours, theirs = self.predictions, other.predictions
+        if not all(np.array_equal(getattr(ours, n), getattr(theirs, n)) for n in ("game", "rows", "played")):
+            raise UsageError("Only measurements of the same games, from the same ply, can be compared.")
+        gains, losses = ours.correct.astype(float) - theirs.correct, _losses(ours) - _losses(theirs)
+        has_losses, most = not np.isnan(losses).any(), float(np.abs(losses).max())
+        return Comparison(
+            float(gains.mean()),
+            interval_of_mean(gains, ours.game, self.seed, (-1, 1)),
+            _number(losses.mean()),
+            interval_of_mean(losses, ours.game, self.seed, (-most, most)) if has_losses else (None, None),
         )
-        return Accuracy(self.positions + other.positions, self.first + other.first, three)
 
 
-def _context(advisor: Advisor, games: Games, game: int, side: int) -> Context:
-    """The advisor's own settings where the user gave them, else the game's, else the model's."""
-    own, given = advisor.context, advisor.given
-    rating = 0 if "elo" in given else int(games.ratings[game, side])
-    # A rating means something only on its own scale, so the two come from the same place.
-    source = Site(games.sources[game]) if rating and "scale" not in given else own.site
-    return Context(rating or own.elo, source, own.speed if "speed" in given else Speed(games.speeds[game]))
+@dataclass(frozen=True)
+class Comparison:
+    """The first player's figures less the second's. The intervals are paired: both get the same resamples."""
 
-
-def _advisors_choices(
-    advisor: Advisor, games: Games, game: int, plies: list[int], history: bool
-) -> Iterator[list[bool]]:
-    positions, moves = games.line(game)
-    contexts, first_side = [_context(advisor, games, game, side) for side in range(2)], int(positions[0, -1])
-    for ply in plies:
-        since = 0 if history else ply
-        ranked = advisor.rank(
-            Line(positions[since : ply + 1], moves[since:ply]), contexts[(first_side + ply) & 1]
-        )
-        yield (ranked[:_RANKED] == moves[ply]).tolist()
-
-
-def _players_choices(
-    player: Player, games: Games, game: int, plies: list[int], history: bool
-) -> Iterator[list[bool]]:
-    # Asking a search for several lines would change its first choice.
-    limit = Limit(lines=_RANKED if isinstance(player, Depth0) else 1)
-    board, wanted = board_of(games.starts[game]), set(plies)
-    for ply, code in enumerate(games.line(game).moves):
-        played = decode(code, board.turn)
-        if ply in wanted:
-            decision = player.choose(board if history else board.copy(stack=False), limit)
-            yield [decision.move == played, *(line.moves[0] == played for line in decision.variations[1:])]
-        board.push(played)
-
-
-def counted_moves(games: Games, from_ply: int) -> np.ndarray:
-    """bool[m]: the moves that accuracy is measured on."""
-    return games.chosen & (games.ply_of_move() >= from_ply)
-
-
-def measure_accuracy(
-    player: Player, games: Games, from_ply: int = 10, history: bool = True, seed: int = 0
-) -> Accuracy:
-    """Over the games' chosen moves, after `from_ply` plies. An advisor's temperature plays no part."""
-    counted = counted_moves(games, from_ply)
-    player = player.predictor() if isinstance(player, AlphaZero) else player
-    first = among_three = 0
-    for game in range(len(games)):
-        plies = np.flatnonzero(counted[games.offsets[game] : games.offsets[game + 1]]).tolist()
-        if isinstance(player, Advisor):
-            choices = _advisors_choices(player, games, game, plies, history)
-        else:
-            player.new_game((seed ^ int(games.hashes[game])) % 2**63)
-            choices = _players_choices(player, games, game, plies, history)
-        for hits in choices:
-            first, among_three = first + hits[0], among_three + any(hits)
-    return Accuracy(int(counted.sum()), first, among_three if isinstance(player, Advisor | Depth0) else None)
+    difference: float
+    """In top-1."""
+    difference_interval: Interval
+    log_loss_difference: float | None
+    log_loss_difference_interval: Interval

@@ -1,15 +1,22 @@
-"""Accuracy and test suites for a spec: in this process, or on a cluster when one is named."""
+"""Predictions, accuracy and test suites for a spec: in this process, or on a cluster when one is named."""
 
+import contextlib
 import functools
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import TYPE_CHECKING, TypeVar
 
-from annchess.analysis.accuracy import Accuracy, counted_moves, measure_accuracy
+import chess
+
+from annchess.analysis.accuracy import RANKED, Accuracy
+from annchess.analysis.predict import counted_moves, predict_boards, predict_games
+from annchess.analysis.predictions import Predictions
 from annchess.analysis.suite import Attempt, Question, attempt_suite
 from annchess.cluster.runtime.progress import Progress
 from annchess.cluster.runtime.settings import ClusterSettings
-from annchess.errors import InputError
+from annchess.errors import InputError, PositionError, UsageError
+from annchess.fen import parse_fen
 from annchess.games import Games
+from annchess.kernel.convert import require_possible
 from annchess.notation import Puzzle
 from annchess.players.base import Player
 from annchess.players.registry import build_player
@@ -23,11 +30,18 @@ Part = TypeVar("Part", bound=Sized)
 Result = TypeVar("Result")
 
 _PART = 20
+"""Games or problems a task."""
+_BOARDS = 500
 
 
-def _on_worker(spec: "SharedSpec", measure: Callable[[Player, Part], Result], part: Part) -> Result:
-    with build_player(spec.on_worker()) as player:
-        return measure(player, part)
+def _on_worker(
+    specs: Sequence["SharedSpec"], measure: Callable[[Player, Part], Result], part: Part
+) -> list[Result]:
+    results = []
+    for spec in specs:
+        with build_player(spec.on_worker()) as player:
+            results.append(measure(player, part))
+    return results
 
 
 def stays_here(where: "Where") -> bool:
@@ -38,23 +52,95 @@ def stays_here(where: "Where") -> bool:
 
 
 def _measure(
-    spec: str, measure: Callable[[Player, Part], Result], parts: Sequence[Part], where: "Where", unit: str
-) -> list[Result]:
-    """One result for each part, in order. Dask is imported only if it is used."""
+    specs: Sequence[str],
+    measure: Callable[[Player, Part], Result],
+    parts: Sequence[Part],
+    where: "Where",
+    unit: str,
+) -> list[tuple[Result, ...]]:
+    """For each spec, one result a part, in order. Dask is imported only if it is used.
+
+    The specs take turns on each part, so that a faulty one is found at the start.
+    """
     progress, results = Progress("Measuring", sum(map(len, parts)), unit), []
     if stays_here(where):
-        with build_player(spec) as player, progress:
+        with contextlib.ExitStack() as stack:
+            players = [stack.enter_context(build_player(spec)) for spec in specs]
+            stack.enter_context(progress)
             for part in parts:
-                results.append(measure(player, part))
+                results.append([measure(player, part) for player in players])
                 progress.advance(len(part))
-        return results
-    from annchess.cluster.runtime.connect import connect
-    from annchess.cluster.runtime.players import share_specs
+    else:
+        from annchess.cluster.runtime.connect import connect
+        from annchess.cluster.runtime.players import share_specs
 
-    parsed = Spec.parse(spec)
-    with connect(where) as cluster, progress:
-        task = functools.partial(_on_worker, share_specs(cluster, [parsed])[0], measure)
-        return list(cluster.run_in_order(task, parts, progress, len))
+        parsed = list(map(Spec.parse, specs))
+        with connect(where) as cluster, progress:
+            task = functools.partial(_on_worker, share_specs(cluster, parsed), measure)
+            results = list(cluster.run_in_order(task, parts, progress, len))
+    return list(zip(*results, strict=True))
+
+
+def _of_games(
+    specs: Sequence[str],
+    games: Games,
+    top: int | None,
+    from_ply: int,
+    history: bool,
+    seed: int,
+    where: "Where",
+) -> list[Predictions]:
+    if not counted_moves(games, from_ply).any():
+        remedy = "Lower --from-ply" if games.chosen.any() else "Loosen the filters, which leave none at all"
+        raise InputError(f"The games have no move to measure after ply {from_ply}. {remedy}.")
+    parts = [games.take(slice(start, start + _PART)) for start in range(0, len(games), _PART)]
+    measure = functools.partial(predict_games, top=top, from_ply=from_ply, history=history, seed=seed)
+    return list(map(Predictions.join, _measure(specs, measure, parts, where, "games")))
+
+
+def _board(number: int, position: str | chess.Board) -> chess.Board:
+    try:
+        if isinstance(position, str):
+            return parse_fen(position)
+        if not isinstance(position, chess.Board):
+            raise PositionError(f"It must be a FEN or a chess.Board, not {type(position).__name__}.")
+        require_possible(position)
+    except PositionError as error:
+        raise PositionError(f"Position {number}, counting from 0: {error}") from None
+    return position
+
+
+def predict(
+    spec: str,
+    positions: Games | Iterable[str | chess.Board],
+    *,
+    top: int | None = 5,
+    history: bool = True,
+    seed: int = 0,
+    cluster: "Where" = None,
+) -> Predictions:
+    """The spec's `top` choices, or all for None, before each move of some games or in each FEN or board."""
+    if top is not None and top < 1:
+        raise UsageError(f"top must be at least 1, or None for every legal move, not {top}.")
+    if isinstance(positions, Games):
+        return _of_games([spec], positions, top, 0, history, seed, cluster)[0]
+    if isinstance(positions, str | chess.Board):
+        positions = [positions]
+    elif isinstance(positions, Iterator):  # a generator may go on to move the board that it gave
+        positions = (one.copy() if isinstance(one, chess.Board) else one for one in positions)
+    boards = [_board(number, position) for number, position in enumerate(positions)]
+    parts = [boards[start : start + _BOARDS] for start in range(0, len(boards) or 1, _BOARDS)]
+    measure = functools.partial(predict_boards, top=top, history=history, seed=seed)
+    return Predictions.join(_measure([spec], measure, parts, cluster, "positions")[0])
+
+
+def accuracies(
+    specs: Sequence[str], games: Games, from_ply: int, history: bool, seed: int, cluster: "Where"
+) -> list[Accuracy]:
+    """The `accuracy` of each spec. One that is named twice is measured once."""
+    distinct = list(dict.fromkeys(specs))
+    found = _of_games(distinct, games, RANKED, from_ply, history, seed, cluster)
+    return [Accuracy(found[distinct.index(spec)], seed) for spec in specs]
 
 
 def accuracy(
@@ -66,12 +152,8 @@ def accuracy(
     seed: int = 0,
     cluster: "Where" = None,
 ) -> Accuracy:
-    """How often the spec's first choice is the move that was played."""
-    if not counted_moves(games, from_ply).any():
-        raise InputError(f"The games have no move to measure after ply {from_ply}. Lower --from-ply.")
-    parts = [games.take(slice(start, start + _PART)) for start in range(0, len(games), _PART)]
-    measure = functools.partial(measure_accuracy, from_ply=from_ply, history=history, seed=seed)
-    return sum(_measure(spec, measure, parts, cluster, "games"), Accuracy())
+    """How well the spec predicts the moves that were played."""
+    return accuracies([spec], games, from_ply, history, seed, cluster)[0]
 
 
 def suite(
@@ -79,5 +161,5 @@ def suite(
 ) -> list[Attempt]:
     """The spec's attempt at each problem from `read_suite`, in order."""
     parts = [problems[start : start + _PART] for start in range(0, len(problems), _PART)]
-    done = _measure(spec, functools.partial(attempt_suite, seed=seed), parts, cluster, "positions")
+    [done] = _measure([spec], functools.partial(attempt_suite, seed=seed), parts, cluster, "positions")
     return [attempt for attempts in done for attempt in attempts]

@@ -1,16 +1,24 @@
 """`annchess accuracy`: agreement with the moves that people played."""
 
-import math
+import logging
 from dataclasses import replace
+from pathlib import Path
 
 import click
 
-from annchess.cluster.play.measure import accuracy
+from annchess.analysis.slices import KEYS, UNKNOWN
+from annchess.cluster.play.measure import accuracies
 from annchess.cluster.runtime.settings import ClusterSettings
+from annchess.credentials import redact
+from annchess.files import write_output
 from annchess.interface.options.cluster import cluster_options
 from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.outputs import OUTPUT
 from annchess.interface.options.selection import selection_options_without
+from annchess.interface.report.accuracy import accuracy_text, figures_of, slices_by, write_rows
 from annchess.pgn import Selection, load_games
+
+log = logging.getLogger(__name__)
 
 
 @click.command("accuracy")
@@ -24,6 +32,12 @@ from annchess.pgn import Selection, load_games
 @click.option(
     "--history/--no-history", default=True, help="Show the moves so far, or each position as a bare FEN."
 )
+@click.option(
+    "--by", "key", type=click.Choice(list(KEYS), False), help="Also give the figures of each slice."
+)
+@click.option("--vs", metavar="SPEC", help="Compare with this spec on the same positions.")
+@click.option("--out", type=OUTPUT, metavar="FILE.csv", help="Write a row for each position.")
+@click.option("--report", type=OUTPUT, metavar="FILE.html", help="Write a page with plots.")
 @selection_options_without("players", "own_moves", "skip_plies")
 @seed_option
 @cluster_options
@@ -35,6 +49,10 @@ def command(
     most_games: int | None,
     from_ply: int,
     history: bool,
+    key: str | None,
+    vs: str | None,
+    out: Path | None,
+    report: Path | None,
     selection: Selection,
     seed: int,
     cluster_settings: ClusterSettings,
@@ -44,18 +62,27 @@ def command(
 
     The rating is the spec's elo, else the mover's tag, else the model's default. Use advisor:a=0 to
     measure the networks alone. It runs in this process unless --workers or --scheduler is given.
+
+    \b
+      annchess accuracy advisor:a=0 games.pgn --by rating --report accuracy.html
+      annchess accuracy advisor:model=new,a=0 games.pgn --vs advisor:a=0 --out rows.csv
     """
     games = load_games(sources, replace(selection, players=players, own_moves=bool(players)), most_games)
-    found = accuracy(spec, games, from_ply=from_ply, history=history, seed=seed, cluster=cluster_settings)
-    error = math.sqrt(found.top1 * (1 - found.top1) / found.positions)
-    text = (
-        f"{found.positions:,} positions from {len(games):,} games\n"
-        f"First choice: {found.top1:.1%} (standard error {100 * error:.1f} points)"
-    )
-    if found.top3 is not None:
-        text += f"\nAmong the first three: {found.top3:.1%}"
-    emit(
-        as_json,
-        {"games": len(games), "positions": found.positions, "top1": found.top1, "top3": found.top3},
-        text,
-    )
+    specs = [spec] if vs is None else [spec, vs]
+    found, *others = accuracies(specs, games, from_ply, history, seed, cluster_settings)
+    rival, names = next(iter(others), None), list(map(redact, specs))
+    figures = {"games": len(games), **figures_of(found, rival)}
+    if key:
+        figures["slices"] = slices_by(key, found, rival)
+        if figures["slices"][0]["name"] == UNKNOWN and len(figures["slices"]) == 1:
+            log.warning("--by %s could not apply: the games do not give the %s.", key, key)
+    if out:
+        write_rows(out, found, rival)
+    if report:
+        from annchess.interface.report.accuracy_page import accuracy_page  # Matplotlib is slow to import
+
+        write_output(report, accuracy_page(figures, names, found, rival, key))
+    text = accuracy_text(figures, names, key)
+    if written := [str(path) for path in (out, report) if path]:
+        text += f"\n\nWrote {' and '.join(written)}."
+    emit(as_json, figures, text)

@@ -1,17 +1,21 @@
 """`advise`, `accuracy` and `suite`, called as users call them."""
 
+import csv
 import json
 
 import chess
 import chess.pgn
+import numpy as np
 import pytest
 from small_model import opinionated_model
 
+import annchess
 from annchess.features.context import Context
 from annchess.games import Site, Speed
 from annchess.interface.cli import run
 from annchess.model.poster import PosterPolicy
 from annchess.players.advice import advice_of
+from annchess.players.baselines import RandomMover
 from annchess.players.registry import build_player
 
 GAMES = """[White "Ann"]
@@ -92,16 +96,14 @@ def test_accuracy_agrees_with_asking_move_by_move(call, spec, pgn, keys):
                 ranked = [move.move for move in advice_of(player, node.parent.board()).moves]
                 places.append(ranked.index(node.move))
     top1, top3 = (sum(place < top for place in places) / 18 for top in (1, 3))
-    assert call("accuracy", chosen, pgn, "--from-ply", 0) == {
-        "games": 2,
-        "positions": 18,
-        "top1": top1,
-        "top3": top3,
-    }
+    found = call("accuracy", chosen, pgn, "--from-ply", 0)
+    assert [found[key] for key in ("games", "positions", "top1", "top3")] == [2, 18, top1, top3]
+    assert (found["log_loss"] is None) == (found["calibration_error"] is None) == (chosen == "depth0")
 
 
 def test_accuracy_counts_the_right_moves(call, spec, pgn):
-    assert call("accuracy", spec, pgn)["positions"] == 3
+    found = call("accuracy", spec, pgn)
+    assert [found[key] for key in ("positions", "games", "games_measured", "top1_low")] == [3, 2, 1, None]
     assert call("accuracy", spec, pgn, "--from-ply", 0, "--player", "ann")["positions"] == 7 + 3
     assert call("accuracy", spec, pgn, "--from-ply", 0, "--games", 1)["positions"] == 13
     found = call("accuracy", "stockfish:depth=10", pgn)
@@ -126,8 +128,140 @@ def test_accuracy_tells_the_model_who_moves(call, spec, pgn, monkeypatch):
 
 
 def test_a_cluster_gives_the_same_accuracy(call, spec, pgn, scheduler_address):
-    arguments = "accuracy", spec, pgn, "--from-ply", 0
+    arguments = "accuracy", spec, pgn, "--from-ply", 0, "--vs", "random", "--by", "piece"
     assert call(*arguments, "--scheduler", scheduler_address) == call(*arguments)
+
+
+def rows_in(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_figures_follow_from_the_rows(call, spec, pgn, tmp_path):
+    out = tmp_path / "rows.csv"
+    found = call("accuracy", f"{spec},a=0", pgn, "--from-ply", 0, "--vs", "stockfish:depth=1", "--out", out)
+    rows = rows_in(out)
+    hits, rivals = (
+        np.array([row[name] == row["played"] for row in rows]) for name in ("predicted", "vs_predicted")
+    )
+    assert (hits.mean(), rivals.mean()) == (found["top1"], found["vs"]["top1"])
+    assert found["difference"] == pytest.approx(hits.mean() - rivals.mean()) != 0
+    assert found["log_loss"] == pytest.approx(np.mean([-np.log(float(row["probability"])) for row in rows]))
+    confidence = np.array([float(row["confidence"]) for row in rows])
+    gaps = np.bincount((10 * confidence).astype(int), confidence - hits)
+    assert found["calibration_error"] == pytest.approx(np.abs(gaps).sum() / len(rows))
+    assert found["vs"]["log_loss"] is found["log_loss_difference"] is found["think_time_r"] is None
+
+    with pgn.open() as file:
+        games = [chess.pgn.read_game(file) for _ in range(2)]
+    assert [[row[name] for name in ("game", "ply", "fen", "played")] for row in rows] == [
+        [str(number), str(ply), board.fen(), move.uci()]
+        for number, game in enumerate(games)
+        for ply, (board, move) in enumerate((node.parent.board(), node.move) for node in game.mainline())
+    ]
+    assert [row["rating"] for row in rows[:2]] == ["1500", ""]
+    assert {row["vs_probability"] for row in rows} == {""}
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        ("rating", {"1400-1599": 7, "unknown": 11}),
+        ("speed", {"unknown": 5, "blitz": 13}),
+        ("site", {"fide": 5, "lichess": 13}),
+        ("phase", {"opening": 13, "endgame": 5}),
+        ("ply", {"0-9": 15, "10-19": 3}),
+        ("piece", {"pawn": 6, "knight": 4, "bishop": 4, "king": 4}),
+    ],
+)
+def test_slices_add_up(call, pgn, key, expected):
+    found = call("accuracy", "depth0", pgn, "--from-ply", 0, "--by", key, "--vs", "random")
+    assert [(part["name"], part["positions"]) for part in found["slices"]] == list(expected.items())
+    for figure in ("top1", "difference"):
+        total = sum(part["positions"] * part[figure] for part in found["slices"])
+        assert total == pytest.approx(18 * found[figure])
+
+
+def test_slicing_by_what_the_games_lack_says_so(capsys, caplog, pgn):
+    assert run(["accuracy", "random", str(pgn), "--by", "clock"]) == 0
+    assert "--by clock could not apply" in caplog.text
+    assert "3 positions from 1 game; 1 more had no move to measure" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("kind", ["advisor", "random"])
+def test_a_spec_does_not_differ_from_itself(call, spec, pgn, kind):
+    first, respelled = (spec, f"{spec},seed=1") if kind == "advisor" else ("random", "random:")
+    found = call("accuracy", first, pgn, "--from-ply", 0, "--vs", respelled)
+    assert [found[f"difference{end}"] for end in ("", "_low", "_high")] == [0, 0, 0]
+    assert found["log_loss_difference_high"] == (0 if kind == "advisor" else None)
+
+
+def test_a_wrong_rival_is_refused_before_any_work(call, pgn, monkeypatch):
+    monkeypatch.setattr(RandomMover, "choose", lambda *_: pytest.fail("the first player was asked"))
+    assert "nobody" in call("accuracy", "random", pgn, "--vs", "nobody", status=2)
+
+
+def test_the_report_has_its_plots_and_keeps_a_spec_as_text(call, spec, pgn, tmp_path):
+    model, page = tmp_path / "&$_$.annchess", tmp_path / "report.html"
+    opinionated_model().save(model)
+    call("accuracy", f'advisor:model="{model}"', pgn, "--from-ply", 0, "--vs", "random", "--report", page)
+    text = page.read_text(encoding="utf-8")
+    assert text.count("<img") == 3 and "1400-1599" in text and "endgame" in text
+    assert "&amp;$_$" in text and "&$_$" not in text
+    assert "also an input" in call("accuracy", spec, pgn, "--report", pgn, status=2)
+
+
+def test_accuracies_add_up_and_compare_only_on_the_same_positions(spec, pgn):
+    games = annchess.load_games(pgn)
+    whole, first, second = (
+        annchess.accuracy(spec, part, from_ply=0) for part in (games, games.take([0]), games.take([1]))
+    )
+    assert first + second == whole != first
+    assert (first + second).top1_interval == whole.top1_interval
+    with pytest.raises(annchess.UsageError, match="same games"):
+        first.versus(second)
+
+
+def test_bulk_prediction_is_the_advice_of_each_position(spec, pgn):
+    with pgn.open() as file:
+        games = [chess.pgn.read_game(file) for _ in range(2)]
+    boards = [node.board() for game in games for node in (game, *game.mainline())]
+    with build_player(spec) as advisor:
+        advice = [advisor.advise(board).moves for board in boards]
+    found = annchess.predict(spec, iter(boards), top=None)
+    assert found.moves.shape == found.probabilities.shape == (20, max(map(len, advice)))
+    for moves, probabilities, expected in zip(found.moves, found.probabilities, advice, strict=True):
+        padding = len(moves) - len(expected)
+        assert moves.tolist() == [move.move.uci() for move in expected] + [""] * padding
+        assert probabilities.tolist() == [move.probability for move in expected] + [0] * padding
+
+    followed = np.delete(np.arange(20), [13, 19])
+    of_games = annchess.predict(spec, annchess.load_games(pgn), top=2)
+    assert (of_games.probabilities == found.probabilities[followed, :2]).all()
+    of_fens = annchess.predict(spec, [board.fen() for board in boards], top=1)
+    assert (of_fens.columns()["predicted"] == found.moves[:, 0]).all()
+    assert {len(column) for column in of_fens.columns().values()} == {20}
+
+
+def test_bulk_prediction_with_other_players_and_bad_input():
+    found = annchess.predict("depth0", [FREE_QUEEN, "R6k/8/6K1/8/8/8/8/8 b"], top=2)
+    assert found.moves[:, 0].tolist() == ["e4d5", ""] and np.isnan(found.probabilities).all()
+    assert annchess.predict("random", FREE_QUEEN).moves.shape == (1, 1)
+    assert annchess.predict("depth0", []).moves.shape == (0, 5)
+    with pytest.raises(annchess.PositionError, match=r"Position 1\b.*king"):
+        annchess.predict("depth0", [FREE_QUEEN, "8/8/8/8/8/8/8/K7 w"])
+    with pytest.raises(annchess.UsageError, match="top"):
+        annchess.predict("depth0", [FREE_QUEEN], top=0)
+
+
+def test_a_suite_accounts_for_every_position(caplog, call, tmp_path):
+    (tmp_path / "suite.epd").write_text(f"{FREE_QUEEN} bm exd5;\n{FREE_QUEEN}\nR6k/8/6K1/8/8/8/8/8 b - -\n")
+    assert call("suite", "depth0", tmp_path / "suite.epd")["positions"] == 1
+    assert "1 position with no legal move" in caplog.text and "1 position without bm" in caplog.text
+    puzzle = f"{BACK_RANK} b - - 0 1,g8h8 a1a8"
+    (tmp_path / "puzzles.csv").write_text(f"FEN,Moves,Rating\n{puzzle},650\n{puzzle},\n")
+    found = call("suite", "depth0", tmp_path / "puzzles.csv")
+    assert (found["positions"], found["bands"][0]["positions"], found["unrated"]["positions"]) == (2, 1, 1)
 
 
 def test_epd_suite(call, tmp_path):

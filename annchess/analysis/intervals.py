@@ -1,0 +1,41 @@
+"""Intervals for a mean over positions. Those of one game are not independent, so games are resampled."""
+
+import numpy as np
+
+_RESAMPLES = 2000
+_DRAWS_AT_ONCE = 1 << 20
+
+Interval = tuple[float, float] | tuple[None, None]
+
+
+def _means_and_errors(sums: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean a position and its standard error, for games that lie along the last axis."""
+    positions = sizes.sum(axis=-1, keepdims=True)
+    total = sums.sum(axis=-1, keepdims=True)
+    # Scaled by `positions`, so that games with equal shares of hits leave exactly 0.
+    residuals = sums * positions - total * sizes
+    return (total / positions)[..., 0], np.linalg.norm(residuals, axis=-1) / positions[..., 0] ** 2
+
+
+def interval_of_mean(
+    values: np.ndarray, game: np.ndarray, seed: int, bounds: tuple[float, float]
+) -> Interval:
+    """95%, for n values and the game of each; (None, None) for fewer than two games.
+
+    It is the studentised bootstrap: plain percentiles are too narrow for a few dozen games. With a handful
+    it can be unbounded, and then ends at `bounds`.
+    """
+    numbers = np.unique(game, return_inverse=True)[1]
+    sums, sizes = np.bincount(numbers, values), np.bincount(numbers).astype(np.float64)
+    if (games := len(sizes)) < 2:
+        return None, None
+    mean, error = _means_and_errors(sums, sizes)
+    if not error:
+        return float(mean), float(mean)
+    generator, at_once, ratios = np.random.default_rng(seed), max(1, _DRAWS_AT_ONCE // games), []
+    for done in range(0, _RESAMPLES, at_once):
+        drawn = generator.integers(games, size=(min(at_once, _RESAMPLES - done), games))
+        means, errors = _means_and_errors(sums[drawn], sizes[drawn])
+        ratios.append((means - mean) / np.maximum(errors, 1e-30))
+    low, high = np.clip(mean - error * np.quantile(np.concatenate(ratios), [0.975, 0.025]), *bounds).tolist()
+    return low, high

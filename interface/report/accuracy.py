@@ -1,0 +1,141 @@
+"""What `accuracy` found, as JSON, text and CSV."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from annchess.analysis.accuracy import Accuracy
+from annchess.files import open_output
+from annchess.interface.options.common import table
+from annchess.text import counted
+
+_ROWS_AT_ONCE = 20_000
+_PLAYERS_COLUMNS = ("predicted", "probability", "confidence", "think_seconds")
+
+Figures = dict[str, Any]
+
+
+def _with_ends(name: str, value: float | None, interval: tuple[float | None, float | None]) -> Figures:
+    return {name: value, f"{name}_low": interval[0], f"{name}_high": interval[1]}
+
+
+def _own_figures(found: Accuracy) -> Figures:
+    return {
+        **_with_ends("top1", found.top1, found.top1_interval),
+        "top3": found.top3,
+        "log_loss": found.log_loss,
+        "calibration_error": found.calibration_error,
+        "think_time_r": found.think_time_r,
+    }
+
+
+def figures_of(found: Accuracy, rival: Accuracy | None) -> Figures:
+    """A result's JSON, or a slice's. The rival's own figures are under `vs`."""
+    figures = {"games_measured": found.games, "positions": found.positions, **_own_figures(found)}
+    if rival:
+        paired = found.versus(rival)
+        figures["vs"] = _own_figures(rival)
+        figures |= _with_ends("difference", paired.difference, paired.difference_interval)
+        figures |= _with_ends(
+            "log_loss_difference", paired.log_loss_difference, paired.log_loss_difference_interval
+        )
+    return figures
+
+
+def slices_by(key: str, found: Accuracy, rival: Accuracy | None) -> list[Figures]:
+    rivals = rival.by(key) if rival else {}
+    return [{"name": name, **figures_of(part, rivals.get(name))} for name, part in found.by(key).items()]
+
+
+def _cell(figures: Figures, name: str, layout: str, scale: float = 1, unit: str = "") -> str:
+    """A figure with its interval if it has one, or a dash."""
+    value, low, high = (figures.get(name + end) for end in ("", "_low", "_high"))
+    if value is None:
+        return "-"
+    ends = "" if low is None or high is None else f" ({scale * low:{layout}} to {scale * high:{layout}})"
+    return f"{scale * value:{layout}}{unit}{ends}"
+
+
+def _share(figures: Figures, name: str) -> str:
+    return _cell(figures, name, ".1f", 100, "%")
+
+
+def _points(figures: Figures) -> str:
+    return _cell(figures, "difference", "+.2f", 100)
+
+
+def headline(figures: Figures, specs: list[str]) -> list[str]:
+    """Sentences that say what was measured."""
+    text = f"{counted(figures['positions'], 'position')} from {counted(figures['games_measured'], 'game')}"
+    if unused := figures["games"] - figures["games_measured"]:
+        text += f"; {unused:,} more had no move to measure"
+    if figures["top1_low"] is None:
+        text += ". An interval needs at least two games."
+    else:
+        text += ". Intervals are at 95%, from resampling games."
+    return [text, *(f"The rival is {spec}" for spec in specs[1:])]
+
+
+def summary_rows(figures: Figures) -> list[list[str]]:
+    """A line for each figure that some player has, and a column for each player."""
+    players = [figures, figures["vs"]] if "vs" in figures else [figures]
+    rows = [
+        ["First choice", *(_share(player, "top1") for player in players)],
+        ["Among the first three", *(_share(player, "top3") for player in players)],
+        ["Log-loss, nats", *(_cell(player, "log_loss", ".4f") for player in players)],
+        [
+            "Calibration error, points",
+            *(_cell(player, "calibration_error", ".2f", 100) for player in players),
+        ],
+        ["Time spent, correlation", *(_cell(player, "think_time_r", ".2f") for player in players)],
+    ]
+    if "vs" in figures:
+        rows.append(["Lead in first choices, points", _points(figures), ""])
+        rows.append(["Difference in log-loss", _cell(figures, "log_loss_difference", "+.4f"), ""])
+        rows.insert(0, ["", "player", "rival"])
+    return [row for row in rows if set(row[1:]) - {"-", ""}]
+
+
+def slice_rows(key: str, slices: list[Figures]) -> list[list[str]]:
+    """The first is a heading."""
+    columns = {
+        key: [part["name"] for part in slices],
+        "games": [f"{part['games_measured']:,}" for part in slices],
+        "positions": [f"{part['positions']:,}" for part in slices],
+        "first choice": [_share(part, "top1") for part in slices],
+        "log-loss": [_cell(part, "log_loss", ".3f") for part in slices],
+        "rival": [_share(part.get("vs", {}), "top1") for part in slices],
+        "lead, points": list(map(_points, slices)),
+    }
+    shown = ([heading, *cells] for heading, cells in columns.items() if set(cells) != {"-"})
+    return list(map(list, zip(*shown, strict=True)))
+
+
+def accuracy_text(figures: Figures, specs: list[str], key: str | None) -> str:
+    parts = ["\n".join(headline(figures, specs)), table(summary_rows(figures), left=(0, 1, 2))]
+    if key:
+        parts.append(table(slice_rows(key, figures["slices"])))
+    return "\n\n".join(parts)
+
+
+def _cells(column: np.ndarray) -> list[Any]:
+    if column.dtype.kind != "f":
+        return column.tolist()
+    return np.where(np.isnan(column), "", np.char.mod("%.9g", column)).tolist()  # nine digits hold a float32
+
+
+def write_rows(path: Path, found: Accuracy, rival: Accuracy | None) -> None:
+    """A row a position. What is unknown is empty, and the rival's columns begin with `vs_`."""
+    with open_output(path) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        for first in range(0, found.positions, _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            columns = found.predictions.take(rows).columns()
+            if rival:
+                theirs = rival.predictions.take(rows).columns()
+                columns |= {f"vs_{name}": theirs[name] for name in _PLAYERS_COLUMNS}
+            if not first:
+                writer.writerow(columns)
+            writer.writerows(zip(*map(_cells, columns.values()), strict=True))

@@ -1,0 +1,84 @@
+"""What `accuracy` found, as an HTML page with plots."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from annchess.analysis.accuracy import Accuracy
+from annchess.interface.report.accuracy import Figures, headline, slice_rows, slices_by, summary_rows
+from annchess.interface.report.render import render
+
+_LONGEST_LABEL = 50
+
+
+def _axes(width: float, **labels: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, 3.6), layout="constrained")
+    axes = figure.subplots()
+    axes.set(**labels)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(alpha=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def _legend(figure: Figure, lines: list, specs: Sequence[str]) -> None:
+    labels = [spec if len(spec) <= _LONGEST_LABEL else f"{spec[:14]}…{spec[-35:]}" for spec in specs]
+    for text in figure.legend(lines, labels, loc="outside upper left", frameon=False).get_texts():
+        text.set_parse_math(False)
+
+
+def _slices_figure(key: str, slices: list[Figures], specs: list[str]) -> Figure:
+    figure, axes = _axes(min(9, 3.5 + 0.55 * len(slices)), xlabel=key, ylabel="First choice played")
+    lines = []
+    for number in range(len(specs)):
+        parts = [part["vs"] if number else part for part in slices]
+        places = np.arange(len(parts)) + 0.2 * number - 0.1 * (len(specs) - 1)
+        shares, lows, highs = (
+            np.array([part[name] for part in parts], float) for name in ("top1", "top1_low", "top1_high")
+        )
+        axes.vlines(places, lows, highs, color=f"C{number}", alpha=0.35, linewidth=5)
+        lines += axes.plot(places, shares, "o", color=f"C{number}")
+    axes.set_xticks(range(len(slices)), [part["name"].replace("-", "-\n") for part in slices])
+    axes.set_xlim(-0.5, len(slices) - 0.5)
+    # The interval of a slice with a few games must not flatten the others.
+    shown, (low, high) = np.concatenate([line.get_ydata() for line in lines]), axes.get_ylim()
+    axes.set_ylim(max(low, shown.min() - 0.1), min(high, shown.max() + 0.1))
+    _legend(figure, lines, specs)
+    return figure
+
+
+def _calibration_figure(players: list[Accuracy], specs: list[str]) -> Figure | None:
+    curves = {number: bins for number, player in enumerate(players) if (bins := player.calibration)}
+    if not curves:
+        return None
+    figure, axes = _axes(5, xlabel="Probability of the first choice", ylabel="First choice played")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.plot([0, 1], [0, 1], "--", color="0.6", linewidth=1)
+    lines = []
+    for number, bins in curves.items():
+        positions, confidence, top1 = np.array(bins).T
+        lines += axes.plot(confidence, top1, color=f"C{number}")
+        axes.scatter(confidence, top1, 5 + 400 * positions / positions.sum(), color=f"C{number}")
+    _legend(figure, lines, [specs[number] for number in curves])
+    return figure
+
+
+def accuracy_page(
+    figures: Figures, specs: list[str], found: Accuracy, rival: Accuracy | None, key: str | None
+) -> bytes:
+    """Rating and phase are always drawn, and `key`, whose slices are in `figures`, with them."""
+    sections = []
+    for name in dict.fromkeys(["rating", "phase", *filter(None, [key])]):
+        slices = figures["slices"] if name == key else slices_by(name, found, rival)
+        sections.append((name, _slices_figure(name, slices, specs), slice_rows(name, slices)))
+    return render(
+        "accuracy.html",
+        title=f"Accuracy of {specs[0]}",
+        headline=headline(figures, specs),
+        summary=summary_rows(figures),
+        sections=sections,
+        calibration=_calibration_figure([found, rival] if rival else [found], specs),
+    )
