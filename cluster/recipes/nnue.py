@@ -64,19 +64,24 @@ def _ensure(labels: LabelSet, teacher: SharedSpec, block: Block) -> int:
 
 def _label(run: Run, labels: LabelSet, teacher: SharedSpec, held_out: bool, wanted: int) -> dict[Block, int]:
     """The first blocks that hold `wanted` labels, or all if they hold fewer, with how many each has."""
-    blocks, sizes, total = blocks_of(run.dataset, held_out), {}, 0
-    task, title = functools.partial(_ensure, labels, teacher), "Labelling" + " held-out games" * held_out
-    with (
-        Progress(title, wanted, "positions") as progress,
-        contextlib.closing(run.cluster.run_in_order(task, blocks, progress, lambda _: 0)) as results,
-    ):
-        for block, size in zip(blocks, results, strict=True):
-            if size:
-                sizes[block] = size
-            progress.advance(min(size, wanted - total))
-            run.save_soon()
-            if (total := total + size) >= wanted:
-                break
+    blocks, kept = blocks_of(run.dataset, held_out), run.store.list("labels")
+    known = next((at for at, block in enumerate(blocks) if labels.name_of(block) not in kept), len(blocks))
+    task, sizes, total = functools.partial(_ensure, labels, teacher), {}, 0
+    # Counted apart, or the stored ones would make the rest seem nearly done.
+    for title, part in (("Checking labels", blocks[:known]), ("Labelling", blocks[known:])):
+        if not part or total >= wanted:
+            continue
+        with (
+            Progress(title + " (held out)" * held_out, wanted, "positions", total) as progress,
+            contextlib.closing(run.cluster.run_in_order(task, part, progress, lambda _: 0)) as results,
+        ):
+            for block, size in zip(part, results, strict=True):
+                if size:
+                    sizes[block] = size
+                progress.advance(min(size, wanted - total))
+                run.save_soon()
+                if (total := total + size) >= wanted:
+                    break
     return sizes
 
 
@@ -84,16 +89,11 @@ def _train(run: Run, schedule: Schedule, legs: list[Leg]) -> Arrays:
     """Run the legs after the last sound checkpoint. Returns the final one."""
     store, name, settings = run.store, schedule.checkpoint_name, schedule.settings
     kept = store.list(run.folder)
-    done = next(
-        (leg.number for leg in legs[::-1] if name(leg.number) in kept and run.has_sound(name(leg.number))), 0
-    )
+    found = (leg.number for leg in reversed(legs) if name(leg.number) in kept)
+    done = next((number for number in found if run.has_sound(name(number))), 0)
     if not done:
-        weights = (
-            weights_of(load_nnue(settings.base))
-            if settings.base
-            else first_weights(settings.hidden, run.seed)
-        )
-        store.put_arrays(name(0), first_checkpoint(weights))
+        base = settings.base and weights_of(load_nnue(settings.base))
+        store.put_arrays(name(0), first_checkpoint(base or first_weights(settings.hidden, run.seed)))
     task = functools.partial(schedule.train, between_steps=stop_if_cancelled)
     with Progress("Training", len(legs), "legs", done) as progress:
         checkpoint = _report(run, store.get_arrays(name(done)), progress)
@@ -130,9 +130,8 @@ def learn_nnue(run: Run, settings: NnueSettings) -> Model:
 
     run.stage("training")
     legs = plan_legs(sizes, settings.epochs, run.seed)
-    checkpoint = _train(
-        run, Schedule(labels, list(held_out), settings, run.seed, run.folder, positions, len(legs)), legs
-    )
+    schedule = Schedule(labels, list(held_out), settings, run.seed, run.folder, positions, len(legs))
+    checkpoint = _train(run, schedule, legs)
     last = zip(MEASURES, checkpoint["history"][-1, 1:].tolist(), strict=True)
     measured = {name: value if math.isfinite(value) else None for name, value in last}
     run.note(**measured)
