@@ -5,6 +5,9 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from annchess.errors import InputError
 from annchess.games import Games
@@ -17,12 +20,45 @@ _OBVIOUS_LEAD = 3
 _RIVAL_SHARE = 0.8
 """Someone who is in every game is obvious, unless one opponent is in more than this share of them."""
 _LISTED = 8
+_TELLING_PLIES = 40
+
+
+def _count(names: np.ndarray) -> list[tuple[str, int]]:
+    counts = Counter(names.ravel().tolist())
+    return [(name, count) for name, count in counts.most_common() if name.strip(" ?-")]
 
 
 def count_players(games: Games) -> list[tuple[str, int]]:
     """Every name with its number of games, commonest first."""
-    counts = Counter(games.players.ravel().tolist())
-    return [(name, count) for name, count in counts.most_common() if name.strip(" ?-")]
+    return _count(games.players)
+
+
+def _distinct(games: Games) -> np.ndarray:
+    """bool[n]: the last copy of each game."""
+    # Two exports may spell a game's names and date differently, but two long games never have the same moves.
+    lines = np.split(games.moves, games.offsets[1:-1])
+    keys = [
+        line.tobytes() if len(line) >= _TELLING_PLIES else own
+        for line, own in zip(lines, games.hashes, strict=True)
+    ]
+    distinct = np.zeros(len(games), bool)
+    distinct[list({key: game for game, key in enumerate(keys)}.values())] = True
+    return distinct
+
+
+def own_games(games: Games, names: Sequence[str]) -> Games:
+    """The person's distinct games, with only their moves chosen."""
+    own = np.isin(games.players, names)[games.game_of_move(), games.mover_of_move()] & games.chosen
+    has_moves = np.bincount(games.game_of_move(), own, len(games)) > 0
+    return replace(games, chosen=own).take(_distinct(games) & has_moves)
+
+
+def count_own_games(games: Games) -> list[tuple[str, int]]:
+    """Every name with the number of its `own_games`, commonest first."""
+    counted = np.zeros((len(games), 2), bool)
+    counted[games.game_of_move()[games.chosen], games.mover_of_move()[games.chosen]] = True
+    counted[:, 1] &= ~counted[:, 0] | (games.players[:, 0] != games.players[:, 1])
+    return _count(games.players[counted & _distinct(games)[:, None]])
 
 
 def _listing(players: Sequence[tuple[str, int]]) -> str:
@@ -65,13 +101,17 @@ def _meant_by(wanted: str, players: Sequence[tuple[str, int]]) -> list[str]:
     return list(spellings)
 
 
-def identify(games: Games, wanted: Sequence[str]) -> list[str]:
-    """The names, as the games spell them, of the person asked for, or else of the obvious one."""
+def identify(games: Games, wanted: Sequence[str], exact: bool = False) -> list[str]:
+    """The names, as the games spell them, of the person asked for, or else of the obvious one.
+
+    With `exact`, a name that the games hold stands for no other spelling.
+    """
     players = count_players(games)
     if not players:
         raise InputError("The games have no White and Black tags, so it is unknown whose moves to imitate.")
     if wanted:
-        names = {name for one in wanted for name in _meant_by(one, players)}
+        spelled = {name for name, _ in players} if exact else set()
+        names = {name for one in wanted for name in ([one] if one in spelled else _meant_by(one, players))}
         return [name for name, _ in players if name in names]
     spellings, others = _commonest_person(players)
     own = sum(spellings.values())

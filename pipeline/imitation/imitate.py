@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annchess.analysis.people import identify
+from annchess.analysis.people import identify, own_games
 from annchess.errors import InputError, ModelError
 from annchess.games import Games, Site, Speed
 from annchess.model.book import PERSON, Book
@@ -35,7 +35,6 @@ _HELD_OUT_SHARE, _FEW_GAMES_HELD_OUT, _MOST_HELD_OUT = 0.1, 20, 400
 _MOST_POSITIONS, _LEARNING_RATE = 330_000, 0.0006
 _SMALLEST_BATCH, _LARGEST_BATCH, _FEWEST_STEPS, _STEPS_PER_BASIS = 64, 512, 60, 60
 _DISTANCES = (0.0, 0.25, 0.5, 0.75, 1.0)
-_TELLING_PLIES = 40
 _BOOK_PLIES = 30
 
 
@@ -49,21 +48,6 @@ class Imitation:
     """The base model's top-1 accuracy on the held-out games, from the first ply."""
     after: float
     seconds: float
-
-
-def _own_games(games: Games, names: Sequence[str]) -> Games:
-    """The person's distinct games, with only their moves chosen."""
-    # Two exports may spell a game's names and date differently, but two long games never have the same moves.
-    lines = np.split(games.moves, games.offsets[1:-1])
-    keys = [
-        line.tobytes() if len(line) >= _TELLING_PLIES else own
-        for line, own in zip(lines, games.hashes, strict=True)
-    ]
-    distinct = np.zeros(len(games), bool)
-    distinct[list({key: game for game, key in enumerate(keys)}.values())] = True
-    own = np.isin(games.players, names)[games.game_of_move(), games.mover_of_move()] & games.chosen
-    has_moves = np.bincount(games.game_of_move(), own, len(games)) > 0
-    return replace(games, chosen=own).take(distinct & has_moves)
 
 
 def _usual_play(games: Games, names: Sequence[str], base: PlaySettings) -> PlaySettings:
@@ -156,16 +140,20 @@ def imitate(
     *,
     base: str | Path | None = None,
     seed: int = 0,
+    exact: bool = False,
     progress: Report = lambda stage, share: None,
 ) -> Imitation:
-    """A model that plays like the person who has any of the names in `players`, or like the obvious one."""
+    """A model that plays like the person who has any of the names in `players`, or like the obvious one.
+
+    Other spellings of those names count too, unless `exact` is set.
+    """
     began, start = time.monotonic(), load_model(base)
     if start.recipe != "standard" or "person" in start.about:
         raise ModelError("imitate starts from a model made by `train --recipe standard`; this one is not.")
     progress("Reading the games", 0.0)
     everyone = load_games(sources)
-    names = identify(everyone, [players] if isinstance(players, str) else players)
-    games = _own_games(everyone, names)
+    names = identify(everyone, [players] if isinstance(players, str) else players, exact)
+    games = own_games(everyone, names)
     if len(games) < FEWEST_GAMES:
         raise InputError(
             f"imitate needs at least {FEWEST_GAMES} different games, and {names[0]} has {len(games)}."
