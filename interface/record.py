@@ -14,8 +14,10 @@ def resignation(loser: chess.Color) -> Ending:
     return Ending("0-1" if loser else "1-0", "resignation")
 
 
+def casual_tags() -> dict[str, str]:
+    return {"Event": "Casual game", "Site": "annchess", "Date": datetime.date.today().strftime("%Y.%m.%d")}
+
+
 def casual_pgn(board: chess.Board, ending: Ending | None, tags: Mapping[str, str]) -> str:
     """The moves that led to `board`, dated today."""
-    game = PlayedGame.of(board, ending)
-    today = datetime.date.today().strftime("%Y.%m.%d")
-    return pgn_of(game, {"Event": "Casual game", "Site": "annchess", "Date": today, **tags})
+    return pgn_of(PlayedGame.of(board, ending), {**casual_tags(), **tags})

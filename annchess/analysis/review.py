@@ -116,7 +116,7 @@ def _unrated_context(model: Model) -> Context:
     return replace(stored, elo=min(max(_CLUB_RATING, low), high))
 
 
-def _contexts(game: chess.pgn.Game, model: Model, elo: int | None) -> dict[chess.Color, Context]:
+def contexts_in(game: chess.pgn.Game, model: Model, elo: int | None) -> dict[chess.Color, Context]:
     """Who the tags say is playing. An unrated side is taken to match its opponent."""
     tagged = load_games(game.accept(chess.pgn.StringExporter(comments=False, variations=False)).encode())
     white, black = tagged.ratings[0].tolist()
@@ -137,7 +137,7 @@ def review_game(
     """
     if game.is_end():
         return
-    contexts = _contexts(game, model, elo)
+    contexts = contexts_in(game, model, elo)
     board = game.board()
     before, best_line = _analyse(board, judge)
     for move in game.mainline_moves():

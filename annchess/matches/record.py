@@ -6,9 +6,10 @@ import chess
 import chess.pgn
 
 from annchess.matches.game import Opening, PlayedGame
+from annchess.pgn.export import pgn_text
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
@@ -16,7 +17,7 @@ def pgn_of(game: PlayedGame, tags: Mapping[str, str]) -> str:
     """The game with a blank line after it. Comments mark the opening's end, and say why the game ended."""
     record = chess.pgn.Game()
     record.setup(Opening(game.fen).board())
-    record.headers.update({name: _one_line(value) for name, value in tags.items()})
+    record.headers.update({name: one_line(value) for name, value in tags.items()})
     record.headers.update(Result=game.result, Termination=game.termination)
     node: chess.pgn.GameNode = record
     for ply, move in enumerate(game.moves.split(), 1):
@@ -26,5 +27,5 @@ def pgn_of(game: PlayedGame, tags: Mapping[str, str]) -> str:
         elif game.comments and ply > game.opening_plies and game.comments[ply - game.opening_plies - 1]:
             node.comments.append(game.comments[ply - game.opening_plies - 1])
     if game.reason:
-        node.comments.append(_one_line(game.reason))
-    return record.accept(chess.pgn.StringExporter()) + "\n\n"
+        node.comments.append(one_line(game.reason))
+    return pgn_text(record)

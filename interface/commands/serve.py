@@ -50,7 +50,9 @@ def command(specs: tuple[str, ...], port: int | None, host: str, opens: bool | N
     if click.get_current_context().get_parameter_source("debug") is ParameterSource.DEFAULT:
         logging.getLogger("uvicorn.error").addFilter(drop_traceback)
     if not _is_loopback(host):
-        log.warning("Anyone who can reach %s can use the board, and add or replace partners.", host)
+        log.warning(
+            "Anyone who can reach %s can use the board, and read or delete your games and partners.", host
+        )
     click.echo(f"The board is at {server.address} (Ctrl-C stops it)")
     if opens or (opens is None and sys.stdout.isatty() and _has_desktop()):
         threading.Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()

@@ -13,6 +13,11 @@ from annchess.errors import AnnchessError, InputError, UsageError
 from annchess.sources.local import Content
 
 
+class Stopping(HTTPException):
+    def __init__(self) -> None:
+        super().__init__(503, "The server is stopping.")
+
+
 def reason_of(error: BaseException) -> str:
     if isinstance(error, HTTPException):
         reason = error.detail

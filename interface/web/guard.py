@@ -18,7 +18,10 @@ from annchess.interface.web import limits
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::[0-9]+)?")
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _EVERY_INTERFACE = {"0.0.0.0", "::"}
-_FILE_PATHS = {"/api/games", "/api/uploads"}
+_MEGABYTES = {
+    **dict.fromkeys(("games", "uploads"), limits.UPLOAD_MEGABYTES),
+    **dict.fromkeys(("saved", "export"), limits.GAME_MEGABYTES),
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -58,7 +61,9 @@ class Guard:
             return await self._app(scope, receive, send)
         if objection := self._objection(Headers(scope=scope)):
             return await JSONResponse({"error": objection}, 403)(scope, receive, send)
-        megabytes = limits.UPLOAD_MEGABYTES if scope["path"] in _FILE_PATHS else limits.REQUEST_MEGABYTES
+        megabytes = _MEGABYTES.get(
+            scope["path"].removeprefix("/api/").split("/")[0], limits.REQUEST_MEGABYTES
+        )
         received = 0
 
         async def receive_within_limit() -> Message:

@@ -2,15 +2,24 @@
 
 UPLOAD_MEGABYTES = 50
 """One PGN file, as it is sent."""
+UNPACKED_MEGABYTES = 250
+TOKENS_READ = 40_000
+"""Moves, comments and signs turned into whole games from one file; 200 games with clocks have 32,000."""
+GAME_MEGABYTES = 4
+"""One game as the page holds it, with its variations, comments and review."""
 REQUEST_MEGABYTES = 1
 """Any other request."""
-UPLOADS_KEPT = 20
-"""Files waiting to become a partner; the oldest makes way."""
+PARTNER_FILES = 300
+"""Chess.com exports a file a month."""
+UPLOADS_MEGABYTES = 1000
+"""Of memory, for all the files that wait to become partners; the oldest makes way."""
 THINKING_SECONDS = 10.0
 """One move, or one position of a review."""
 SEARCHES = 32
 """At once. More wait their turn, while rules and advice go on."""
 GAME_PLIES = 1500
+GAME_MOVES = 10_000
+"""Plies of one game, with those of its variations."""
 GAMES_LISTED = 200
 """Offered for review from one file."""
 UPLOAD_GAMES = 100_000

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import chess
 
-from annchess.errors import AnnchessError
 from annchess.interface.web import limits
+from annchess.interface.web.failures import Stopping
 from annchess.interface.web.roster import Entry
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player
 from annchess.players.registry import build_player
@@ -32,7 +32,7 @@ class PlayerPool:
     def _take(self, entry: Entry, game: str) -> _Idle | None:
         with self._lock:
             if self._closed:
-                raise AnnchessError("The server is stopping.")
+                raise Stopping
             fitting = [idle for idle in self._idle if idle.entry == entry]
             taken = max(fitting, key=lambda idle: idle.game == game, default=None)
             if taken:

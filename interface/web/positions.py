@@ -1,15 +1,17 @@
 """Positions as the page sends and receives them.
 
-Every request carries its whole game. The server keeps none, so tabs cannot mix and a restart loses nothing.
+Every request carries its whole game. So tabs cannot mix, and a restart loses nothing.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import chess
 from pydantic import BaseModel, ConfigDict, Field
 
+from annchess.endings import Ending, ending_of, out_of_time
 from annchess.errors import MoveError
 from annchess.fen import parse_fen
+from annchess.interface.record import resignation
 from annchess.interface.web import limits
 
 Json = dict[str, Any]
@@ -36,6 +38,24 @@ class Position(Body):
                 raise MoveError(f"{text!r} is not a legal move in {board.fen()}.")
             board.push(move)
         return board
+
+
+class Forfeit(Body):
+    loser: Literal["white", "black"]
+    reason: Literal["resignation", "time"]
+
+
+class Game(Position):
+    forfeit: Forfeit | None = None
+
+    def ending(self, board: chess.Board) -> Ending | None:
+        if (by_rule := ending_of(board)) or not self.forfeit:
+            return by_rule
+        return (
+            out_of_time(board)
+            if self.forfeit.reason == "time"
+            else resignation(self.forfeit.loser == "white")
+        )
 
 
 def describe_position(board: chess.Board) -> Json:

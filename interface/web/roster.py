@@ -1,14 +1,15 @@
 """The players that a request may choose among. It names one by id, so it never supplies a spec."""
 
+import contextlib
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from annchess.analysis.review import default_judge
 from annchess.engines.locate import find_engine
 from annchess.errors import UsageError
-from annchess.folders import people_folder
-from annchess.model.library import SUFFIX, people
+from annchess.interface.web import partners
+from annchess.model.library import people
 from annchess.players.levels import LEVELS
 from annchess.players.spec import Spec
 
@@ -47,11 +48,14 @@ def _given(text: str) -> Entry:
     return Entry(f"spec-{digest}", spec, "From the command line", "Named when the server was started.", spec)
 
 
-def _partner(stem: str) -> Entry:
-    path, name = people_folder() / f"{stem}{SUFFIX}", stem.replace("-", " ").title()
-    spec = str(Spec("advisor", {"model": str(path)}))
-    about = f"Opens, plays and errs as {name} does."
-    return Entry(partner_id(stem), name, _PARTNERS, about, spec, path.stat().st_mtime_ns)
+def _partners() -> Iterator[Entry]:
+    names = partners.typed_names()
+    for stem in people():
+        path, name = partners.path_of(stem), partners.name_of(stem, names)
+        spec = str(Spec("advisor", {"model": str(path)}))
+        about = f"Opens, plays and errs as {name} does."
+        with contextlib.suppress(FileNotFoundError):  # renamed or deleted just now
+            yield Entry(partner_id(stem), name, _PARTNERS, about, spec, path.stat().st_mtime_ns)
 
 
 def _levels() -> list[Entry]:
@@ -106,7 +110,13 @@ class Roster:
         )
 
     def entries(self) -> list[Entry]:
-        return [*self.given, *map(_partner, people()), *self._built_in]
+        return [*self.given, *_partners(), *self._built_in]
+
+    def stem_of(self, id: str) -> str:
+        """The name of a partner's file."""
+        if not self.find(id).partner:
+            raise UsageError("Only a sparring partner can be renamed or deleted.")
+        return id.removeprefix(partner_id(""))
 
     def find(self, id: str) -> Entry:
         for entry in self.entries():

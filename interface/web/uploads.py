@@ -1,57 +1,72 @@
-"""Files sent from the page, kept under names that the server chooses until it stops."""
+"""Files sent from the page. They are only ever in memory, so nothing is left however the server ends."""
 
-import contextlib
 import secrets
-import tempfile
 import threading
-from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+
+import chess.pgn
 
 from annchess.analysis.people import count_players
 from annchess.errors import InputError
+from annchess.games import Games
 from annchess.interface.web import limits
-from annchess.pgn import Report, read_games
+from annchess.pgn import Report, read_annotated, read_games
+from annchess.sources.archives import check_unpacked_size
 
 
 @dataclass(frozen=True)
 class Upload:
-    path: Path
-    people: Counter[str]
-    """How many of its games each person played."""
+    content: bytes
+    games: Games
+
+    @property
+    def size(self) -> int:
+        """In bytes of memory."""
+        return len(self.content) + sum(column.nbytes for column in self.games.arrays().values())
 
 
-def _people_in(content: bytes) -> Counter[str]:
-    people, report = Counter[str](), Report()
+def whole_games(content: bytes, report: Report | None = None) -> Iterator[chess.pgn.Game]:
+    check_unpacked_size(content, limits.UNPACKED_MEGABYTES * 10**6)
+    return read_annotated(content, report=report or Report(), most_tokens=limits.TOKENS_READ)
+
+
+def first_game(pgn: str) -> chess.pgn.Game:
+    game = next(whole_games(pgn.encode(errors="replace")))
+    if game.end().ply() - game.ply() > limits.GAME_PLIES:
+        raise InputError(f"The board takes up to {limits.GAME_PLIES} plies a game. Use `annchess annotate`.")
+    return game
+
+
+def _games_in(content: bytes) -> Games:
+    check_unpacked_size(content, limits.UNPACKED_MEGABYTES * 10**6)
+    parts, report = [], Report()
     for batch in read_games(content):
         report.add(batch)
         if report.games + report.skipped > limits.UPLOAD_GAMES:
             raise InputError(
                 f"The board takes up to {limits.UPLOAD_GAMES:,} games a file. Use `annchess imitate`."
             )
-        people.update(dict(count_players(batch.games)))
+        parts.append(batch.games)
     report.require_games()
-    if not people:
+    if not count_players(games := Games.join(parts)):
         raise InputError("Its games name no players. Export them with their White and Black tags.")
-    return people
+    return games
 
 
 class Uploads:
     def __init__(self) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="annchess-", ignore_cleanup_errors=True)
         self._lock = threading.Lock()
         self._kept: dict[str, Upload] = {}
 
     def keep(self, content: bytes) -> str:
-        """Store a file that holds games, and return its id."""
-        id = secrets.token_hex(16)
-        upload = Upload(Path(self._folder.name, f"{id}.pgn"), _people_in(content))
-        upload.path.write_bytes(content)
+        """Hold a file of games, and return its id. The oldest files make way for it."""
+        id, upload = secrets.token_hex(16), Upload(content, _games_in(content))
         with self._lock:
+            room = limits.UPLOADS_MEGABYTES * 10**6 - upload.size
+            while self._kept and sum(each.size for each in self._kept.values()) > room:
+                del self._kept[next(iter(self._kept))]
             self._kept[id] = upload
-            if len(self._kept) > limits.UPLOADS_KEPT:
-                with contextlib.suppress(OSError):
-                    self._kept.pop(next(iter(self._kept))).path.unlink()
         return id
 
     def find(self, id: str) -> Upload:
@@ -59,5 +74,9 @@ class Uploads:
             raise InputError("The server no longer has one of these files. Remove them and drop them again.")
         return upload
 
-    def close(self) -> None:
-        self._folder.cleanup()
+    def games(self, ids: Sequence[str]) -> Games:
+        return Games.join([self.find(id).games for id in ids])
+
+    def discard(self, id: str) -> None:
+        with self._lock:
+            self._kept.pop(id, None)

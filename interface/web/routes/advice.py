@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from fastapi import APIRouter
@@ -30,6 +31,7 @@ class AdviceQuery(Position):
     a: float | None = Field(default=None, ge=0, le=10**6)
     elo: int | None = Field(default=None, ge=1, le=9999)
     scale: Word | None = None
+    speed: Literal["unknown", "bullet", "blitz", "rapid", "classical", "correspondence"] | None = None
 
 
 def _trained_ratings(model: Model) -> dict[str, tuple[int, int]]:
@@ -48,7 +50,8 @@ def _settings(adviser: Advisor, query: AdviceQuery) -> PlaySettings:
         # Most online games are blitz, and most others do not say.
         speed = "unknown" if scale == "fide" else "blitz"
         play = replace(play, scale=scale, speed=speed, elo=round(sum(trained[scale]) // 2, -2))
-    return replace(play, a=play.a if query.a is None else query.a, elo=query.elo or play.elo)
+    a = play.a if query.a is None else query.a
+    return replace(play, a=a, elo=query.elo or play.elo, speed=query.speed or play.speed)
 
 
 @contextlib.contextmanager
@@ -70,6 +73,7 @@ def advice(query: AdviceQuery, services: Shared) -> Json:
         "a": play.a,
         "elo": play.elo,
         "scale": play.scale,
+        "speed": play.speed,
         "scales": list(trained),
         "elo_range": trained.get(play.scale),
     }

@@ -2,17 +2,23 @@
 
 import asyncio
 import threading
-from typing import Annotated, Literal
+from typing import Annotated
 
-import chess
 from fastapi import APIRouter, Request
 from pydantic import Field
 
-from annchess.endings import Ending, ending_of, out_of_time
 from annchess.errors import PositionError
-from annchess.interface.record import casual_pgn, resignation
+from annchess.interface.record import casual_pgn
 from annchess.interface.web import limits
-from annchess.interface.web.positions import Body, Json, Position, Word, describe_move, describe_position
+from annchess.interface.web.positions import (
+    Body,
+    Game,
+    Json,
+    Position,
+    Word,
+    describe_move,
+    describe_position,
+)
 from annchess.interface.web.services import Shared
 from annchess.matches.game import Clock
 from annchess.notation import parse_move
@@ -23,24 +29,6 @@ router = APIRouter()
 Seconds = Annotated[float, Field(ge=0, le=10**6)]
 _WINNERS = {"1-0": "white", "0-1": "black"}
 _LAG_SECONDS = 0.2
-
-
-class Forfeit(Body):
-    loser: Literal["white", "black"]
-    reason: Literal["resignation", "time"]
-
-
-class Game(Position):
-    forfeit: Forfeit | None = None
-
-    def ending(self, board: chess.Board) -> Ending | None:
-        if (by_rule := ending_of(board)) or not self.forfeit:
-            return by_rule
-        return (
-            out_of_time(board)
-            if self.forfeit.reason == "time"
-            else resignation(self.forfeit.loser == "white")
-        )
 
 
 class Times(Body):
@@ -92,6 +80,10 @@ def players(services: Shared) -> Json:
         "rival": roster.rival.id,
         "judge": roster.judge.name,
         "upload_megabytes": limits.UPLOAD_MEGABYTES,
+        "upload_files": limits.PARTNER_FILES,
+        "game_megabytes": limits.GAME_MEGABYTES,
+        "server": services.id,
+        "saved": services.saved.revision(),
     }
 
 

@@ -1,34 +1,54 @@
 """From dropped exports to a sparring partner."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import partial
+from typing import Annotated
 
 from fastapi import APIRouter, Request
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from annchess.errors import UsageError
-from annchess.interface.web import limits
+from annchess.analysis.people import count_own_games, own_games
+from annchess.interface.web import limits, partners
 from annchess.interface.web.jobs import Progress
 from annchess.interface.web.positions import Body, Json, Word
 from annchess.interface.web.roster import partner_id
 from annchess.interface.web.services import Shared
 from annchess.model.library import person_path
+from annchess.pgn.limits import MAX_TAG_BYTES
 from annchess.sources.inputs import Sources
 
 router = APIRouter()
 
 _PEOPLE_LISTED = 40
+_MOST_NAMES = 1000
+
+Name = Annotated[Word, AfterValidator(partners.normalised)]
+TagValue = Annotated[str, Field(max_length=MAX_TAG_BYTES)]
 
 
 class Files(Body):
-    uploads: list[Word] = Field(min_length=1, max_length=limits.UPLOADS_KEPT)
+    uploads: list[Word] = Field(min_length=1, max_length=limits.PARTNER_FILES)
 
 
-class PartnerRequest(Files):
-    players: list[Word] = Field(min_length=1, max_length=_PEOPLE_LISTED)
-    name: Word
+class PeopleQuery(Files):
+    listed: int | None = Field(default=_PEOPLE_LISTED, ge=1)
+    """None lists everyone."""
+
+
+class Plan(Files):
+    players: list[TagValue] = Field(min_length=1, max_length=_MOST_NAMES)
+    name: Name = ""
+
+
+class PartnerRequest(Plan):
+    name: Name
     replace: bool = False
+    exact: bool = False
+    """Whether to leave out other spellings of `players`."""
+
+
+class Renaming(Body):
+    name: Name
 
 
 @dataclass(frozen=True)
@@ -41,8 +61,11 @@ class Partner:
 def _make_partner(asked: PartnerRequest, games: Sources, progress: Progress) -> Partner:
     from annchess.pipeline.imitation.imitate import imitate
 
-    made = imitate(games, asked.players, progress=progress)
+    made = imitate(games, asked.players, exact=asked.exact, progress=progress)
+    if not asked.replace:
+        partners.require_free(asked.name)  # It may have been taken meanwhile.
     made.model.save(person_path(asked.name))
+    partners.remember(asked.name)
     return Partner(made.games, made.before, made.after)
 
 
@@ -51,22 +74,39 @@ async def upload(request: Request, services: Shared) -> Json:
     return {"id": await services.slowly(services.uploads.keep, await request.body())}
 
 
+@router.delete("/uploads/{id}")
+def discard(id: str, services: Shared) -> Json:
+    services.uploads.discard(id)
+    return {}
+
+
 @router.post("/people")
-def people(files: Files, services: Shared) -> Json:
-    counts = sum((services.uploads.find(id).people for id in files.uploads), Counter())
-    return {"people": [{"name": name, "games": games} for name, games in counts.most_common(_PEOPLE_LISTED)]}
+def people(query: PeopleQuery, services: Shared) -> Json:
+    """Each name with the number of games that a partner would learn from, commonest first."""
+    counts = count_own_games(services.uploads.games(query.uploads))
+    return {
+        "people": [{"name": name, "games": games} for name, games in counts[: query.listed]],
+        "total": len(counts),
+    }
+
+
+@router.post("/plans")
+def plan(plan: Plan, services: Shared) -> Json:
+    """How many games a partner would learn from, and the name of any partner that it would replace."""
+    path = person_path(plan.name) if plan.name else None
+    taken = partners.name_of(path.stem, partners.typed_names()) if path and path.exists() else None
+    return {"games": len(own_games(services.uploads.games(plan.uploads), plan.players)), "taken": taken}
 
 
 @router.post("/imitations")
 def imitate(asked: PartnerRequest, services: Shared) -> Json:
-    out = person_path(asked.name)
-    if out.exists() and not asked.replace:
-        raise UsageError(
-            f"You already have a partner called {asked.name}. Choose another name, or replace it."
-        )
-    sources = [str(services.uploads.find(id).path) for id in asked.uploads]
-    job = partial(_make_partner, asked)
-    return services.imitations.start(job, sources, name=asked.name, player=partner_id(out.stem)).status
+    player = partner_id(person_path(asked.name).stem)
+    if not asked.replace:
+        partners.require_free(asked.name)
+    files = [services.uploads.find(id).content for id in asked.uploads]
+    return services.imitations.start(
+        partial(_make_partner, asked), files, name=asked.name, player=player
+    ).status
 
 
 @router.get("/imitations/{id}")
@@ -78,3 +118,15 @@ def progress(id: str, services: Shared) -> Json:
 def cancel(id: str, services: Shared) -> Json:
     (job := services.imitations.find(id)).cancel()
     return job.status
+
+
+@router.put("/partners/{id}")
+def rename(id: str, renaming: Renaming, services: Shared) -> Json:
+    partners.rename(services.roster.stem_of(id), renaming.name)
+    return {"id": partner_id(person_path(renaming.name).stem)}
+
+
+@router.delete("/partners/{id}")
+def delete(id: str, services: Shared) -> Json:
+    partners.path_of(services.roster.stem_of(id)).unlink(missing_ok=True)
+    return {}

@@ -13,14 +13,17 @@ from pydantic import Field
 from starlette.responses import StreamingResponse
 
 from annchess.analysis.annotation import annotate_game
-from annchess.analysis.review import Verdict, review_game, score_text, winning_chance
-from annchess.errors import AnnchessError, InputError
+from annchess.analysis.review import Verdict, contexts_in, review_game, score_text, winning_chance
+from annchess.errors import AnnchessError
 from annchess.interface.web import limits
-from annchess.interface.web.failures import reason_of
+from annchess.interface.web.failures import Stopping, reason_of
 from annchess.interface.web.positions import Body, Json, describe_move, describe_position
 from annchess.interface.web.services import Services, Shared
+from annchess.interface.web.trees import describe_game
+from annchess.interface.web.uploads import first_game, whole_games
+from annchess.model.file import Model
 from annchess.model.library import load_model
-from annchess.pgn import Report, read_annotated
+from annchess.pgn import Report
 
 router = APIRouter()
 
@@ -67,6 +70,18 @@ def _outline(game: chess.pgn.Game) -> Json:
     return {"start": start, "plies": plies, "about": about}
 
 
+def _movers(game: chess.pgn.Game, model: Model, elo: int | None) -> Json:
+    """Whom each side is compared with, as the advice takes them."""
+    return {
+        chess.COLOR_NAMES[colour]: {
+            "elo": each.elo or None,
+            "scale": each.site.name.lower(),
+            "speed": each.speed.name.lower(),
+        }
+        for colour, each in contexts_in(game, model, elo).items()
+    }
+
+
 def _described(verdict: Verdict, board: chess.Board) -> Json:
     best = verdict.best_line[0]
     return {
@@ -82,18 +97,19 @@ def _described(verdict: Verdict, board: chess.Board) -> Json:
 
 def _messages(review: Review, services: Services) -> Iterator[Json]:
     try:
-        game = next(read_annotated(review.pgn.encode(errors="replace")))
+        game, model = first_game(review.pgn), load_model()
         moves = list(game.mainline_moves())
-        if len(moves) > limits.GAME_PLIES:
-            raise InputError(f"The board reviews up to {limits.GAME_PLIES} plies. Use `annchess annotate`.")
-        yield {"game": _outline(game)}
+        yield {"game": _outline(game), "movers": _movers(game, model, review.elo)}
         judge = functools.partial(services.pool.choose, services.roster.judge, secrets.token_hex(8))
         board, verdicts = game.board(), []
-        for index, verdict in enumerate(review_game(game, judge, load_model(), review.elo)):
+        for index, verdict in enumerate(review_game(game, judge, model, review.elo)):
             verdicts.append(verdict)
             yield {"index": index, "verdict": _described(verdict, board)}
             board.push(moves[index])
-        yield {"annotated": annotate_game(game, verdicts)}
+        annotated = annotate_game(game, verdicts)
+        yield {"annotated": annotated, **describe_game(game)}
+    except Stopping:
+        return
     except AnnchessError as error:
         yield {"error": reason_of(error)}
 
@@ -104,10 +120,10 @@ async def games(request: Request, services: Shared) -> Json:
 
     def read() -> Json:
         report = Report()
-        found = list(itertools.islice(read_annotated(content, report=report), limits.GAMES_LISTED + 1))
+        found = list(itertools.islice(whole_games(content, report), limits.GAMES_LISTED))
         return {
-            "games": [_listed(game) for game in found[: limits.GAMES_LISTED]],
-            "more": len(found) > limits.GAMES_LISTED,
+            "games": [_listed(game) for game in found],
+            "more": report.games > len(found),
             "problems": [f"line {each.line}, {each.cause}" for each in report.problems[:_PROBLEMS_SHOWN]],
         }
 

@@ -245,6 +245,8 @@ def test_partners_outlive_a_restart_and_ctrl_c_leaves_nothing_behind(tmp_path, m
         upload = api.post("uploads", content='[White "Ann"]\n\n1. e4 *').json()["id"]
         wish = {"uploads": [upload], "players": ["Ann"], "name": "old friend"}
         assert "already have" in refusal(api.post("imitations", json=wish))
+        # What is never on disk is not left there, whichever signal ends the server.
+        assert not [file for file in tmp_path.rglob("*") if file.is_file() and b'"Ann"' in file.read_bytes()]
         engines = psutil.Process(server.pid).children(recursive=True)
         server.send_signal(signal.SIGINT)
         assert server.wait(60) == 130
