@@ -1,4 +1,4 @@
-"""A real `annchess serve`, real Chromium, and a user's hands on the page."""
+"""A real `annchess serve`, a real browser, and a user's hands on the page."""
 
 import contextlib
 import os
@@ -6,14 +6,23 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
+import threading
+from pathlib import Path
 
 import chess
 from playwright.sync_api import expect, sync_playwright
-from servers import kill
+from servers import kill, until
 
+from annchess.interface.web.server import BoardServer
+
+FIREFOX = os.environ.get("ANNCHESS_BROWSER") == "firefox"
+THOROUGH = bool(os.environ.get("ANNCHESS_THOROUGH"))
+"""Run the long forms of the tests that have one."""
 PATIENCE_MS = 180_000
 """A first request may wait for the compiler."""
-_QUIET = [
+DESKTOP, UPRIGHT, SIDEWAYS = (1440, 900), (360, 640), (740, 360)
+_QUIET_CHROMIUM = [
     "--disable-gpu",
     "--disable-quic",
     "--no-first-run",
@@ -21,6 +30,46 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+_QUIET_FIREFOX = {
+    "app.normandy.enabled": False,
+    "app.update.enabled": False,
+    "browser.safebrowsing.update.enabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "dom.push.connection.enabled": False,
+    "extensions.update.enabled": False,
+    "media.gmp-manager.updateEnabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.dns.disabled": True,
+    "toolkit.telemetry.enabled": False,
+    "ui.prefersReducedMotion": 1,
+}
+_DRAWN = """() => {
+    const centre = (element) => {
+        const { x, y, width } = element.getBoundingClientRect();
+        return [x + width / 2, y + width / 2];
+    };
+    const squares = [...document.querySelectorAll(".square")].map((one) => [one.dataset.square, centre(one)]);
+    return [...document.querySelectorAll(".pieces [data-on]")].map((piece) => {
+        const [x, y] = centre(piece);
+        return [squares.find(([, at]) => Math.hypot(at[0] - x, at[1] - y) < 3)?.[0], piece.dataset.piece];
+    });
+}"""
+_LISTED = r"""() => {
+    const read = (element) => {
+        if (element.matches("button")) {
+            const san = element.querySelector("span").textContent.match(/^[^ !?]+/)[0];
+            return element.hasAttribute("aria-current") ? `<${san}>` : san;
+        }
+        const inner = [...element.children].map(read).filter(Boolean).join(" ");
+        if (!element.matches(".line")) return inner;
+        return element.matches(".onward > *") ? `( … ${inner} )` : `( ${inner} )`;
+    };
+    return read(document.querySelector(".moves")).replaceAll("( ", "(").replaceAll(" )", ")");
+}"""
+SNAPSHOT = f"() => [({_DRAWN})(), ({_LISTED})()]"
+"""The pieces that are drawn and the move list, at one moment."""
 
 
 @contextlib.contextmanager
@@ -40,14 +89,80 @@ def serving(*arguments, **options):
             kill(process)
 
 
+class Server:
+    """The server in a thread of this process, where it starts again in an instant, on the same port."""
+
+    def __init__(self, *specs):
+        self._port, self.specs, self.running = 0, specs, None
+
+    def start(self, *specs):
+        self.running = BoardServer(specs or self.specs, "127.0.0.1", self._port)
+        self.address, self.services = self.running.address, self.running.services
+        self._port = int(re.search(r"(\d+)/$", self.address)[1])
+        self._thread = threading.Thread(target=self.running.run)
+        self._thread.start()
+
+    def stop(self):
+        if self.running:
+            until(lambda: self.running.started, "the server to start")
+            self.running.should_exit = True
+            self._thread.join()
+            self.running = None
+
+    def restart(self, *specs):
+        self.stop()
+        self.start(*specs)
+
+    def id_of(self, name):
+        return next(entry.id for entry in self.services.roster.entries() if entry.name == name)
+
+
+def _program(variable, *names):
+    found = next(filter(None, map(shutil.which, [os.environ.get(variable, ""), *names])), None)
+    assert found, f"Install {names[0]}, or name it in {variable}."
+    return found
+
+
 @contextlib.contextmanager
-def chromium():
-    names = [os.environ.get("ANNCHESS_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    assert program, "Install Chromium, or name it in ANNCHESS_CHROMIUM."
+def browsing():
+    """Chromium, or Firefox if ANNCHESS_BROWSER says so. Its `downloads` are a folder."""
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_QUIET)
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as downloads:
+        if FIREFOX:
+            # This channel drives a stock Firefox, through WebDriver BiDi.
+            kind, program = playwright.firefox, _program("ANNCHESS_FIREFOX", "firefox", "firefox-esr")
+            options = {"channel": "moz-firefox", "firefox_user_prefs": _QUIET_FIREFOX}
+        else:
+            kind = playwright.chromium
+            program = _program("ANNCHESS_CHROMIUM", "chromium", "chromium-browser", "google-chrome")
+            options = {"args": _QUIET_CHROMIUM}
+        with kind.launch(executable_path=program, downloads_path=downloads, **options) as browser:
+            browser.downloads = Path(downloads)
+            yield browser
+
+
+def new_profile(browser, size=(1120, 660)):
+    """A context with storage of its own. One of a phone's size has a touch screen, where the driver can."""
+    phone = {"has_touch": True, "is_mobile": True} if min(size) < 500 and not FIREFOX else {}
+    return browser.new_context(
+        viewport={"width": size[0], "height": size[1]}, reduced_motion="reduce", **phone
+    )
+
+
+def board_of(drawn):
+    board = chess.BaseBoard.empty()
+    for square, (colour, kind) in drawn:
+        piece = chess.Piece.from_symbol(kind if colour == "w" else kind.lower())
+        board.set_piece_at(chess.parse_square(square), piece)
+    assert len(board.piece_map()) == len(drawn)
+    return board.board_fen()
+
+
+def replayed(sans, fen=chess.STARTING_FEN):
+    board = chess.Board(fen)
+    for san in sans:
+        board.push_san(san)
+    return board
 
 
 class Tab:
@@ -55,15 +170,75 @@ class Tab:
         self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE_MS)
         self.faults = []
-        """Script errors, server errors, and requests for anything but the server."""
-        self.page.on("pageerror", lambda error: self.faults.append(error.stack))
-        self.page.on("response", lambda answer: answer.status >= 403 and self.faults.append(answer.url))
-        self.page.on(
-            "console", lambda line: "Content Security" in line.text and self.faults.append(line.text)
-        )
+        """Script errors, console errors and server errors."""
+        self.page.on("pageerror", lambda error: self.faults.append(f"{error.message} {error.stack}"))
+        self.page.on("response", self._check_answer)
+        self.page.on("console", self._check_line)
         self.page.goto(f"{address}#{view}")
         self.board = self.page.locator(".board")
         self.status = self.page.locator(".status")
+        self.toast = self.page.locator("#toast")
+        self.dialog = self.page.locator("dialog[open]")
+        self.page.wait_for_selector("main > :not(noscript)", state="attached")
+
+    def _check_answer(self, answer):
+        if answer.status >= 403 and answer.status != 503:
+            self.faults.append(f"{answer.status} {answer.url}")
+
+    def _check_line(self, line):
+        # Chromium itself logs every refusal, and every request while the server is away.
+        if line.type == "error" and not line.text.startswith("Failed to load resource"):
+            self.faults.append(line.text)
+
+    def reload(self):
+        self.page.reload()
+        self.page.wait_for_selector("main > :not(noscript)", state="attached")
+
+    def hit(self, locator, **options):
+        """Click as a new action: a click where the pointer has stayed would be half of a double click."""
+        self.page.mouse.move(1, 1)
+        locator.click(**options)
+
+    def press(self, name):
+        self.hit(self.button(name))
+
+    def choose(self, name):
+        self.hit(self.page.get_by_role("radio", name=name, exact=True))
+
+    def go(self, view):
+        self.hit(self.page.get_by_role("link", name=view, exact=True))
+        expect(self.page).to_have_title(f"{view} · annchess")
+
+    def keys(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def play(self, *sans):
+        """Type moves, each once the one before is on the board."""
+        box = self.page.get_by_label("Type a move")
+        for san in sans:
+            before = self.board.get_attribute("data-fen")
+            box.fill(san)
+            box.press("Enter")
+            expect(self.board).not_to_have_attribute("data-fen", before)
+        box.blur()
+
+    def enter_fen(self, fen):
+        self.page.get_by_label("FEN").fill(fen)
+        self.keys("Enter")
+        expect(self.board).to_have_attribute("data-fen", fen)
+        self.keys("Escape")
+
+    def drop(self, files):
+        """`files` maps names to texts."""
+        self.page.evaluate(
+            """(files) => {
+                const dataTransfer = new DataTransfer();
+                for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
+                document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+            }""",
+            list(files.items()),
+        )
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -77,47 +252,45 @@ class Tab:
 
     def click(self, *squares):
         for square in squares:
+            self.page.mouse.move(1, 1)
             self.page.mouse.click(*self.centre(square))
 
     def drag(self, origin, target, button="left"):
         mouse = self.page.mouse
+        mouse.move(1, 1)
         mouse.move(*self.centre(origin))
         mouse.down(button=button)
         mouse.move(*self.centre(target))
         mouse.up(button=button)
 
     def new_game(self, opponent="random", colour="White", fen="", clock="None"):
-        self.button("New game").click()
+        self.press("New game")
         self.page.get_by_label("Opponent").select_option(opponent)
-        self.page.get_by_role("radio", name=colour, exact=True).check()
-        self.page.get_by_role("radio", name=clock, exact=True).check()
+        self.choose(colour)
+        self.choose(clock)
         self.page.get_by_label("Starting position").fill(fen)
-        self.button("Start game").click()
+        self.press("Start game")
         expect(self.page.locator("dialog")).to_have_count(0)
 
     def moves(self, count=None):
-        """The move list, once it has `count` plies."""
+        """The main line, once it has `count` plies."""
         listed = self.page.locator(".move > span")
         if count is not None:
             expect(listed).to_have_count(count)
         return listed.all_text_contents()
 
+    def listed(self):
+        """The whole move list, as in `e4 <e5> (c5 Nf3) (… Nf3)`: e5 is current, and … follows the end."""
+        return self.page.evaluate(_LISTED)
+
+    def expect_list(self, text):
+        with contextlib.suppress(AssertionError):
+            until(lambda: self.listed() == text, text, PATIENCE_MS / 1000)
+        assert self.listed() == text
+
     def position(self):
         """The pieces that are really drawn, read from where they are on the screen."""
-        drawn = self.page.evaluate(
-            """() => [...document.querySelectorAll(".pieces [data-on]")].map((piece) => {
-                const { x, y, width } = piece.getBoundingClientRect();
-                const under = document.elementsFromPoint(x + width / 2, y + width / 2);
-                return [under.find((element) => element.dataset.square).dataset.square, piece.dataset.piece];
-            })"""
-        )
-        board = chess.BaseBoard.empty()
-        for square, (colour, kind) in drawn:
-            board.set_piece_at(
-                chess.parse_square(square), chess.Piece.from_symbol(kind if colour == "w" else kind.lower())
-            )
-        assert len(board.piece_map()) == len(drawn)
-        return board.board_fen()
+        return board_of(self.page.evaluate(_DRAWN))
 
     def advice(self):
         """The table's rows, once they are for the position on the board."""
@@ -128,6 +301,15 @@ class Tab:
         )
 
     def download(self, button="PGN"):
-        with self.page.expect_download() as download:
-            self.button(button).click()
-        return download.value.path().read_text(encoding="utf-8")
+        """Firefox tells the driver of no download, so this watches the folder."""
+        folder = self.page.context.browser.downloads
+        for old in folder.iterdir():
+            old.unlink()
+        self.hit(self.button(button) if isinstance(button, str) else button)
+
+        def arrived():
+            self.page.evaluate("0")  # lets the driver handle the browser's events
+            whole = [file for file in folder.iterdir() if file.suffix in ("", ".pgn")]
+            return whole and whole[0].read_text(encoding="utf-8")
+
+        return until(arrived, "the download", PATIENCE_MS / 1000)

@@ -3,6 +3,17 @@
 /** The server said no, and why. Any other failure may pass if tried again. */
 export class Refusal extends Error {}
 
+export const OUTAGE = "Cannot reach “annchess serve”.";
+
+/** The server is away. The page says so in one place, and resumes by itself. */
+export class Outage extends Error {}
+
+function outage(error, signal) {
+  if (signal?.aborted) return error;
+  dispatchEvent(new Event("outage"));
+  return new Outage(OUTAGE);
+}
+
 async function send(path, body, { signal, method = "POST" } = {}) {
   const raw = body === undefined || body instanceof Blob;
   const headers = { "Content-Type": raw ? "application/octet-stream" : "application/json" };
@@ -15,30 +26,34 @@ async function send(path, body, { signal, method = "POST" } = {}) {
       body: raw ? body : JSON.stringify(body),
     });
   } catch (error) {
-    if (signal?.aborted) throw error;
-    throw new Error("Cannot reach annchess. Is “annchess serve” still running?");
+    throw outage(error, signal);
   }
   if (response.ok) return response;
+  if (response.status === 503) throw outage();
   const reason = (await response.json().catch(() => ({}))).error ?? `The server answered ${response.status}.`;
   throw response.status < 500 ? new Refusal(reason) : new Error(reason);
 }
 
-export const post = async (path, body, signal) => (await send(path, body, { signal })).json();
-export const get = async (path) => (await send(path, undefined, { method: "GET" })).json();
-export const remove = async (path) => (await send(path, undefined, { method: "DELETE" })).json();
+const asking = (method) => async (path, body, signal) =>
+  (await send(path, body, { signal, method })).json().catch((error) => Promise.reject(outage(error, signal)));
 
-/** Each line of a streamed answer, as it arrives. */
-export async function* stream(path, body, signal) {
+export const [get, post, put, remove] = ["GET", "POST", "PUT", "DELETE"].map(asking);
+
+/** Each line of a streamed answer as it arrives, up to the one that has the key `last`. */
+export async function* stream(path, body, signal, last) {
   const reader = (await send(path, body, { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
+  const read = () => reader.read().catch((error) => Promise.reject(outage(error, signal)));
   let rest = "";
-  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+  for (let part = await read(); !part.done; part = await read()) {
     const lines = (rest + part.value).split("\n");
     rest = lines.pop();
     for (const message of lines.map((line) => JSON.parse(line))) {
       if (message.error) throw new Refusal(message.error);
       yield message;
+      if (last in message) return;
     }
   }
+  throw outage();
 }
 
 const POSITIONS_KEPT = 200;

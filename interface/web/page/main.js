@@ -1,12 +1,16 @@
 // Starts the page, and opens the view that the address names.
 
+import { watchServer } from "./connection.js";
 import { fill } from "./dom.js";
+import { archive } from "./game/archive.js";
 import { Stage } from "./game/stage.js";
+import { watchPointer } from "./pointer.js";
 import { roster } from "./roster.js";
 import { listenForShortcuts, showShortcuts } from "./shortcuts.js";
 import { preferences } from "./storage.js";
-import { report } from "./toast.js";
+import { forgetMessage, report } from "./toast.js";
 import { AnalyseView } from "./views/analyse.js";
+import { GamesView } from "./views/games.js";
 import { PartnersView } from "./views/partners.js";
 import { PlayView } from "./views/play.js";
 import { ReviewView } from "./views/review.js";
@@ -14,42 +18,44 @@ import { SetupView } from "./views/setup.js";
 import { WatchView } from "./views/watch.js";
 import { capital, iconButton } from "./widgets.js";
 
-// A view has `parts` to show, `keys`, open(wish), close(), and drop(files) if it takes files.
-const VIEWS = new Map(
-  Object.entries({
-    play: PlayView,
-    analyse: AnalyseView,
-    setup: SetupView,
-    watch: WatchView,
-    review: ReviewView,
-    partners: PartnersView,
-  }),
-);
+// A view has a `layout` and `parts` to show, `keys`, open(wish), close(), resume() for when the server is back
+// or its players have changed, and drop(files) if it takes files.
+const VIEWS = {
+  play: PlayView,
+  analyse: AnalyseView,
+  setup: SetupView,
+  watch: WatchView,
+  review: ReviewView,
+  games: GamesView,
+  partners: PartnersView,
+};
 const root = document.documentElement;
 const main = document.getElementById("view");
 const stage = new Stage();
 const views = new Map();
 let current;
 
-const addressed = () => (VIEWS.has(location.hash.slice(1)) ? location.hash.slice(1) : "play");
+const addressed = () => (views.has(location.hash.slice(1)) ? location.hash.slice(1) : "play");
 
 function arrange() {
-  const { parts } = current;
+  const { parts, layout } = current;
+  root.dataset.layout = layout;
   if (parts.length !== main.children.length || parts.some((part, index) => part !== main.children[index])) {
-    fill(main, parts).dataset.parts = parts.length;
+    fill(main, parts);
   }
 }
 
 function go(name, wish) {
   current?.close();
-  document.querySelector("dialog")?.close();
+  document.querySelector("dialog[open]")?.close();
+  forgetMessage();
   if (name !== addressed()) history.pushState(null, "", `#${name}`);
-  if (!views.has(name)) views.set(name, new (VIEWS.get(name))(stage, go));
   current = views.get(name);
   document.title = `${capital(name)} · annchess`;
-  for (const link of document.querySelectorAll("nav a"))
-    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  stage.advice.offerAdvisers();
+  for (const link of document.querySelectorAll("nav a")) {
+    if (link.hash === `#${name}`) link.setAttribute("aria-current", "page");
+    else link.removeAttribute("aria-current");
+  }
   // Parts must be on the page before they can scroll, and opening may change which parts there are.
   arrange();
   current.open(wish);
@@ -75,20 +81,30 @@ function acceptFiles() {
     root.classList.remove("dropping");
     if (!event.dataTransfer.files.length) return;
     event.preventDefault();
-    if (!current.drop) go("review");
-    current.drop([...event.dataTransfer.files]);
+    (current.drop ? current : views.get("review")).drop([...event.dataTransfer.files]);
   });
 }
 
-async function start() {
-  await roster.refresh();
+function start() {
+  for (const [name, View] of Object.entries(VIEWS)) views.set(name, new View(stage, go));
   const reopen = () => go(addressed());
+  const resume = () => {
+    stage.advice.offerAdvisers();
+    current.resume();
+  };
   addEventListener("hashchange", reopen);
-  addEventListener("rearrange", arrange);
+  addEventListener("players", resume);
+  addEventListener("resume", () => {
+    forgetMessage();
+    archive.catchUp();
+    resume();
+  });
   addEventListener("pagehide", () => current.close());
   addEventListener("pageshow", (event) => event.persisted && reopen());
-  listenForShortcuts(stage, () => current);
+  listenForShortcuts(() => current);
   acceptFiles();
+  archive.catchUp();
+  stage.advice.offerAdvisers();
   reopen();
 }
 
@@ -98,5 +114,9 @@ fill(
   iconButton("Keyboard shortcuts", "keyboard", showShortcuts),
   iconButton("Light or dark", "theme", switchTheme),
 );
-addEventListener("retry", () => (current ? go(addressed()) : location.reload()));
-start().catch(report);
+watchPointer();
+watchServer();
+roster.refresh().then(start, (error) => {
+  addEventListener("resume", () => location.reload());
+  report(error);
+});

@@ -1,6 +1,8 @@
 // Keys that work anywhere on the page, and the list of them.
 
 import { h } from "./dom.js";
+import { TEXT_FIELDS, wasClicked } from "./pointer.js";
+import { undo } from "./toast.js";
 import { openDialog } from "./widgets.js";
 
 const LIST = {
@@ -9,13 +11,20 @@ const LIST = {
     [["Home", "End"], "First and last position"],
     [["f"], "Flip the board"],
     [["a"], "Advice on or off"],
-    [["m"], "Type a move"],
+    [["m"], "Type a move; Esc leaves the box"],
     [["b"], "Go to the board’s squares"],
+    [["z"], "Undo a new game, a take-back or a deletion"],
+  ],
+  Variations: [
+    [["↑", "↓"], "Previous and next variation"],
+    [["v"], "Leave the variation"],
+    [["p"], "Promote it"],
+    [["Delete"], "Delete it from this move"],
   ],
   "On the squares": [
     [["←", "↑", "↓", "→"], "Choose a square"],
     [["Enter"], "Pick up or put down a piece"],
-    [["Esc"], "Put it back"],
+    [["Esc"], "Put it back, or leave the squares"],
     [["q", "r", "b", "n"], "Choose a promotion"],
   ],
   Play: [
@@ -26,6 +35,7 @@ const LIST = {
   Watch: [
     [["Space"], "Play or pause"],
     [["s"], "One move"],
+    [["n"], "New game"],
   ],
   Review: [[["n"], "Next error"]],
 };
@@ -38,44 +48,40 @@ export function showShortcuts() {
     ),
     h("dd", action),
   ];
-  const section = ([title, rows]) => [h("h3", title), h("dl.keys", rows.map(row))];
-  openDialog("Keyboard", h("div.stack", Object.entries(LIST).map(section)));
+  const section = ([title, rows]) => h("section", h("h3", title), h("dl.keys", rows.map(row)));
+  openDialog("Keyboard", h("div.shortcuts", Object.entries(LIST).map(section))).classList.add("wide");
+}
+
+const EVERYWHERE = {
+  "?": showShortcuts,
+  b: () => document.querySelector('.square[tabindex="0"]')?.focus(),
+  m: () => document.querySelector(".move-box")?.focus(),
+  z: undo,
+};
+
+/** Whether someone who tabbed to this control needs the key for it. */
+function operates(control, key) {
+  if (key === " " || key === "Enter") return control.matches("a, button, input, select");
+  return /^(Arrow|Home|End)/.test(key) && control.matches("select, [type=radio], [type=range]");
 }
 
 /** `currentView` gives the open view, whose `keys` come first. */
-export function listenForShortcuts(stage, currentView) {
-  const everywhere = {
-    "?": showShortcuts,
-    b: () => document.querySelector('.square[tabindex="0"]')?.focus(),
-    m: () => document.querySelector(".move-box")?.focus(),
-  };
-  const inGames = {
-    ArrowLeft: () => stage.step(-1),
-    ArrowRight: () => stage.step(1),
-    Home: () => stage.seek(0),
-    End: () => stage.seek(Infinity),
-    f: () => stage.flip(),
-    a: () => stage.advice.toggle.click(),
-  };
+export function listenForShortcuts(currentView) {
   addEventListener("keydown", (event) => {
-    const { key, target } = event;
-    const typing = target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=range])");
-    const steering =
-      key.length > 1
-        ? target.matches("[type=radio], [type=range]")
-        : key === " " && target.matches("button, input");
-    if (
-      typing ||
-      steering ||
-      event.ctrlKey ||
-      event.metaKey ||
-      event.altKey ||
-      document.querySelector("dialog")
-    )
-      return;
-    const action = currentView().keys[key] ?? everywhere[key] ?? (stage.element.isConnected && inGames[key]);
+    const { target } = event;
+    const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
+    if (event.altKey || document.querySelector("dialog[open]")) return;
+    if (target.matches(TEXT_FIELDS)) return key === "Escape" && target.blur();
+    if ((event.ctrlKey || event.metaKey) && (key !== "z" || event.shiftKey)) return;
+    if (operates(target, key)) {
+      if (!wasClicked(target)) return;
+      event.preventDefault();
+      target.blur();
+    }
+    const action = currentView().keys[key] ?? EVERYWHERE[key];
     if (!action) return;
     event.preventDefault();
-    action();
+    if (wasClicked(target)) target.blur();
+    if (!event.repeat || key.startsWith("Arrow")) action();
   });
 }

@@ -1,19 +1,59 @@
-// One message at the foot of the page, for failures that belong to no form.
+// One passing message: a failure that belongs to no form, or the offer to undo something.
 
-import { Refusal } from "./api.js";
+import { Outage, Refusal } from "./api.js";
 import { fill, h } from "./dom.js";
 import { button, iconButton } from "./widgets.js";
 
+const SHOWN_MS = 10_000;
 const toast = document.getElementById("toast");
-const dismiss = () => (toast.hidden = true);
+let timer;
+let undoLast;
 
-function retry() {
-  dismiss();
-  dispatchEvent(new Event("retry"));
+function dismiss() {
+  clearTimeout(timer);
+  fill(toast).hidden = true;
 }
 
+function dismissLater() {
+  timer = setTimeout(() => (toast.matches(":focus-within") ? dismissLater() : dismiss()), SHOWN_MS);
+}
+
+function show(kind, text, label, action) {
+  dismiss();
+  const act = () => {
+    dismiss();
+    action();
+  };
+  toast.className = kind;
+  fill(toast, h("span", text), label && button(label, null, act), iconButton("Dismiss", "close", dismiss));
+  toast.hidden = false;
+  dismissLater();
+}
+
+/** Say something about the open view, with a button if there is a `label`. */
+export const notify = (text, label, action) => show("notice", text, label, action);
+
 export function report(error) {
-  if (error.name === "AbortError") return;
-  const again = !(error instanceof Refusal) && button("Try again", null, retry);
-  fill(toast, h("span", error.message), again, iconButton("Dismiss", "close", dismiss)).hidden = false;
+  if (error.name === "AbortError" || error instanceof Outage) return;
+  if (error instanceof TypeError) reportError(error);
+  const again = !(error instanceof Refusal) && "Try again";
+  show("failure", error.message, again, () => dispatchEvent(new Event("resume")));
+}
+
+/** A message is old news once the user or the server has moved on. An offer to undo still stands. */
+export function forgetMessage() {
+  if (toast.className !== "undo") dismiss();
+}
+
+/** The offer stands for `undo` after its message has gone, until another takes its place. */
+export function offerUndo(text, action) {
+  undoLast = action;
+  show("undo", text, "Undo", undo);
+}
+
+export function undo() {
+  const action = undoLast;
+  undoLast = undefined;
+  dismiss();
+  action?.();
 }

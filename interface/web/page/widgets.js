@@ -23,6 +23,10 @@ const ICONS = {
   bin: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   hand: "M6 3l13 9-6 1.5-3 6.5z",
   close: "M6 6l12 12M18 6L6 18",
+  more: "M5 11a1 1 0 1 0 .01 0M12 11a1 1 0 1 0 .01 0M19 11a1 1 0 1 0 .01 0",
+  branch: "M6 3v18M6 16c0-6 12-2 12-11M14.5 8L18 4.5 21.5 8",
+  up: "M12 19V5M6 11l6-6 6 6",
+  tick: "M5 13l4.5 4.5L19 7",
   theme: "M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5z",
   keyboard: "M3 6h18v12H3zM7 10h.01M11 10h.01M15 10h.01M18 10h.01M8 14h8",
 };
@@ -70,8 +74,8 @@ export function offerPlayers(select, players, wanted) {
   if (players.some((player) => player.id === wanted)) select.value = wanted;
 }
 
-export function filePicker(text, multiple, onfiles) {
-  const input = h("input.spoken", { type: "file", multiple });
+export function filePicker(text, onfiles) {
+  const input = h("input.spoken", { type: "file", multiple: true });
   input.addEventListener("change", () => {
     if (input.files.length) onfiles([...input.files]);
     input.value = "";
@@ -94,6 +98,88 @@ export function openDialog(title, ...content) {
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
+}
+
+/** Resolves to whether the user agrees. Enter, Esc and a slip of the hand all say no. */
+export function confirmed(title, text, label) {
+  const cancel = button("Cancel", null, () => dialog.close());
+  const agree = button(label, null, () => dialog.close(label), "primary.danger");
+  const dialog = openDialog(title, h("div.stack", h("p", text), h("div.row.even", cancel, agree)));
+  cancel.focus();
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === label)),
+  );
+}
+
+/** A menu beside `anchor`. Each choice is { label, symbol, action }. */
+export function openMenu(title, choices, anchor) {
+  const item = ({ label, symbol, action }) => {
+    const choose = () => {
+      menu.close();
+      action();
+    };
+    return button(label, symbol, choose, "item");
+  };
+  const items = choices.map(item);
+  const menu = openDialog(title, items);
+  menu.classList.add("menu");
+  menu.addEventListener("pointerdown", (event) => event.target === menu && menu.close());
+  menu.addEventListener("keydown", ({ key }) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[key];
+    if (step) items.at((items.indexOf(document.activeElement) + step) % items.length).focus();
+  });
+  const [near, own] = [anchor, menu].map((element) => element.getBoundingClientRect());
+  const top = near.bottom + own.height + 8 < innerHeight ? near.bottom : near.top - own.height;
+  menu.style.left = `${Math.max(8, Math.min(near.left, innerWidth - own.width - 8))}px`;
+  menu.style.top = `${Math.max(8, top)}px`;
+  items[0].focus();
+}
+
+const searchable = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** A list that shows `step` items at a time and says how many are left. A long one can be searched. */
+export class ShortList {
+  #items = [];
+  #shown;
+
+  /** `entry(item)` draws an item, `textOf(item)` is what is searched, and a `pinned` item is always shown. */
+  constructor(selector, label, step, { entry, textOf, pinned = () => false }) {
+    Object.assign(this, { step, entry, textOf, pinned });
+    const upTo = (shown) => {
+      this.#shown = shown;
+      this.show(this.#items);
+    };
+    this.#shown = step;
+    this.search = h("input", {
+      placeholder: label,
+      "aria-label": label,
+      oninput: () => upTo(step),
+      onkeydown: (event) => event.key === "Enter" && event.preventDefault(),
+    });
+    this.list = h(selector);
+    this.rest = h("span.muted");
+    this.more = button("Show more", null, () => upTo(this.#shown + step));
+    this.foot = h("div.row.apart", this.rest, this.more);
+    this.element = h("div.stack.short-list", { hidden: true }, this.search, this.list, this.foot);
+  }
+
+  show(items) {
+    this.#items = items;
+    const words = searchable(this.search.value).split(/\s+/).filter(Boolean);
+    const fits = (item) => words.every((word) => searchable(this.textOf(item)).includes(word));
+    const found = items.filter(fits);
+    const first = new Set(found.slice(0, this.#shown));
+    const shown = items.filter((item) => first.has(item) || this.pinned(item));
+    fill(this.list, shown.map(this.entry)).hidden = !shown.length;
+    fill(
+      this.rest,
+      found.length ? `${shown.length} of ${items.length.toLocaleString("en")} shown` : "No match",
+    );
+    this.element.hidden = !items.length;
+    this.search.hidden = items.length <= this.step / 4 && !words.length;
+    this.foot.hidden = shown.length === items.length;
+    this.more.hidden = found.length <= this.#shown;
+  }
 }
 
 export function download(name, text) {

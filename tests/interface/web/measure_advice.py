@@ -6,7 +6,7 @@ Run it on a quiet machine: PYTHONPATH=tests python tests/board/measure_advice.py
 import statistics
 
 import chess
-from board_driver import Tab, chromium, serving
+from board_driver import Tab, browsing, serving
 
 PLIES = 80
 
@@ -39,7 +39,7 @@ def laps(tab):
 
 
 if __name__ == "__main__":
-    with serving() as server, chromium() as browser:
+    with serving() as server, browsing() as browser:
         times = sorted(laps(Tab(browser.new_context(), server.address, "analyse")))
     print(
         f"{len(times)} moves: median {statistics.median(times):.0f} ms, "

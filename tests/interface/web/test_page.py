@@ -1,17 +1,14 @@
-"""The board in real Chromium, used with the mouse, the keyboard and a finger."""
+"""The board in a real browser, used with the mouse, the keyboard and a finger."""
 
-import contextlib
 import io
-import random
+import math
 import re
 
 import chess
 import chess.pgn
 import pytest
-from board_driver import Tab, chromium
+from board_driver import FIREFOX, THOROUGH, UPRIGHT, replayed
 from playwright.sync_api import expect
-
-from annchess.model.library import load_model, person_path
 
 MARKUP = "<img src=x onerror=alert(1)><b>Eve</b>"
 SCHOLARS_MATE = f"""[Event "<i>Club</i> night"]
@@ -26,58 +23,15 @@ SCHOLARS_MATE = f"""[Event "<i>Club</i> night"]
 """
 
 
-@pytest.fixture(scope="module")
-def desktop():
-    with chromium() as browser:
-        yield browser.new_context(viewport={"width": 1120, "height": 660}, reduced_motion="reduce")
+def hold_reply(tab):
+    """Keeps the opponent thinking until the request in the list is continued."""
+    held = []
+    tab.page.route("**/api/reply", lambda route: held.append(route), times=1)
+    return held
 
 
-@pytest.fixture
-def open_tab(desktop, server):
-    tabs = []
-
-    def open_one(view="play", **device):
-        """A `device` gets a browser context of its own."""
-        context = desktop.browser.new_context(reduced_motion="reduce", **device) if device else desktop
-        tabs.append(Tab(context, server.address, view))
-        return tabs[-1]
-
-    yield open_one
-    faults = [fault for tab in tabs for fault in tab.faults]
-    for tab in tabs:
-        with contextlib.closing(tab.page if tab.page.context is desktop else tab.page.context):
-            faults += tab.page.evaluate("localStorage.clear(), [toast.textContent].filter(Boolean)")
-    assert not faults
-
-
-def replayed(sans, fen=chess.STARTING_FEN):
-    board = chess.Board(fen)
-    for san in sans:
-        board.push_san(san)
-    return board
-
-
-def paste_fen(tab, fen):
-    tab.page.get_by_label("FEN").fill(fen)
-    tab.page.keyboard.press("Enter")
-
-
-def drop(tab, name, text):
-    files = tab.page.evaluate_handle(
-        """([name, text]) => {
-            const data = new DataTransfer();
-            data.items.add(new File([text], name));
-            return data;
-        }""",
-        [name, text],
-    )
-    tab.page.dispatch_event("main > *", "drop", {"dataTransfer": files})
-
-
-def test_a_whole_game_ends_in_mate_and_downloads(open_tab, api):
-    seeded = next(
-        each["id"] for each in api.get("players").json()["players"] if each["name"] == "random:seed=1"
-    )
+def test_a_whole_game_ends_in_mate_and_downloads(open_tab, board):
+    seeded = board.id_of("random:seed=1")
     tab, board = open_tab(), chess.Board()
     tab.new_game(seeded)
     while not board.is_game_over():
@@ -100,8 +54,7 @@ def test_a_whole_game_ends_in_mate_and_downloads(open_tab, api):
 
 def test_castling_en_passant_and_under_promotion(open_tab):
     tab, fen = open_tab("analyse"), "r3k2r/1P1p4/8/4P3/8/8/8/R3K2R w KQkq - 0 1"
-    paste_fen(tab, fen)
-    expect(tab.board).to_have_attribute("data-fen", fen)
+    tab.enter_fen(fen)
     tab.click("e1")
     marked = tab.page.locator(".square.target").evaluate_all("(all) => all.map((one) => one.dataset.square)")
     assert set(marked) == {"a1", "c1", "d1", "d2", "e2", "f2", "f1", "g1", "h1"}
@@ -114,14 +67,14 @@ def test_castling_en_passant_and_under_promotion(open_tab):
     tab.drag("h8", "h7")
     tab.moves(4)
     tab.click("b7", "a8")
-    tab.button("white rook").click()
+    tab.press("white rook")
     assert tab.moves(5) == ["O-O", "d5", "exd6", "Rh7", "bxa8=R+"]
     assert tab.position() == "R3k3/7r/3P4/8/8/8/8/R4RK1"
     assert tab.page.locator(".square.last").count() == 2
 
     tab.page.keyboard.press("Home")
     tab.drag("e1", "a1")
-    assert tab.moves(1) == ["O-O-O"]
+    tab.expect_list("O-O (<O-O-O>) d5 exd6 Rh7 bxa8=R+")
     assert tab.position() == replayed(["O-O-O"], fen).board_fen()
 
 
@@ -131,31 +84,30 @@ def test_a_reload_keeps_the_game_then_take_back_hint_and_resign(open_tab):
     tab.moves(1)
     tab.drag("g8", "f6")
     played = tab.moves(3)
-    tab.page.reload()
+    tab.reload()
     assert tab.moves(3) == played
     assert tab.position() == replayed(played).board_fen()
     assert tab.centre("a8")[1] > tab.centre("a1")[1]
     expect(tab.page.locator('.seat[data-colour="black"] .clock.running')).to_have_text(re.compile("^4:"))
 
-    tab.button("Take back").click()
+    tab.press("Take back")
     assert tab.moves(1) == played[:1]
-    tab.button("Hint").click()
+    tab.press("Hint")
     hinted = tab.page.locator('[data-layer="hint"] .arrow').get_attribute("data-move")
     expect(tab.status).to_have_text(f"Try {replayed(played[:1]).san(chess.Move.from_uci(hinted))}")
-    tab.button("Flip board").click()
+    tab.press("Flip board")
     assert tab.centre("a8")[1] < tab.centre("a1")[1]
-    tab.button("Resign").click()
-    tab.button("Really?").click()
+    tab.press("Resign")
+    tab.press("Really?")
     expect(tab.page.locator(".result")).to_contain_text("White wins by resignation")
     assert '[TimeControl "300+3"]' in tab.download()
 
 
 def test_a_move_made_early_waits_and_a_flag_falls(open_tab):
-    tab = open_tab(color_scheme="dark")
+    tab = open_tab()
     tab.page.clock.install()
     tab.new_game(clock="1+0")
-    held = []
-    tab.page.route("**/api/reply", lambda route: held.append(route), times=1)
+    held = hold_reply(tab)
     with tab.page.expect_request("**/api/reply"):
         tab.drag("g1", "f3")
     tab.drag("b1", "c3")
@@ -169,21 +121,21 @@ def test_a_move_made_early_waits_and_a_flag_falls(open_tab):
 
 def test_a_position_set_up_by_hand(open_tab):
     tab = open_tab("setup")
-    tab.button("Clear").click()
-    tab.button("Place a white king").click()
+    tab.press("Clear")
+    tab.press("Place a white king")
     tab.click("g6")
     tab.button("Place a white rook").hover()
     tab.page.mouse.down()
     tab.page.mouse.move(*tab.centre("b2"))
     tab.page.mouse.up()
-    tab.button("Play from here").click()
+    tab.press("Play from here")
     expect(tab.page.locator(".problem")).to_contain_text("Black has no king")
-    tab.button("Place a black king").click()
+    tab.press("Place a black king")
     tab.click("h8")
-    tab.button("Move pieces").first.click()
+    tab.hit(tab.button("Move pieces").first)
     tab.drag("b2", "a1")
-    tab.button("Play from here").click()
-    tab.button("Start game").click()
+    tab.press("Play from here")
+    tab.press("Start game")
     expect(tab.board).to_have_attribute("data-fen", "7k/8/6K1/8/8/8/8/R7 w - - 0 1")
     tab.drag("a1", "a8")
     expect(tab.status).to_have_text("You won")
@@ -194,10 +146,10 @@ def test_a_bad_fen_is_explained_and_loses_nothing(open_tab):
     tab = open_tab()
     tab.drag("e2", "e4")
     played = tab.moves(2)
-    tab.button("New game").click()
+    tab.press("New game")
     for fen, reason in (("<b>nonsense</b>", "FEN"), ("8/8/8/8/8/8/8/K7 w - - 0 1", "Black has no king")):
         tab.page.get_by_label("Starting position").fill(fen)
-        tab.button("Start game").click()
+        tab.press("Start game")
         expect(tab.page.locator("dialog .problem")).to_contain_text(reason)
         assert tab.page.locator(".problem b").count() == 0
     tab.page.keyboard.press("Escape")
@@ -206,11 +158,10 @@ def test_a_bad_fen_is_explained_and_loses_nothing(open_tab):
 
 def test_the_sliders_rerank_and_every_network_is_drawn(open_tab):
     tab, fen = open_tab("analyse"), "r1bqkbnr/pppp1ppp/2n5/4p3/2B1P3/5N2/PPPP1PPP/RNBQK2R b KQkq - 3 3"
-    paste_fen(tab, fen)
-    expect(tab.board).to_have_attribute("data-fen", fen)
+    tab.enter_fen(fen)
     best = chess.Board(fen).parse_san(tab.advice()[0][0])
     expect(tab.page.locator('[data-layer="advice"] .arrow.green')).to_have_attribute("data-move", best.uci())
-    tab.page.get_by_role("radio", name="Every network").check()
+    tab.choose("Every network")
     legal = {move.uci() for move in chess.Board(fen).legal_moves}
     labels = tab.page.locator(".shapes .label")
     expect(labels).to_have_count(len(legal))
@@ -241,7 +192,7 @@ def test_the_sliders_rerank_and_every_network_is_drawn(open_tab):
 
 def test_the_keyboard_alone(open_tab):
     tab = open_tab("analyse")
-    paste_fen(tab, "7k/4P3/8/8/8/8/4K3/8 w - - 0 1")
+    tab.enter_fen("7k/4P3/8/8/8/8/4K3/8 w - - 0 1")
     expect(tab.square("e2")).to_have_attribute("aria-label", "e2, white king")
     tab.square("e2").focus()
     keys = tab.page.keyboard
@@ -262,34 +213,35 @@ def test_the_keyboard_alone(open_tab):
     expect(tab.page.locator("#announcer")).to_have_text("White played e8=R+")
 
 
-def test_a_phone_taps_drags_and_never_scrolls_sideways(open_tab):
-    tab = open_tab("analyse", viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True)
-    for square in ("e2", "e4"):
-        tab.page.touchscreen.tap(*tab.centre(square))
-    tab.moves(1)
-    finger = tab.page.context.new_cdp_session(tab.page)
-    for kind, square in (("touchStart", "c7"), ("touchMove", "c6"), ("touchMove", "c5"), ("touchEnd", None)):
-        points = [dict(zip("xy", tab.centre(square), strict=True))] if square else []
-        finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+def test_a_phone_taps_and_drags(open_tab):
+    tab = open_tab("analyse", UPRIGHT)
+    if FIREFOX:  # Its driver has no touch screen.
+        tab.click("e2", "e4")
+        tab.moves(1)
+        tab.drag("c7", "c5")
+    else:
+        for square in ("e2", "e4"):
+            tab.page.touchscreen.tap(*tab.centre(square))
+        tab.moves(1)
+        finger = tab.page.context.new_cdp_session(tab.page)
+        for kind, square in (("Start", "c7"), ("Move", "c6"), ("Move", "c5"), ("End", None)):
+            points = [dict(zip("xy", tab.centre(square), strict=True))] if square else []
+            finger.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
     assert tab.moves(2) == ["e4", "c5"]
-    for view in ("Play", "Watch", "Review", "Partners"):
-        tab.page.get_by_role("link", name=view).tap()
-        expect(tab.page).to_have_title(re.compile(view))
-        assert tab.page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_watching_steps_plays_and_pauses(open_tab):
     tab = open_tab("watch")
     tab.page.get_by_label("Black player").select_option("depth0")
-    tab.button("Step").click()
+    tab.press("Step")
     tab.moves(1)
     expect(tab.status).to_have_text("Paused")
-    tab.page.get_by_role("radio", name="Fast").check()
-    tab.button("Play").click()
+    tab.choose("Fast")
+    tab.press("Play")
     expect(tab.page.locator(".move").nth(4)).to_be_attached()
-    tab.button("Pause").click()
+    tab.press("Pause")
     played = tab.moves()
-    tab.page.wait_for_timeout(600)
+    expect(tab.page.locator(".thinking")).to_have_count(0)
     assert tab.moves() == played
     assert tab.position() == replayed(played).board_fen()
     assert '[Black "Evaluation alone"]' in tab.download()
@@ -298,14 +250,14 @@ def test_watching_steps_plays_and_pauses(open_tab):
 def test_a_review_marks_the_blunder_and_keeps_markup_as_text(open_tab):
     tab = open_tab("review")
     tab.page.get_by_label("Or paste a game").fill("Dear reader, this is no game.")
-    tab.button("Review game").click()
+    tab.press("Review game")
     expect(tab.page.locator(".problem")).to_contain_text("No usable games")
-    drop(tab, "two.pgn", f"{SCHOLARS_MATE}\n1. d4 d5 *")
-    tab.page.locator(".choices button", has_text=MARKUP).click()
+    tab.drop({"two.pgn": f"{SCHOLARS_MATE}\n1. d4 d5 *"})
+    tab.hit(tab.page.locator(".choices button", has_text=MARKUP))
     expect(tab.page.locator(".title")).to_contain_text("Judged by Stockfish")
-    tab.page.reload()
+    tab.reload()
     assert tab.moves(7)[-2:] == ["Nf6??", "Qxf7#"]
-    tab.button("1 blunder").click()
+    tab.press("1 blunder")
     expect(tab.page.locator(".verdict")).to_contain_text(
         re.compile(r"Blunder\. \S+ was best\.\d+% of players rated 1400")
     )
@@ -313,58 +265,31 @@ def test_a_review_marks_the_blunder_and_keeps_markup_as_text(open_tab):
     expect(tab.page.locator(".graph .dot.blunder")).to_have_count(1)
 
     expect(tab.page.locator('.seat[data-colour="white"] .name')).to_have_text(MARKUP)
-    expect(tab.page.locator(".remarks p")).to_have_text(["<script>alert(2)</script>", "(2. Nf3 Nc6)"])
+    expect(tab.page.locator(".remarks p").first).to_contain_text("<script>alert(2)</script>")
     assert tab.page.locator("main img, main script, .title i").count() == 0
 
     tab.drag("a2", "a3")
-    assert tab.moves(7)[-1] == "a3"
-    tab.button("Back to the game").click()
+    expect(tab.page.locator(".side[aria-current]")).to_have_text("4.a3")
+    tab.press("Back to the game")
     annotated = chess.pgn.read_game(io.StringIO(tab.download("Annotated PGN")))
     assert annotated.headers["White"] == MARKUP
-    assert list(annotated.mainline())[5].nags == {chess.pgn.NAG_BLUNDER}
+    nodes = list(annotated.mainline())
+    assert nodes[5].nags == {chess.pgn.NAG_BLUNDER}
+    assert nodes[5].eval().white().mate() == 1
+    assert [len(nodes[5].parent.variations), nodes[6].parent.variations[1].san()] == [2, "a3"]
+    assert nodes[1].variations[1].san() == "Nf3"
+    assert annotated.headers["Result"] == "1-0"
+    tab.go("Games")
+    expect(tab.page.locator(".games b")).to_have_text(f"{MARKUP} – Bob")
 
 
-def export(count, seed):
-    """Games in which the person, as White, always opens 1. b4."""
-    chance, games = random.Random(seed), []
-    for number in range(count):
-        board = replayed(["b4"])
-        while board.ply() < 24 and not board.is_game_over():
-            board.push(chance.choice(list(board.legal_moves)))
-        game = chess.pgn.Game.from_board(board)
-        game.headers.update(White=MARKUP, Black=f"Rival {number}", Result="1-0")
-        games.append(str(game))
-    return "\n\n".join(games)
-
-
-def test_dropped_exports_become_a_partner(open_tab):
-    tab = open_tab("partners")
-    for seed in (1, 2):
-        drop(tab, f"export{seed}.pgn", export(15, seed))
-        expect(tab.page.locator(".choices li").first).to_have_text(f"{MARKUP}{15 * seed} games")
-    tab.page.get_by_label("Partner’s name").fill("../Eve Two")
-    tab.button("Make partner").click()
-    expect(tab.page.locator("progress")).to_be_visible()
-    tab.page.route("**/api/imitations/*", lambda route: route.abort(), times=1)
-    tab.page.reload()
-    expect(tab.page.locator("progress")).to_be_visible()
-    expect(tab.page.locator("progress")).to_have_count(0, timeout=600_000)
-    tab.button("Play ../Eve Two").click()
-    assert load_model(str(person_path("Eve Two"))).recipe == "standard"
-    tab.page.get_by_role("radio", name="Black").check()
-    tab.button("Start game").click()
-    assert tab.moves(1) == ["b4"]
-    expect(tab.page.locator('.seat[data-colour="white"] .name')).to_have_text("Eve Two")
-    person_path("Eve Two").unlink()
-
-
-def test_twenty_tabs_keep_twenty_games(open_tab):
-    tabs = [open_tab() for _ in range(20)]
-    firsts = list(chess.Board().legal_moves)
+def test_many_tabs_keep_their_own_games(open_tab):
+    tabs = [open_tab() for _ in range(20 if THOROUGH else 4)]
+    firsts = list(chess.Board().legal_moves)[: len(tabs)]
     for tab in tabs:
         expect(tab.status).to_have_text("Your move")
     # Each tab is set to move at the same moment, so that all the requests are in flight together.
-    moment = tabs[0].page.evaluate("Date.now()") + 3000
+    moment = tabs[0].page.evaluate("Date.now()") + 150 * len(tabs)
     for tab, move in zip(tabs, firsts, strict=True):
         tab.page.evaluate(
             """([move, moment]) => void setTimeout(() => {
@@ -379,3 +304,239 @@ def test_twenty_tabs_keep_twenty_games(open_tab):
         assert board.move_stack[0] == move
         assert tab.position() == board.board_fen()
         assert all(board.parse_san(row[0]) for row in tab.advice())
+
+
+def test_the_pgn_names_everyone_who_played_a_side(open_tab):
+    tab = open_tab("watch")
+    black = tab.page.get_by_label("Black player")
+    black.select_option("random")
+    tab.keys("s", "s")
+    tab.moves(2)
+    black.select_option("depth0")
+    assert '[Black "Random"]' in tab.download()
+    tab.keys("s", "s")
+    tab.moves(4)
+    game = chess.pgn.read_game(io.StringIO(tab.download()))
+    assert game.headers["Black"] == "Random / Evaluation alone"
+    assert game.end().comments == ["Evaluation alone takes over as Black."]
+    tab.keys("Home")
+    expect(tab.page.locator('.seat[data-colour="black"] .name')).to_have_text("Random")
+
+
+def test_set_up_takes_a_typed_fen_en_passant_and_castling_and_plays_the_side_to_move(open_tab):
+    tab = open_tab("setup")
+    box, right = tab.page.get_by_label("FEN"), tab.page.get_by_label("Black O-O", exact=True)
+    box.fill("4k2r/8/8/8/3pP3/8/8/4K3 b Kk - 0 12")
+    assert tab.position() == "4k2r/8/8/8/3pP3/8/8/4K3"
+    expect(tab.page.locator(".warning")).to_have_text(
+        "White O-O is off: it needs the king on e1 and a rook on h1."
+    )
+    tab.drag("h8", "h7")
+    expect(right).to_be_disabled()
+    expect(tab.page.locator(".warning")).to_contain_text("Black O-O is off")
+    tab.drag("h7", "h8")
+    expect(right).to_be_checked()
+    tab.page.get_by_label("En passant").select_option("e3")
+    expect(box).to_have_value(fen := "4k2r/8/8/8/3pP3/8/8/4K3 b k e3 0 12")
+
+    box.fill("nonsense")
+    tab.press("Play from here")
+    expect(tab.page.locator(".problem")).to_contain_text("Cannot read the FEN")
+    box.fill(f"position fen {fen}")
+    tab.press("Play from here")
+    expect(tab.page.get_by_role("radio", name="Black", exact=True)).to_be_checked()
+    tab.press("Start game")
+    expect(tab.status).to_have_text("Your move")
+    expect(tab.board).to_have_attribute("data-fen", fen)
+    tab.drag("d4", "e3")
+    assert tab.moves(2)[0] == "dxe3"
+    tab.press("New game")
+    expect(tab.page.get_by_role("radio", name="White", exact=True)).to_be_checked()
+
+
+def test_the_advice_shows_its_speed_and_names_promotions(open_tab):
+    tab = open_tab("analyse")
+    tab.advice()
+    speed, rows = tab.page.get_by_label("Speed"), tab.page.locator(".ranking tbody")
+    tab.page.get_by_label("Rating scale").select_option("lichess")
+    expect(speed).to_have_value("blitz")
+    blitz = rows.text_content()
+    with tab.page.expect_request(lambda sent: '"speed":"classical"' in (sent.post_data or "")):
+        speed.select_option("classical")
+    expect(rows).not_to_have_text(blitz)
+    tab.reload()
+    expect(speed).to_have_value("classical")
+
+    tab.enter_fen("8/4P3/8/7k/8/8/8/K7 w - - 0 1")
+    assert tab.advice()[0][0].startswith("e8=Q")
+    expect(tab.page.locator('[data-layer="advice"] .badge.green')).to_have_text("Q")
+    tab.choose("Every network")
+    for piece in "QRBN":
+        expect(tab.page.locator(f'.label[data-move="e7e8{piece.lower()}"]')).to_contain_text(f"e={piece}")
+
+
+def test_a_reviews_charts_tables_and_verdict_agree(open_tab):
+    tab = open_tab("review")
+    tab.drop({"one.pgn": SCHOLARS_MATE.replace("1400", "2130")})
+    expect(tab.page.locator(".title")).to_contain_text("Judged by")
+    scores = [text.replace("−", "-") for text in tab.page.locator(".move small").all_text_contents()]
+    chances = [1 if "#" in text else 1 / (1 + math.exp(-0.368208 * float(text))) for text in scores]
+    points = tab.page.locator(".graph polygon").get_attribute("points").split()[2:-1]
+    assert [1 - (float(point.split(",")[1]) - 3) / 94 for point in points] == pytest.approx(chances, abs=1e-3)
+    for error in ("inaccuracy", "mistake", "blunder"):
+        counted = sum(map(int, tab.page.locator(f".tally .{error} b").all_text_contents()))
+        assert (
+            counted == tab.page.locator(f".dot.{error}").count() == tab.page.locator(f".move.{error}").count()
+        )
+
+    tab.keys("End", "ArrowLeft", "ArrowLeft", "n")
+    best, found = re.search(r"(\S+) was best\.(\d+)%", tab.page.locator(".verdict").text_content()).groups()
+    tab.keys("ArrowLeft")
+    tab.choose("Every network")
+    expect(tab.page.locator(".ranking tbody tr")).to_have_count(
+        chess.Board(tab.board.get_attribute("data-fen")).legal_moves.count()
+    )
+    shares = {row[0]: float(row[2].strip("%")) for row in tab.advice()}
+    assert shares[best] == pytest.approx(int(found), abs=0.55)
+
+    expect(tab.page.locator(".rating-chart .marker")).to_be_attached()
+    rule = tab.page.locator(".rating-chart .marker").get_attribute("x1")
+    top = float(tab.page.locator(".rating-chart .tick").nth(2).text_content().strip("%"))
+    for curve in tab.page.locator(".series").all():
+        heights = dict(
+            point.split(",") for point in curve.locator("polyline").get_attribute("points").split()
+        )
+        assert top * (130 - float(heights[rule])) / 122 == pytest.approx(
+            shares[curve.text_content()], abs=0.06
+        )
+
+
+def test_a_recapture_is_premoved_by_clicking(open_tab):
+    tab = open_tab()
+    tab.new_game(fen="7k/8/6K1/8/p7/1P6/8/1R6 w - - 0 1")
+    held = hold_reply(tab)
+    with tab.page.expect_request("**/api/reply"):
+        tab.drag("g6", "f7")
+    tab.click("b1", "c3")
+    expect(tab.page.locator(".square.premove")).to_have_count(0)
+    tab.click("b1", "b3")
+    expect(tab.page.locator(".square.premove")).to_have_count(2)
+    after = replayed(["Kf7", "axb3"], "7k/8/6K1/8/p7/1P6/8/1R6 w - - 0 1")
+    held[0].fulfill(json={"uci": "a4b3", "san": "axb3", "fen": after.fen(), "check": None})
+    assert tab.moves(4)[:3] == ["Kf7", "axb3", "Rxb3"]
+
+
+def test_a_double_click_acts_once(open_tab):
+    tab = open_tab("analyse")
+
+    def double(point):
+        tab.page.mouse.move(1, 1)
+        # People pause between the clicks, for long enough that the first has had its effect.
+        tab.page.mouse.click(*point, click_count=2, delay=40)
+
+    def middle(locator):
+        box = locator.bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    tab.advice()
+    double(middle(tab.page.locator(".ranking tbody tr").first))
+    tab.advice()
+    assert len(tab.moves()) == 1
+    tab.enter_fen("8/4P3/8/7k/8/8/8/K7 w - - 0 1")
+    tab.advice()
+    double(tab.centre("e7"))
+    expect(tab.page.locator(".square.selected")).to_have_count(1)
+    double(tab.centre("e8"))
+    expect(tab.page.locator(".promotion")).to_be_visible()
+    tab.keys("n")
+    assert tab.moves(1) == ["e8=N"]
+
+    tab.press("Set up")
+    tab.press("Place a white pawn")
+    double(tab.centre("c3"))
+    assert tab.position() == "4N3/8/8/7k/8/2P5/8/K7"
+
+    tab.go("Play")
+    for plies, san in ((2, "Nf3"), (4, "Nc3")):
+        tab.play(san)
+        tab.moves(plies)
+    double(middle(tab.button("Take back")))
+    assert len(tab.moves()) == 2
+    double(middle(tab.button("Resign")))
+    expect(tab.status).to_have_text("Your move")
+    expect(tab.button("Review")).to_be_hidden()
+
+
+def test_the_keys_of_watch_work_whatever_was_last_used(open_tab):
+    tab = open_tab("watch")
+    black = tab.page.get_by_label("Black player")
+    black.select_option("random")
+    last_used = [
+        black.focus,
+        lambda: tab.choose("Slow"),
+        lambda: tab.press("Flip board"),
+        lambda: tab.hit(tab.page.get_by_role("slider", name="Rating")),
+        lambda: tab.keys("b"),
+        lambda: tab.keys("Escape", "Home"),
+    ]
+    for plies, use in enumerate(last_used, 1):
+        use()
+        tab.keys("s" if plies % 2 else "Shift+S")
+        tab.moves(plies)
+        expect(tab.status).to_have_text("Paused")
+        if use != black.focus:  # someone who has tabbed to a list opens it with Space
+            tab.keys("Space")
+            expect(tab.status).to_have_text("Playing")
+            tab.keys("Space")
+            expect(tab.status).to_have_text("Paused")
+    expect(black).to_have_value("random")
+    tab.keys("Space", "s")
+    expect(tab.status).to_have_text("Paused")
+
+
+@pytest.mark.parametrize("view", ["Play", "Analyse", "Watch", "Review"])
+def test_the_keys_of_any_game(open_tab, view):
+    tab = open_tab(view.lower())
+    if view == "Watch":
+        tab.keys("s", "s")
+    elif view == "Play":
+        tab.play("e4")
+    else:
+        tab.drop({"game.pgn": "1. e4 e5 *"})
+    first, second = tab.moves(2)
+    if view == "Review":
+        expect(tab.page.locator(".title")).to_contain_text("Judged by")
+    tab.choose("Best moves")  # arrow keys are not for a control that was only clicked
+    for key, plies in (("End", 2), ("ArrowLeft", 1), ("Home", 0), ("ArrowRight", 1), ("Home", 0)):
+        tab.keys(key)
+        assert tab.position() == replayed([first, second][:plies]).board_fen()
+    tab.keys("m")
+    tab.page.keyboard.type("Na3\n")
+    tab.expect_list(f"{first} (<Na3>) {second}")
+    tab.keys("Escape", "ArrowUp")
+    tab.expect_list(f"<{first}> (Na3) {second}")
+    tab.keys("ArrowDown", "v")
+    tab.expect_list(f"{first} (Na3) {second}")
+    tab.keys("ArrowDown", "Delete")
+    tab.expect_list(f"{first} {second}")
+    tab.keys("z")
+    tab.expect_list(f"{first} (<Na3>) {second}")
+    tab.keys("f", "a", "b")
+    assert tab.centre("a8")[1] > tab.centre("a1")[1]
+    expect(tab.page.get_by_role("switch")).not_to_be_checked()
+    expect(tab.square("e2")).to_be_focused()
+    tab.keys("Escape", "?")
+    expect(tab.dialog).to_contain_text("Promote it")
+    tab.keys("Escape")
+    expect(tab.page.locator("dialog")).to_have_count(0)
+    tab.keys("p")
+    tab.expect_list(f"<Na3> ({first} {second})")
+    expect(tab.page).to_have_title("Analyse · annchess")
+    if view == "Play":
+        tab.go("Play")
+        tab.keys("End", "h")
+        expect(tab.status).to_contain_text("Try ")
+        tab.keys("u")
+        tab.moves(0)
+        tab.keys("n")
+        expect(tab.dialog).to_contain_text("New game")

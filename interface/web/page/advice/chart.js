@@ -14,8 +14,22 @@ function spread(wanted) {
   return placed.map((y, index) => Math.min(y, BOTTOM - 3 - LABEL_GAP * (placed.length - 1 - index)));
 }
 
-/** `moves` are { san, shares }, with a share for each of `ratings`. A rule marks the `chosen` rating. */
-export function ratingChart({ ratings, moves }, chosen) {
+/** The curves with the table's own figures at its rating, which a line between samples can miss by far. */
+function through({ ratings, moves }, { elo, moves: rows }) {
+  if (!(elo >= ratings[0] && elo <= ratings.at(-1))) return { ratings, moves };
+  const at = ratings.findIndex((rating) => rating >= elo);
+  const replaced = Number(ratings[at] === elo);
+  const exact = ({ san, shares }) => {
+    const { probability } = rows.find((row) => row.san === san);
+    return { san, shares: shares.toSpliced(at, replaced, probability) };
+  };
+  return { ratings: ratings.toSpliced(at, replaced, elo), moves: moves.map(exact) };
+}
+
+/** `curves.moves` are { san, shares }, with a share for each of its `ratings`. A rule marks the advice's. */
+export function ratingChart(curves, advice) {
+  const { ratings, moves } = through(curves, advice);
+  const chosen = advice.elo;
   const [low, high] = [ratings[0], ratings.at(-1)];
   const ceiling = Math.max(0.2, Math.ceil(5 * Math.max(...moves.flatMap(({ shares }) => shares)) - 1e-3) / 5);
   const x = (rating) => LEFT + ((RIGHT - LEFT) * (rating - low)) / (high - low);
@@ -32,7 +46,7 @@ export function ratingChart({ ratings, moves }, chosen) {
   }
   const byEnd = moves.toSorted((first, second) => second.shares.at(-1) - first.shares.at(-1));
   const heights = spread(byEnd.map(({ shares }) => y(shares.at(-1))));
-  const curves = moves.map((move, rank) =>
+  const lines = moves.map((move, rank) =>
     svg(
       `g.series.series-${rank}`,
       svg("polyline", { points: move.shares.map((share, index) => [x(ratings[index]), y(share)]).join(" ") }),
@@ -54,6 +68,6 @@ export function ratingChart({ ratings, moves }, chosen) {
     grid,
     ticks,
     marker,
-    curves.reverse(),
+    lines.reverse(),
   );
 }

@@ -1,6 +1,6 @@
 // The advice card: asks the server to rank the position's moves, and keeps table, arrows and chart in step.
 
-import { coalesced, post } from "../api.js";
+import { coalesced, post, Refusal } from "../api.js";
 import { fill, h } from "../dom.js";
 import { roster } from "../roster.js";
 import { preferences, tab } from "../storage.js";
@@ -12,6 +12,14 @@ import { bestArrows, networkShapes, tableHead, tableRows } from "./table.js";
 const BEST_ROWS = 8;
 const CHART_DELAY_MS = 120;
 const SCALES = { fide: "FIDE", lichess: "Lichess", chesscom: "Chess.com" };
+const SPEEDS = {
+  bullet: "Bullet",
+  blitz: "Blitz",
+  rapid: "Rapid",
+  classical: "Classical",
+  correspondence: "Correspondence",
+  unknown: "Unstated speed",
+};
 const MODES = [
   ["best", "Best moves"],
   ["all", "Every network"],
@@ -25,12 +33,14 @@ function slider(label, attributes, oninput, unit) {
     oninput: () => oninput(input.valueAsNumber),
   });
   const value = h("output");
-  return { input, value, element: h("div.slider", h("span", label, unit), value, input) };
+  return { input, value, element: h("div.slider", h("div.row", h("span", label), unit), value, input) };
 }
 
 export class AdvicePanel {
-  /** `a`, `elo` and `scale` stay unset, and so the adviser's own, until the user changes them. */
+  /** `a`, `elo`, `scale` and `speed` stay unset, and so the adviser's own, until the user changes them. */
   #settings = tab.load("advice") ?? { mode: "best" };
+  /** What the user has changed about the players of a game that says who they are, for that game alone. */
+  #inGame = {};
   #position;
   #advice;
   #curves;
@@ -51,21 +61,36 @@ export class AdvicePanel {
     this.adviser = h("select", {
       "aria-label": "Adviser",
       onchange: () =>
-        this.#change({ adviser: this.adviser.value, a: undefined, elo: undefined, scale: undefined }),
+        this.#change({
+          adviser: this.adviser.value,
+          a: undefined,
+          elo: undefined,
+          scale: undefined,
+          speed: undefined,
+        }),
     });
     this.weight = slider("Evaluation weight A", { min: 0, max: 10, step: 0.1 }, (a) => this.#change({ a }));
     this.scale = h("select", {
       "aria-label": "Rating scale",
       onchange: () => this.#change({ scale: this.scale.value, elo: undefined }),
     });
-    this.rating = slider("Rating", { step: 50 }, (elo) => this.#change({ elo }), this.scale);
+    this.speed = h(
+      "select",
+      { "aria-label": "Speed", onchange: () => this.#change({ speed: this.speed.value }) },
+      Object.entries(SPEEDS).map(([value, name]) => h("option", { value }, name)),
+    );
+    this.rating = slider("Rating", { step: 50 }, (elo) => this.#change({ elo }), [this.scale, this.speed]);
     this.rows = h("tbody");
     this.chart = h("div.chart");
     this.byRating = h("section", h("h3", "Likely moves by rating"), this.chart);
     this.body = h(
       "div.advice-body",
       segments("What to show", MODES, this.#settings.mode, (mode) => this.#change({ mode })),
-      h("div.ranking", h("table", tableHead(), this.rows)),
+      h(
+        "div.ranking",
+        { tabindex: 0, role: "group", "aria-label": "Ranked moves" },
+        h("table", tableHead(), this.rows),
+      ),
       h("section", this.weight.element, this.rating.element),
       this.byRating,
     );
@@ -75,36 +100,48 @@ export class AdvicePanel {
   }
 
   offerAdvisers() {
-    offerPlayers(
-      this.adviser,
-      roster.players.filter((player) => player.advises),
-      this.#settings.adviser ?? roster.adviser,
-    );
+    const advisers = roster.players.filter((player) => player.advises);
+    offerPlayers(this.adviser, advisers, roster.offered(this.#settings.adviser)?.id ?? roster.adviser);
   }
 
-  show(request, fen, arrows) {
-    const key = JSON.stringify(request);
+  /** `mover` is { game, settings } where the game says who is to move: their `elo`, `scale` and `speed`. */
+  show(request, fen, arrows, mover) {
+    const key = JSON.stringify([request, mover, this.adviser.value]);
     const before = this.#position;
-    this.#position = { request, key, fen, arrows };
-    if (key !== before?.key) this.#fetch();
+    this.#position = { request, key, fen, arrows, mover };
+    if (mover && mover.game !== this.#inGame.game) this.#inGame = { game: mover.game, settings: {} };
+    if (key !== before?.key) {
+      this.#drawChart();
+      this.#fetch();
+    }
     if (key !== before?.key || arrows !== before.arrows) this.#drawShapes();
   }
 
   async best() {
-    return (await post("advice", this.#question)).moves[0];
+    return (await post("advice", this.#query)).moves[0];
   }
 
-  get #question() {
-    const { a, elo } = this.#settings;
-    return { ...this.#chartQuestion, a, elo };
+  /** Whose moves to predict. */
+  get #mover() {
+    const { mover } = this.#position;
+    const { elo, scale, speed } = mover ? { ...mover.settings, ...this.#inGame.settings } : this.#settings;
+    return { elo, scale, speed };
   }
 
-  get #chartQuestion() {
-    return { ...this.#position.request, adviser: this.adviser.value, scale: this.#settings.scale };
+  get #query() {
+    return { ...this.#position.request, adviser: this.adviser.value, a: this.#settings.a, ...this.#mover };
   }
 
-  #change(settings) {
-    tab.save("advice", Object.assign(this.#settings, settings));
+  get #chartQuery() {
+    return { ...this.#query, a: undefined, elo: undefined };
+  }
+
+  #change(changes) {
+    for (const [name, value] of Object.entries(changes)) {
+      const aboutMover = this.#position.mover && name in this.#mover;
+      (aboutMover ? this.#inGame.settings : this.#settings)[name] = value;
+    }
+    tab.save("advice", this.#settings);
     this.#drawShapes();
     this.#fetch();
   }
@@ -114,39 +151,48 @@ export class AdvicePanel {
     this.off.hidden = this.toggle.checked;
     if (!this.toggle.checked) return;
     const { key, fen } = this.#position;
+    const chartKey = JSON.stringify(this.#chartQuery);
     try {
-      const advice = await post("advice", this.#question);
+      const advice = await post("advice", this.#query);
       if (key !== this.#position.key) return;
-      this.#advice = { ...advice, key };
+      this.#advice = { ...advice, key, chartKey };
       this.#draw();
       this.rows.dataset.fen = fen;
       // The chart costs a dozen rankings, so it waits until the user has stopped stepping through moves.
       clearTimeout(this.#chartTimer);
       if (advice.elo_range) this.#chartTimer = setTimeout(this.#fetchCurves, CHART_DELAY_MS);
     } catch (error) {
-      fill(this.rows);
-      this.#position.key = undefined;
-      report(error);
+      fill(this.rows).removeAttribute("data-fen");
+      await this.#failed(error);
     }
   });
 
   #fetchCurves = coalesced(async () => {
-    const key = JSON.stringify(this.#chartQuestion);
+    const key = JSON.stringify(this.#chartQuery);
     if (key === this.#curves?.key) return;
     try {
-      this.#curves = { ...(await post("ratings", this.#chartQuestion)), key };
+      this.#curves = { ...(await post("ratings", this.#chartQuery)), key };
       this.#drawChart();
     } catch (error) {
-      report(error);
+      await this.#failed(error);
     }
   });
 
+  /** An adviser that has gone is no failure: the usual one takes its place. */
+  async #failed(error) {
+    const adviser = this.adviser.value;
+    this.#position.key = undefined;
+    if (error instanceof Refusal) await roster.refresh().catch(report);
+    if (adviser === this.adviser.value) report(error);
+  }
+
   #draw() {
-    const { moves, a, elo, scale, scales, elo_range: range } = this.#advice;
+    const { moves, a, elo, scale, speed, scales, elo_range: range } = this.#advice;
     const all = this.#settings.mode === "all";
     const preview = (uci) => this.shapes.draw("preview", uci ? [{ uci, brush: "amber" }] : []);
+    const play = (uci) => this.#advice.key === this.#position.key && this.play(uci);
     preview(undefined);
-    fill(this.rows, tableRows(all ? moves : moves.slice(0, BEST_ROWS), this.play, preview));
+    fill(this.rows, tableRows(all ? moves : moves.slice(0, BEST_ROWS), play, preview));
     if (!moves.length) fill(this.rows, h("tr", h("td.empty", { colspan: 5 }, "There is no legal move.")));
     this.element.classList.toggle("every-move", all);
 
@@ -156,7 +202,7 @@ export class AdvicePanel {
     fill(this.weight.value, a.toFixed(1));
     this.rating.element.hidden = this.byRating.hidden = !range;
     if (range) {
-      Object.assign(this.rating.input, { min: range[0], max: range[1], value: this.#settings.elo ?? elo });
+      Object.assign(this.rating.input, { min: range[0], max: range[1], value: this.#mover.elo ?? elo });
       fill(this.rating.value, elo ?? "unknown");
       const offered = [...this.scale.options].map((option) => option.value);
       if (`${offered}` !== `${scales}`)
@@ -165,14 +211,16 @@ export class AdvicePanel {
           scales.map((value) => h("option", { value }, SCALES[value] ?? value)),
         );
       this.scale.value = scale;
+      this.speed.value = speed;
     }
     this.#drawShapes();
     this.#drawChart();
   }
 
   #drawChart() {
-    if (this.#curves)
-      fill(this.chart, this.#curves.moves.length > 0 && ratingChart(this.#curves, this.#advice.elo));
+    const [curves, advice] = [this.#curves, this.#advice];
+    const current = curves && curves.key === advice.chartKey && advice.key === this.#position.key;
+    fill(this.chart, current && curves.moves.length > 0 && ratingChart(curves, advice));
   }
 
   #drawShapes() {

@@ -68,15 +68,15 @@ export function networkShapes(moves) {
   // Most outputs lie near −1, so spread the low end.
   const heat = ({ output }) => Math.sqrt((output + 1) / Math.max(sorted[0].output + 1, 1e-6));
   const thread = (row) => ({
-    uci: row.move,
+    uci: row.move.slice(0, 4),
     brush: "blue",
     width: 2 + 9 * heat(row),
     opacity: 0.16 + 0.5 * heat(row),
   });
-  const mover = (san) =>
-    san.startsWith("O") ? "K" : (san.match(/=.|^[A-Z](?:[a-h1-8](?=x?[a-h]))?|^./)?.[0] ?? "");
+  const mover = (san) => (san.startsWith("O") ? "K" : san.match(/^[A-Z](?:[a-h1-8](?=x?[a-h]))?|^./)[0]);
+  const promoted = (san) => san.match(/=./)?.[0] ?? "";
   const label = (row) => ({
-    text: `${mover(row.san)} ${signed(row.output)}`,
+    text: `${mover(row.san)}${promoted(row.san)} ${signed(row.output)}`,
     heat: heat(row),
     uci: row.move,
   });

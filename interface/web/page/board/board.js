@@ -42,12 +42,10 @@ export class Board {
     const focused = this.grid.querySelector(":focus");
     const cell = (column, row) => {
       const square = squareAt(column, row, this.flipped);
-      const label = (kind, text) => h(`span.${kind}`, { "aria-hidden": "true" }, text);
-      return fill(
-        this.cells.get(square),
-        row === 7 && label("file", square[0]),
-        !column && label("rank", square[1]),
-      );
+      const element = this.cells.get(square);
+      element.dataset.file = row === 7 ? square[0] : "";
+      element.dataset.rank = column ? "" : square[1];
+      return element;
     };
     fill(
       this.grid,

@@ -1,5 +1,6 @@
 // Turns dragging, clicking and keys on a board into attempted moves.
 
+import { isSecondPress } from "../pointer.js";
 import { announce } from "../widgets.js";
 import { pieceElement } from "./board.js";
 import { cellOf, pieceName, squareAt } from "./squares.js";
@@ -33,6 +34,8 @@ export class Input {
   #selected;
   #selectedPiece;
   #drag;
+  /** Whether the last press did more than pick up a piece. */
+  #acted = false;
 
   constructor(board, owner) {
     this.board = board;
@@ -71,12 +74,14 @@ export class Input {
   #press(square) {
     const { owner } = this;
     const from = this.#selected;
+    this.#acted = true;
     if (owner.press?.(square)) return false;
     if (from && from !== square && (owner.targets(from).includes(square) || !owner.canPick(square))) {
       this.select(undefined);
       owner.move(from, square);
       return false;
     }
+    this.#acted = false;
     this.select(owner.canPick(square) ? square : undefined);
     return this.#selected !== undefined;
   }
@@ -87,7 +92,8 @@ export class Input {
     event.preventDefault();
     document.activeElement?.blur();
     const square = this.board.squareUnder(event);
-    const again = square === this.#selected;
+    if (isSecondPress() && this.#acted) return;
+    const again = square === this.#selected && !isSecondPress();
     if (!square || !this.#press(square)) return;
     const sprite = this.board.spriteOn(square);
     this.#carry(sprite, event, (target) => {
@@ -136,12 +142,14 @@ export class Input {
       event.target.tabIndex = -1;
       next.tabIndex = 0;
       next.focus();
-    } else if (event.key === "Escape" || (square === this.#selected && ["Enter", " "].includes(event.key))) {
+    } else if (event.key === "Escape" && !this.#selected) {
+      return event.target.blur();
+    } else if (event.key === "Escape" || (square === this.#selected && event.key === "Enter")) {
       this.select(undefined);
-    } else if (["Enter", " "].includes(event.key)) {
+    } else if (event.key === "Enter") {
       if (this.#press(square)) announce(`${pieceName(this.#selectedPiece)} on ${square} picked up`);
-    } else if (["Delete", "Backspace"].includes(event.key)) {
-      this.owner.dropOff?.(square);
+    } else if (["Delete", "Backspace"].includes(event.key) && this.owner.dropOff) {
+      this.owner.dropOff(square);
     } else return;
     event.preventDefault();
     event.stopPropagation();

@@ -1,10 +1,17 @@
 // The choice of piece when a pawn promotes.
 
 import { h } from "../dom.js";
+import { isSecondPress } from "../pointer.js";
 import { pieceElement } from "./board.js";
 import { cellOf, pieceName } from "./squares.js";
 
 const KINDS = ["q", "n", "r", "b"];
+
+/** The second half of a double click on the square is no answer. Nor does a press take the focus away. */
+const fresh = (action) => (event) => {
+  event.preventDefault();
+  if (!isSecondPress()) action();
+};
 
 /** Calls `choose` with the piece's letter unless the user backs out. Returns the function that closes it. */
 export function askPromotion(board, square, colour, choose) {
@@ -13,7 +20,7 @@ export function askPromotion(board, square, colour, choose) {
   const close = () => {
     if (!veil.isConnected) return;
     veil.remove();
-    opener?.focus();
+    opener?.focus({ preventScroll: true });
   };
   const pick = (kind) => {
     close();
@@ -23,7 +30,7 @@ export function askPromotion(board, square, colour, choose) {
     const piece = colour[0] + kind.toUpperCase();
     const style = { left: `${12.5 * column}%`, top: `${12.5 * Math.abs(row - index)}%` };
     // The tap that chose the square ends in a click here, so only a fresh press or a key may choose.
-    const onpointerdown = () => pick(kind);
+    const onpointerdown = fresh(() => pick(kind));
     const onclick = (event) => event.detail === 0 && pick(kind);
     return h(
       "button",
@@ -43,7 +50,7 @@ export function askPromotion(board, square, colour, choose) {
   };
   const veil = h(
     "div.promotion",
-    { role: "dialog", "aria-label": "Promote to", onkeydown, onpointerdown: close },
+    { role: "dialog", "aria-label": "Promote to", onkeydown, onpointerdown: fresh(close) },
     choices,
   );
   board.element.append(veil);

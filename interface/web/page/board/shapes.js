@@ -18,12 +18,19 @@ function arrow({ uci, brush, width = 16, opacity = 0.8 }, flipped) {
   });
 }
 
-/** A round sign on a square's corner, such as "??". */
-function badge({ square, text, brush }, flipped) {
+/** An arrow that promotes names its piece. */
+function move(shape, flipped) {
+  const { uci, brush } = shape;
+  const sign = uci[4] && badge({ square: ends(uci)[1], text: uci[4].toUpperCase(), brush }, flipped, -1);
+  return [arrow(shape, flipped), sign];
+}
+
+/** A round sign on a square's right corner or, with `side` −1, its left. */
+function badge({ square, text, brush }, flipped, side = 1) {
   const [x, y] = centre(square, flipped);
   return svg(
     `g.badge.${brush}`,
-    { transform: `translate(${Math.min(x + 42, 780)} ${Math.max(y - 42, 20)})` },
+    { transform: `translate(${Math.max(20, Math.min(x + 42 * side, 780))} ${Math.max(y - 42, 20)})` },
     svg("circle", { r: 19 }),
     svg("text", text),
   );
@@ -42,7 +49,7 @@ function labels({ square, rows }, flipped, occupied) {
         "data-move": uci,
       },
       svg("rect", { x: -47, y: -13, width: 94, height: 26, rx: 6 }),
-      svg("text", text),
+      svg("text", text.length > 8 ? { textLength: 88, lengthAdjust: "spacingAndGlyphs" } : {}, text),
     );
   const transform = `translate(${x} ${y}) scale(${scale})`;
   return svg(occupied.has(square) ? "g.over-piece" : "g", { transform }, rows.map(label));
@@ -64,11 +71,10 @@ export class Shapes {
 
   draw(name, shapes) {
     const layer = Object.assign(this.#layers.get(name), { shapes });
-    const painter = (shape) => (shape.rows ? labels : shape.text ? badge : arrow);
-    fill(
-      layer.group,
-      shapes.map((shape) => painter(shape)(shape, this.board.flipped, this.board.pieces)),
-    );
+    const { flipped, pieces } = this.board;
+    const paint = (shape) =>
+      shape.rows ? labels(shape, flipped, pieces) : (shape.text ? badge : move)(shape, flipped);
+    fill(layer.group, shapes.map(paint));
   }
 
   redraw() {

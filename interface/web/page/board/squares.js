@@ -1,6 +1,7 @@
 // Names and places: squares, pieces and the fields of a FEN. No rules.
 
 export const START = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+export const NULL_MOVE = "0000";
 export const EIGHT = [0, 1, 2, 3, 4, 5, 6, 7];
 const FILES = "abcdefgh";
 const KINDS = { P: "pawn", N: "knight", B: "bishop", R: "rook", Q: "queen", K: "king" };

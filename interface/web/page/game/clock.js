@@ -1,17 +1,23 @@
 // A chess clock. Each ply records its mover's time, so a take-back restores both sides.
 
+import { turnOf } from "../board/squares.js";
+
 const FREE_PLIES = 2;
 
 export class Clock {
   #since;
 
   /** Seconds. `spent` is what the side to move has used on this turn. */
-  constructor({ initial, increment, spent = 0 }, line) {
-    Object.assign(this, { initial, increment, spent, line });
+  constructor({ initial, increment, spent = 0 }, tree) {
+    Object.assign(this, { initial, increment, spent, tree });
   }
 
   get running() {
     return this.#since !== undefined;
+  }
+
+  get toMove() {
+    return turnOf(this.tree.end.fen);
   }
 
   get #used() {
@@ -19,15 +25,15 @@ export class Clock {
   }
 
   left(colour) {
-    const { line } = this;
-    const toMove = line.turnAfter(line.length) === colour;
-    const banked = line.plies.at(toMove ? -2 : -1)?.clock ?? this.initial;
+    const { end } = this.tree;
+    const toMove = this.toMove === colour;
+    const banked = (toMove ? end.parent : end)?.clock ?? this.initial;
     return Math.max(0, banked - (toMove ? this.#used : 0));
   }
 
   /** Time starts to count once each side has moved. */
   start() {
-    if (this.line.length >= FREE_PLIES) this.#since ??= Date.now();
+    if (this.tree.end.depth >= FREE_PLIES) this.#since ??= Date.now();
   }
 
   stop() {
@@ -37,8 +43,7 @@ export class Clock {
 
   /** End the mover's turn, and return the time they now have. */
   press() {
-    const { line } = this;
-    const left = this.left(line.turnAfter(line.length)) + (line.length >= FREE_PLIES ? this.increment : 0);
+    const left = this.left(this.toMove) + (this.tree.end.depth >= FREE_PLIES ? this.increment : 0);
     this.resetTurn();
     return left;
   }

@@ -1,16 +1,19 @@
 // A game between two sides, each the user or one of the server's players. It asks for their moves and ends.
 
-import { describe, post } from "../api.js";
-import { other } from "../board/squares.js";
+import { describe, post, Refusal } from "../api.js";
+import { other, turnOf } from "../board/squares.js";
+import { roster } from "../roster.js";
 import { report } from "../toast.js";
-import { download, randomName } from "../widgets.js";
+import { capital } from "../widgets.js";
 import { Clock } from "./clock.js";
-import { Line } from "./line.js";
+import { Scoresheet } from "./scoresheet.js";
+import { moverOf } from "./tree.js";
 
 export const YOU = { name: "You" };
+export const side = ({ id, name }) => ({ id, name });
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-export class Game {
+export class Game extends Scoresheet {
   /** The side whose move has been asked for. */
   thinking;
   /** How many more moves the server's players may make. */
@@ -20,23 +23,44 @@ export class Game {
   #turn;
   #flagFall;
 
-  /** `white` and `black` are { name, id }, and the user has no id. `changed` is called after every change. */
-  constructor({ white, black, line, clock, forfeit, outcome, id = randomName() }, changed) {
-    Object.assign(this, { white, black, line: new Line(line), forfeit, outcome, id, changed });
-    this.clock = clock && new Clock(clock, this.line);
+  /** In `record.state`, `white` and `black` are { name, id }; the user has no id. `changed` follows every change. */
+  constructor(record, changed) {
+    super(record);
+    const { white, black, clock, outcome } = this.state;
+    Object.assign(this, { white, black, outcome, changed });
+    this.clock = clock && new Clock(clock, this.tree);
   }
 
   toJSON() {
-    const { white, black, line, clock, forfeit, outcome, id } = this;
-    return { white, black, line, clock, forfeit, outcome, id };
+    const { white, black, clock, outcome } = this;
+    const TimeControl = clock ? `${clock.initial}+${clock.increment}` : "-";
+    return {
+      ...super.toJSON(),
+      tags: { ...this.tags, White: this.#namesOf("white"), Black: this.#namesOf("black"), TimeControl },
+      state: { white, black, clock: clock?.toJSON(), outcome },
+    };
+  }
+
+  #movesOf(colour) {
+    return this.tree.mainLine.filter((node) => moverOf(node) === colour);
+  }
+
+  /** Everyone who has moved for a side, in order. */
+  #namesOf(colour) {
+    return [...new Set(this.#movesOf(colour).map(({ by }) => by))].join(" / ") || this[colour].name;
   }
 
   get toMove() {
-    return this.line.turnAfter(this.line.length);
+    return turnOf(this.tree.end.fen);
   }
 
-  get #request() {
-    return { ...this.line.request(this.line.length), forfeit: this.forfeit };
+  get over() {
+    return Boolean(this.outcome || this.forfeit);
+  }
+
+  /** Whether the game needs this side's player, and the server no longer offers it. */
+  lacks(colour) {
+    return !this.over && Boolean(this[colour].id) && !roster.offered(this[colour].id);
   }
 
   /** Stop the clock and call off any search. */
@@ -51,19 +75,23 @@ export class Game {
   async proceed() {
     this.halt();
     const { signal } = (this.#turn = new AbortController());
+    const { tree, toMove, forfeit } = this;
     this.changed();
     try {
-      const { outcome } = await describe(this.#request);
+      const { outcome } = await describe({ ...tree.request(tree.end), forfeit });
       signal.throwIfAborted();
-      this.outcome = outcome;
-      if (!outcome) this.#startClock();
-      if (!outcome && this[this.toMove].id && this.allowance > 0) await this.#askForMove(signal);
+      this.outcome = outcome ?? undefined;
+      tree.end.result = outcome?.result;
+      if (outcome || this.lacks(toMove)) return this.changed();
+      this.#startClock();
+      if (this[toMove].id && this.allowance > 0) await this.#askForMove(signal);
       else this.changed();
     } catch (error) {
       if (signal.aborted) return;
       this.halt();
       this.changed();
-      report(error);
+      if (error instanceof Refusal) await roster.refresh().catch(report);
+      if (!this.lacks(toMove)) report(error);
     }
   }
 
@@ -75,7 +103,7 @@ export class Game {
   }
 
   async #askForMove(signal) {
-    const { clock, toMove } = this;
+    const { clock, toMove, tree } = this;
     this.thinking = toMove;
     this.changed();
     const times = clock && {
@@ -83,8 +111,11 @@ export class Game {
       other: clock.left(other(toMove)),
       increment: clock.increment,
     };
-    const request = { ...this.line.request(this.line.length), player: this[toMove].id, game: this.id, times };
-    const pause = sleep(this.allowance === 1 ? 0 : Math.min(this.pace, times ? 10 * times.own : Infinity));
+    const player = roster.offered(this[toMove].id).id;
+    const request = { ...tree.request(tree.end), player, game: this.id, times };
+    const pause = sleep(
+      this.allowance < Infinity ? 0 : Math.min(this.pace, times ? 10 * times.own : Infinity),
+    );
     const [ply] = await Promise.all([post("reply", request, signal), pause]);
     signal.throwIfAborted();
     this.allowance--;
@@ -92,8 +123,11 @@ export class Game {
   }
 
   play(ply) {
-    if (this.clock?.left(this.toMove) === 0) return this.lose(this.toMove, "time");
-    this.line.append({ ...ply, clock: this.clock?.press() });
+    const { toMove, tree, clock } = this;
+    if (clock?.left(toMove) === 0) return this.lose(toMove, "time");
+    const [by, before] = [this[toMove].name, tree.end.parent?.by];
+    const comments = before && before !== by ? [`${by} takes over as ${capital(toMove)}.`] : undefined;
+    tree.extend({ ...ply, by, comments, clock: clock?.press() });
     this.proceed();
   }
 
@@ -102,30 +136,23 @@ export class Game {
     this.proceed();
   }
 
-  /** The number of plies before `colour` last moved; negative if it has not. */
+  /** The position before `colour` last moved, if it has. */
   lastTurnOf(colour) {
-    return this.line.length - (this.toMove === colour ? 2 : 1);
+    return this.#movesOf(colour).at(-1)?.parent;
   }
 
-  takeBack(colour) {
-    this.line.cut(this.lastTurnOf(colour));
+  resumeFrom(end, record = {}) {
+    this.halt();
+    super.resumeFrom(end, record);
     this.clock?.resetTurn();
-    this.forfeit = this.outcome = undefined;
-    this.proceed();
+    this.outcome = undefined;
+    this.tree.current = end;
   }
 
-  /** What the bar beside a side's pieces shows. */
+  /** What the bar beside a side's pieces shows. Earlier in the game, that is whoever played then. */
   seat(colour) {
-    return { name: this[colour].name, thinking: this.thinking === colour, clock: this.clock };
-  }
-
-  async pgn() {
-    const control = this.clock && { initial: this.clock.initial, increment: this.clock.increment };
-    return (await post("pgn", { ...this.#request, white: this.white.name, black: this.black.name, control }))
-      .pgn;
-  }
-
-  download() {
-    this.pgn().then((pgn) => download(`${this.white.name} v ${this.black.name}`, pgn), report);
+    const { depth } = this.tree.forkOf(this.tree.current);
+    const name = this.#movesOf(colour).find((node) => node.depth > depth)?.by ?? this[colour].name;
+    return { name, thinking: this.thinking === colour, clock: this.clock };
   }
 }

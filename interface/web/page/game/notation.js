@@ -1,45 +1,62 @@
-// The move list, the buttons that step through it, and the box for typing a move.
+// The move list, the buttons and keys that go through it, and the box for typing a move.
 
 import { post } from "../api.js";
-import { moveNumberOf } from "../board/squares.js";
 import { fill, h } from "../dom.js";
-import { capital, iconButton } from "../widgets.js";
-
-/** "White wins by checkmate", with the score. */
-export function outcomeText({ result, winner, reason }) {
-  const onTime = winner ? "on time" : "on time, with too little left to mate";
-  const how = { time: onTime, "fifty moves": "by the fifty-move rule" }[reason] ?? `by ${reason}`;
-  return [
-    result.replaceAll("1/2", "½").replace("-", "–"),
-    winner ? `${capital(winner)} wins ${how}` : `Draw ${how}`,
-  ];
-}
+import { iconButton, openMenu } from "../widgets.js";
+import { MoveList } from "./moves.js";
+import { labelOf } from "./tree.js";
 
 export class Notation {
-  #shown;
-
-  constructor(stage, { typing = true, empty = "The moves will appear here." } = {}) {
-    Object.assign(this, { stage, empty });
-    this.list = h("div.moves", { role: "group", "aria-label": "Moves" });
-    this.list.addEventListener("click", (event) => {
-      const move = event.target.closest("[data-ply]");
-      if (move) stage.seek(Number(move.dataset.ply));
-    });
-    this.back = [
-      iconButton("First position", "first", () => stage.seek(0)),
-      iconButton("Previous move", "previous", () => stage.step(-1)),
-    ];
-    this.forward = [
-      iconButton("Next move", "next", () => stage.step(1)),
-      iconButton("Last position", "last", () => stage.seek(Infinity)),
-    ];
-    this.steps = h(
-      "div.steps",
-      iconButton("Flip board", "flip", () => stage.flip()),
-      this.back,
-      this.forward,
+  /** `choices(node)` gives what can be done to a move, as { label, symbol, key, action }. */
+  constructor(stage, empty, choices) {
+    Object.assign(this, { stage, choices });
+    const seek = (target) => () => stage.seek(target(stage.scene.tree));
+    const first = seek((tree) => tree.root);
+    const previous = seek((tree) => tree.current.parent);
+    const next = seek((tree) => tree.current.children[0]);
+    const last = seek((tree) => tree.end);
+    this.keys = {
+      Home: first,
+      ArrowLeft: previous,
+      ArrowRight: next,
+      End: last,
+      ArrowUp: seek((tree) => neighbour(tree, -1)),
+      ArrowDown: seek((tree) => neighbour(tree, 1)),
+      v: seek((tree) => tree.headOf(tree.current)?.parent),
+      p: () => this.#choose("p"),
+      Delete: () => this.#choose("Delete"),
+      Backspace: () => this.#choose("Delete"),
+    };
+    this.moves = new MoveList(
+      empty,
+      (node) => stage.seek(node),
+      (node, anchor) => this.#menu(node, anchor),
     );
-    this.entry = typing && this.#moveBox();
+    this.list = this.moves.element;
+    this.back = [
+      iconButton("First position", "first", first),
+      iconButton("Previous move", "previous", previous),
+    ];
+    this.next = iconButton("Next move", "next", next);
+    this.last = iconButton("Last position", "last", last);
+    // These are meant to be clicked in quick succession.
+    [...this.back, this.next].forEach((control) => control.classList.add("repeats"));
+    this.more = iconButton("Promote or delete this move", "more", () =>
+      this.#menu(stage.scene.tree.current, this.more),
+    );
+    const flip = iconButton("Flip board", "flip", () => stage.flip());
+    this.steps = h("div.steps", flip, this.back, this.next, this.last, this.more);
+    this.entry = this.#moveBox();
+  }
+
+  #choose(wanted) {
+    const choices = this.choices(this.stage.scene.tree.current);
+    choices.find(({ key }) => key === wanted)?.action();
+  }
+
+  #menu(node, anchor) {
+    const choices = this.choices(node);
+    if (choices.length) openMenu(labelOf(node), choices, anchor);
   }
 
   #moveBox() {
@@ -54,18 +71,18 @@ export class Notation {
       maxlength: 20,
       oninput: () => fill(problem),
       onblur: () => fill(problem),
-      onkeydown: (event) => event.key === "Escape" && input.blur(),
     });
     const onsubmit = async (event) => {
       event.preventDefault();
-      const [text, { line }] = [input.value.trim(), stage.scene];
-      const position = line.current;
+      const [text, { tree }] = [input.value.trim(), stage.scene];
+      const position = tree.current;
       if (!text) return;
       if (!stage.userToMove) return fill(problem, "It is not your move.");
       input.value = "";
       try {
-        const ply = await post("move", { ...line.request(), text });
-        if (stage.scene.line.current === position && stage.userToMove) stage.scene.play(ply);
+        const ply = await post("move", { ...tree.request(), text });
+        const here = input.isConnected && stage.scene.tree.current === position;
+        if (here && stage.userToMove) stage.scene.play(ply);
       } catch (error) {
         input.value ||= text;
         input.select();
@@ -75,49 +92,21 @@ export class Notation {
     return h("form.entry", { onsubmit }, input, problem);
   }
 
-  /** `notes[i]` may give ply i a { glyph, kind, aside, remarks }. */
-  show(line, { outcome, notes = [] } = {}) {
-    const content = JSON.stringify([line.request(line.length), outcome, notes]);
-    if (content !== this.#shown) this.#write(line, outcome, notes);
-    this.#shown = content;
-    this.back.forEach((control) => (control.ariaDisabled = line.cursor === 0));
-    this.forward.forEach((control) => (control.ariaDisabled = line.atEnd));
-
-    const { list } = this;
-    list.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    const current = list.querySelector(`[data-ply="${line.cursor}"]`);
-    current?.setAttribute("aria-current", "true");
-    const middle = current ? current.offsetTop - (list.clientHeight - current.offsetHeight) / 2 : 0;
-    list.scrollTop = line.atEnd ? list.scrollHeight : middle;
+  show(tree, options) {
+    const { current } = tree;
+    const disable = (control, disabled) => control.setAttribute("aria-disabled", disabled);
+    this.moves.show(tree, options);
+    this.back.forEach((control) => disable(control, !current.parent));
+    disable(this.next, !current.children.length);
+    disable(this.last, tree.atEnd);
+    disable(this.more, !this.choices(current).length);
   }
+}
 
-  #write(line, outcome, notes) {
-    const gap = () => h("span.gap", "…");
-    const cells = line.plies.map(({ san }, index) => {
-      const { glyph = "", kind, aside, remarks = [] } = notes[index] ?? {};
-      const white = line.turnAfter(index) === "white";
-      const opensRow = white || index === 0 || notes[index - 1]?.remarks?.length > 0;
-      const attributes = { tabindex: -1, "data-ply": index + 1 };
-      return [
-        opensRow && [h("span.number", moveNumberOf(line.at(index).fen)), !white && gap()],
-        h(
-          kind ? `button.move.${kind}` : "button.move",
-          attributes,
-          h("span", san + glyph),
-          aside && h("small", aside),
-        ),
-        remarks.length > 0 &&
-          h(
-            "div.remarks",
-            remarks.map((text) => h("p", text)),
-          ),
-      ];
-    });
-    const [score, words] = outcome ? outcomeText(outcome) : [];
-    fill(
-      this.list,
-      cells,
-      outcome ? h("div.result", h("b", score), h("span", words)) : !line.length && h("p.empty", this.empty),
-    );
-  }
+/** Another move in place of this one; else in place of the next, or of the first of this variation. */
+function neighbour(tree, step) {
+  const { current } = tree;
+  const node = [current, current.children[0], tree.headOf(current)].find((each) => each?.parent?.children[1]);
+  const rivals = node?.parent.children;
+  return rivals?.at((rivals.indexOf(node) + step) % rivals.length);
 }

@@ -42,7 +42,7 @@ export class Seat {
 
   #tick(colour, clock) {
     const left = clock.left(colour);
-    const running = clock.running && clock.line.turnAfter(clock.line.length) === colour;
+    const running = clock.running && clock.toMove === colour;
     this.#dial.textContent = clockText(left);
     this.#dial.classList.toggle("running", running);
     this.#dial.classList.toggle("low", left < LOW_SECONDS);

@@ -5,9 +5,10 @@ import { describe } from "../api.js";
 import { Board } from "../board/board.js";
 import { Input } from "../board/input.js";
 import { askPromotion } from "../board/promotion.js";
+import { premoveTargets } from "../board/premove.js";
 import { Shapes } from "../board/shapes.js";
 import { enableSketching } from "../board/sketch.js";
-import { colourOf, ends, other, piecesOf, turnOf } from "../board/squares.js";
+import { colourOf, ends, NULL_MOVE, other, piecesOf, turnOf } from "../board/squares.js";
 import { h } from "../dom.js";
 import { report } from "../toast.js";
 import { announce, capital } from "../widgets.js";
@@ -15,16 +16,18 @@ import { Seat } from "./seat.js";
 
 /**
  * A view shows a scene:
- *   line      the game, and the position to show
+ *   tree      the game, and the position to show
  *   sides     the colours that the user may move; one alone may also move ahead of its turn
  *   play(ply) the user has made a legal move
  *   changed() the user has moved the cursor or flipped the board
- *   seat(colour), and optionally shapes to draw and `arrows: false` to keep the advice off the board
+ *   seat(colour), and optionally `shapes` to draw, `arrows: false` to keep the advice off the board, and
+ *   the `mover` whom the advice is about
  */
 export class Stage {
   scene;
   #key;
-  #legal;
+  /** The server's description of the position, once it has come. */
+  #described;
   /** Squares of a move made before its position's legal moves are known. */
   #premove = [];
   #closePromotion;
@@ -43,27 +46,27 @@ export class Stage {
 
   show(scene) {
     const { board, shapes } = this;
-    const { line } = scene;
-    const { fen, uci, san, check } = line.current;
-    const turned = line.flipped !== board.flipped;
-    if (line !== this.scene?.line || !scene.sides.length) this.holdPremove([]);
-    if (line !== this.scene?.line) this.input.select(undefined);
+    const { tree } = scene;
+    const { fen, uci, san, check } = tree.current;
+    const turned = tree.flipped !== board.flipped;
+    // A move meant for a game that has just ended must not become a variation of it.
+    if (tree !== this.scene?.tree || scene.sides.length !== this.scene.sides.length) this.putBack();
     this.scene = scene;
-    board.show(piecesOf(fen), line.flipped);
-    board.mark("last", uci ? ends(uci) : []);
+    board.show(piecesOf(fen), tree.flipped);
+    board.mark("last", uci && uci !== NULL_MOVE ? ends(uci) : []);
     board.mark("check", [check]);
     board.element.dataset.fen = fen;
-    const below = line.flipped ? "black" : "white";
+    const below = tree.flipped ? "black" : "white";
     [other(below), below].forEach((colour, index) =>
       this.seats[index].show(colour, scene.seat(colour), board.pieces),
     );
     shapes.draw("scene", scene.shapes ?? []);
     if (turned) shapes.redraw();
 
-    const request = line.request();
+    const request = tree.request();
     const moved = JSON.stringify(request) !== this.#key;
     if (moved || turned || !this.userToMove) this.#closePromotion?.();
-    this.advice.show(request, fen, scene.arrows ?? true);
+    this.advice.show(request, fen, scene.arrows ?? true, scene.mover);
     if (moved) {
       this.#load(request);
       shapes.draw("hint", []);
@@ -75,12 +78,11 @@ export class Stage {
 
   async #load(request) {
     const key = (this.#key = JSON.stringify(request));
-    this.#legal = undefined;
+    this.#described = undefined;
     try {
-      const { legal, outcome } = await describe(request);
+      const described = await describe(request);
       if (key !== this.#key) return;
-      // Only someone who moves for both sides may go on past a draw.
-      this.#legal = outcome && this.scene.sides.length === 1 ? [] : legal;
+      this.#described = described;
       this.input.refresh();
       if (this.#premove.length && this.userToMove) this.move(...this.#premove);
     } catch (error) {
@@ -89,26 +91,36 @@ export class Stage {
     }
   }
 
-  get userToMove() {
-    return this.scene.sides.includes(turnOf(this.scene.line.current.fen));
+  /** Only someone who moves for both sides may go on past a draw. */
+  get #legal() {
+    return this.#described?.outcome && this.scene.sides.length === 1 ? [] : this.#described?.legal;
   }
 
-  holdPremove(squares) {
+  get userToMove() {
+    return this.scene.sides.includes(turnOf(this.scene.tree.current.fen));
+  }
+
+  #holdPremove(squares) {
     this.board.mark("premove", (this.#premove = squares));
   }
 
-  seek(count) {
-    this.holdPremove([]);
-    this.scene.line.seek(count);
+  /** Call off any move that the user has begun, or made ahead of their turn. */
+  putBack() {
+    this.#holdPremove([]);
+    this.#closePromotion?.();
+    this.input.select(undefined);
+  }
+
+  /** Show the position of a node, if there is one. */
+  seek(node) {
+    if (!node) return;
+    this.#holdPremove([]);
+    this.scene.tree.current = node;
     this.scene.changed();
   }
 
-  step(plies) {
-    this.seek(this.scene.line.cursor + plies);
-  }
-
   flip() {
-    this.scene.line.flipped = !this.scene.line.flipped;
+    this.scene.tree.flipped = !this.scene.tree.flipped;
     this.scene.changed();
   }
 
@@ -122,7 +134,7 @@ export class Stage {
   }
 
   #playLegal(ply) {
-    if (ply && this.userToMove) this.scene.play(ply);
+    if (ply && this.userToMove && this.element.isConnected) this.scene.play(ply);
   }
 
   #movesFrom(square) {
@@ -132,23 +144,25 @@ export class Stage {
   // What Input asks of its owner.
 
   press() {
-    this.holdPremove([]);
+    this.#holdPremove([]);
   }
 
   canPick(square) {
-    const { sides, line } = this.scene;
+    const { sides, tree } = this.scene;
     const piece = this.board.pieces.get(square);
-    const side = sides.length > 1 ? turnOf(line.current.fen) : sides[0];
+    const side = sides.length > 1 ? turnOf(tree.current.fen) : sides[0];
     return piece !== undefined && colourOf(piece) === side;
   }
 
   targets(from) {
+    const { fen } = this.scene.tree.current;
+    if (!this.userToMove) return premoveTargets(from, this.board.pieces.get(from), fen);
     return this.#movesFrom(from).flatMap(({ uci, rook }) => (rook ? [ends(uci)[1], rook] : [ends(uci)[1]]));
   }
 
   move(from, to) {
     const early = !this.#legal || !this.userToMove;
-    this.holdPremove(early ? [from, to] : []);
+    this.#holdPremove(early && (this.userToMove || this.targets(from).includes(to)) ? [from, to] : []);
     if (early) return;
     const plies = this.#movesFrom(from).filter(({ uci, rook }) => ends(uci)[1] === to || rook === to);
     if (plies.length < 2) return this.#playLegal(plies[0]);

@@ -1,75 +1,71 @@
 // A free board: the user moves for both sides, with the advice beside it.
 
-import { describe, post } from "../api.js";
+import { describe } from "../api.js";
 import { turnOf } from "../board/squares.js";
 import { fill, h } from "../dom.js";
-import { Line } from "../game/line.js";
-import { Notation, outcomeText } from "../game/notation.js";
-import { tab } from "../storage.js";
+import { outcomeText } from "../game/moves.js";
 import { report } from "../toast.js";
-import { button, capital, download } from "../widgets.js";
+import { button, capital } from "../widgets.js";
 import { FenBox } from "./fen-box.js";
+import { GameView } from "./game-view.js";
+import { Importer } from "./import.js";
 
-export class AnalyseView {
-  line = new Line(tab.load("analyse") ?? {});
-  keys = {};
+export class AnalyseView extends GameView {
+  free = true;
 
   constructor(stage, go) {
-    this.stage = stage;
-    this.notation = new Notation(stage, { empty: "Move for both sides, or paste a position below." });
+    super("analyse", stage, go, "Move for both sides, open a PGN, or paste a position below.");
+    this.importer = new Importer("analyse", "Analyse game", go);
     this.status = h("h2.status");
-    this.fen = new FenBox((start) => this.open({ start, flipped: this.line.flipped }));
+    this.fen = new FenBox((start, note) => {
+      if (start.fen !== this.#position.fen) this.#begin(start, note);
+    });
     this.panel = h(
       "aside.card.panel",
+      { "aria-label": "Game" },
       h(
         "header",
         this.status,
-        button("Reset", "restart", () => this.open({})),
+        button("Reset", "restart", () => this.#begin()),
       ),
       this.notation.list,
       this.notation.steps,
       h(
         "div.actions",
-        button("Set up", "edit", () => go("setup", { fen: this.line.current.fen }), "action"),
-        button("Play on", "play", () => go("play", { fen: this.line.current.fen }), "action"),
-        button("Watch", "eye", () => go("watch", { start: this.line.current }), "action"),
-        button("PGN", "download", () => this.#download().catch(report), "action"),
+        button("Open", "upload", () => this.importer.ask(), "action"),
+        button("Set up", "edit", () => go("setup", { fen: this.#position.fen }), "action"),
+        button("Play on", "play", () => go("play", this.#position), "action"),
+        button("Watch", "eye", () => go("watch", { start: this.#position }), "action"),
+        this.reviewButton,
+        this.pgnButton,
       ),
       this.notation.entry,
       this.fen.element,
     );
+    this.restore();
   }
 
-  get parts() {
-    return [this.stage.element, this.panel, this.stage.advice.element];
+  get #position() {
+    const { fen, check } = this.game.tree.current;
+    return { fen, check };
   }
 
-  open(line) {
-    if (line) this.line = new Line(line);
-    this.#render();
+  #begin(start, note) {
+    this.go("analyse", { record: { tree: { start, flipped: this.game.tree.flipped } }, note });
   }
 
-  close() {}
-
-  async #download() {
-    download("analysis", (await post("pgn", this.line.request(this.line.length))).pgn);
+  drop(files) {
+    this.importer.read(files);
   }
 
-  #render() {
-    const { line } = this;
-    const position = line.current;
-    const play = (ply) => {
-      line.branch(ply);
-      this.#render();
-    };
-    const seat = (colour) => ({ name: capital(colour) });
-    this.stage.show({ line, sides: ["white", "black"], play, seat, changed: () => this.#render() });
-    this.notation.show(line);
+  render() {
+    const { tree } = this.game;
+    const position = tree.current;
+    this.show();
     this.fen.show(position.fen);
     fill(this.status, `${capital(turnOf(position.fen))} to move`);
-    describe(line.request()).then(({ outcome }) => {
-      if (outcome && this.line.current === position) fill(this.status, outcomeText(outcome)[1]);
+    describe(tree.request()).then(({ outcome }) => {
+      if (outcome && this.game.tree.current === position) fill(this.status, outcomeText(outcome)[1]);
     }, report);
-    tab.save("analyse", line);
   }
 }

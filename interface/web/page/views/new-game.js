@@ -1,9 +1,10 @@
 // The dialog that sets up a game: opponent, colour, clock and starting position.
 
 import { describe } from "../api.js";
-import { other, START } from "../board/squares.js";
+import { other, START, turnOf } from "../board/squares.js";
+import { droppedFrom, readFen } from "../board/draft.js";
 import { fill, h } from "../dom.js";
-import { YOU } from "../game/game.js";
+import { side, YOU } from "../game/game.js";
 import { roster } from "../roster.js";
 import { preferences } from "../storage.js";
 import { button, field, offerPlayers, openDialog, segments } from "../widgets.js";
@@ -15,26 +16,32 @@ const COLOURS = [
 ];
 const CLOCKS = [["", "None"], ...["1+0", "3+2", "5+3", "10+0", "15+10", "30+0"].map((text) => [text, text])];
 
-/** What Game's constructor takes. `control` is "minutes+increment", or empty for no clock. */
-export function gameAgainst({ id, name }, colour = "white", control = "", start = undefined) {
+/** A game's record. `control` is "minutes+increment", or empty for no clock. */
+export function gameAgainst(opponent, colour = "white", control = "", start = undefined) {
   const [minutes, increment] = control.split("+").map(Number);
+  const clock = control ? { initial: 60 * minutes, increment } : undefined;
   return {
-    [colour]: YOU,
-    [other(colour)]: { id, name },
-    line: { start, flipped: colour === "black" },
-    clock: control ? { initial: 60 * minutes, increment } : undefined,
+    state: { [colour]: YOU, [other(colour)]: side(opponent), clock },
+    tree: { start, flipped: colour === "black" },
   };
 }
 
 /** `wish` may name an `opponent` and a `fen`; the rest is as the user last chose. */
-export function askNewGame(wish, begin, go) {
+export function askNewGame(wish, go) {
   const last = preferences.load("new-game") ?? {};
   const about = h("p.muted");
   const explain = () => fill(about, roster.find(opponent.value).about);
   const opponent = h("select", { onchange: explain, autofocus: true });
   offerPlayers(opponent, roster.players, roster.find(wish.opponent ?? last.opponent).id);
   explain();
-  const colour = segments("Your colour", COLOURS, last.colour ?? "white");
+  // From a position the user plays the side to move, unless they say otherwise.
+  let chosen;
+  const colour = segments("Your colour", COLOURS, undefined, (value) => (chosen = value));
+  const suggest = (text) => {
+    const position = readFen(text) && (wish.fen || text !== START);
+    colour.value = chosen ?? (position ? turnOf(text.trim()) : (last.colour ?? "white"));
+  };
+  suggest(wish.fen ?? "");
   const control = segments("Clock", CLOCKS, last.control ?? "");
   const problem = h("p.problem", { role: "alert" });
   const fen = h("input.fen", {
@@ -42,34 +49,44 @@ export function askNewGame(wish, begin, go) {
     placeholder: "Usual, or paste a FEN",
     spellcheck: "false",
     value: wish.fen === START ? "" : wish.fen,
-    oninput: () => fill(problem),
+    oninput: () => {
+      fill(problem);
+      suggest(fen.value);
+    },
   });
   const remember = () =>
-    preferences.save("new-game", { opponent: opponent.value, colour: colour.value, control: control.value });
+    preferences.save("new-game", {
+      opponent: opponent.value,
+      colour: chosen ?? last.colour,
+      control: control.value,
+    });
 
   const onsubmit = async (event) => {
     event.preventDefault();
     try {
       const start = await describe({ fen: fen.value.trim() || START, moves: [] });
       if (start.outcome) return fill(problem, `That game is already over, by ${start.outcome.reason}.`);
-      const side = colour.value === "random" ? (Math.random() < 0.5 ? "white" : "black") : colour.value;
+      if (!dialog.open) return;
+      if (fen.value.trim()) suggest(start.fen);
+      const own = colour.value === "random" ? (Math.random() < 0.5 ? "white" : "black") : colour.value;
       remember();
-      dialog.close();
-      begin(gameAgainst(roster.find(opponent.value), side, control.value, start));
+      go("play", {
+        record: gameAgainst(roster.find(opponent.value), own, control.value, start),
+        note: droppedFrom(fen.value),
+      });
     } catch (error) {
       fill(problem, error.message);
     }
   };
   const setUp = () => {
     remember();
-    dialog.close();
     go("setup", { fen: fen.value.trim() });
   };
   const group = (label, ...content) => h("div.field", h("span", label), content);
   const dialog = openDialog(
     "New game",
     h(
-      "form.stack",
+      "form.stack.new-game",
       { onsubmit },
       h("div", field("Opponent", opponent), about),
       group("Your colour", colour),

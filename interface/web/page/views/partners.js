@@ -1,51 +1,28 @@
 // Making a sparring partner from someone's games, and the partners made so far.
 
-import { get, post, Refusal, remove } from "../api.js";
+import { get, post, put, Refusal, remove } from "../api.js";
 import { fill, h } from "../dom.js";
 import { roster } from "../roster.js";
 import { tab } from "../storage.js";
 import { report } from "../toast.js";
-import { button, capital, count, field, filePicker, iconButton, percent } from "../widgets.js";
+import { button, capital, confirmed, count, field, iconButton, openDialog, percent } from "../widgets.js";
+import { NAME_LENGTH, PartnerForm } from "./partner-form.js";
 
 const POLL_MS = 500;
+const pathOf = ({ id }) => `partners/${encodeURIComponent(id)}`;
 
 export class PartnersView {
-  /** Each is { id, name }. */
-  #uploads = [];
+  keys = {};
+  layout = "page";
   #job = tab.load("imitation");
   #polling;
-  keys = {};
 
   constructor(_stage, go) {
     this.go = go;
-    this.files = h("ul.files");
-    this.people = h("ul.choices", { onchange: () => this.#suggestName() });
-    this.name = h("input", {
-      required: true,
-      maxlength: 60,
-      oninput: () => (this.name.dataset.typed = this.name.value),
+    this.form = new PartnerForm(async (wish) => {
+      tab.save("imitation", (this.#job = (await post("imitations", wish)).id));
+      await this.#poll();
     });
-    this.replace = h("input", { type: "checkbox" });
-    this.problem = h("p.problem", { role: "alert" });
-    this.choice = h(
-      "div.stack",
-      { hidden: true },
-      h(
-        "fieldset",
-        h("legend", "Who should it play like? Tick every name that the person goes by."),
-        this.people,
-      ),
-      field("Partner’s name", this.name),
-      h("label.row", this.replace, "Replace a partner of that name"),
-      h("button.primary", { type: "submit" }, "Make partner"),
-    );
-    const onsubmit = (event) => {
-      event.preventDefault();
-      this.#attempt(() => this.#start());
-    };
-    this.note = h("p.muted");
-    const picker = filePicker("Drop PGN exports here", true, (files) => this.drop(files));
-    this.form = h("form.card.stack", { onsubmit }, picker, this.note, this.files, this.choice, this.problem);
     this.progress = h("section.card.stack", { hidden: true, "aria-label": "Progress" });
     this.list = h("section.card.stack");
     this.element = h(
@@ -56,18 +33,21 @@ export class PartnersView {
         "Give annchess someone’s games, and it learns to play as they do: openings, habits and mistakes.",
       ),
       this.progress,
-      this.form,
+      this.form.element,
       this.list,
     );
-    this.#explain();
-  }
-
-  get parts() {
-    return [this.element];
+    this.parts = [this.element];
   }
 
   open() {
+    fill(this.form.problem);
+    this.progress.hidden ||= !this.#job;
+    this.resume();
+  }
+
+  resume() {
     this.#listPartners();
+    this.form.resume();
     if (this.#job) this.#poll();
   }
 
@@ -76,103 +56,35 @@ export class PartnersView {
   }
 
   drop(files) {
-    this.#attempt(async () => {
-      try {
-        for (const file of files) {
-          roster.requireSmall(file);
-          fill(this.note, `Reading ${file.name}…`);
-          this.#uploads.push({ id: (await post("uploads", file).catch(blaming(file))).id, name: file.name });
-        }
-      } finally {
-        await this.#findPeople();
-      }
-    });
-  }
-
-  #explain() {
-    fill(
-      this.note,
-      `Exports from Lichess, Chess.com or any database, up to ${roster.upload_megabytes} MB each. A few hundred games are plenty.`,
-    );
-  }
-
-  async #attempt(action) {
-    fill(this.problem);
-    await action().catch((error) => fill(this.problem, error.message));
-    this.#explain();
-  }
-
-  async #findPeople() {
-    const discard = (upload) => () => {
-      this.#uploads = this.#uploads.filter((each) => each !== upload);
-      this.#attempt(() => this.#findPeople());
-    };
-    fill(
-      this.files,
-      this.#uploads.map((each) =>
-        h("li", h("span", each.name), iconButton(`Remove ${each.name}`, "close", discard(each))),
-      ),
-    );
-    this.choice.hidden = true;
-    if (!this.#uploads.length) return;
-    const { people } = await post("people", { uploads: this.#uploads.map(({ id }) => id) });
-    const entry = ({ name, games }, index) =>
-      h(
-        "li",
-        h(
-          "label",
-          h("input", { type: "checkbox", value: name, checked: !index }),
-          h("b", name),
-          h("span.muted", count(games, "game")),
-        ),
-      );
-    fill(this.people, people.map(entry));
-    this.#suggestName();
-    this.choice.hidden = false;
-  }
-
-  get #chosen() {
-    return [...this.people.querySelectorAll(":checked")].map((box) => box.value);
-  }
-
-  #suggestName() {
-    if (!this.name.dataset.typed) this.name.value = this.#chosen[0]?.slice(0, this.name.maxLength) ?? "";
-  }
-
-  async #start() {
-    if (!this.#chosen.length) throw new Error("Tick the person to imitate.");
-    const uploads = this.#uploads.map(({ id }) => id);
-    const wish = { uploads, players: this.#chosen, name: this.name.value, replace: this.replace.checked };
-    tab.save("imitation", (this.#job = (await post("imitations", wish)).id));
-    await this.#poll();
+    if (this.#job) report(new Refusal("A partner is being made. Drop the files again when it is ready."));
+    else this.form.drop(files);
   }
 
   async #poll() {
-    clearTimeout(this.#polling);
-    const again = () => (this.#polling = setTimeout(() => this.element.isConnected && this.#poll(), POLL_MS));
-    try {
-      const job = await get(`imitations/${this.#job}`);
-      if (job.state === "running") again();
-      else tab.save("imitation", (this.#job = null));
-      if (job.state === "done") {
-        this.#uploads = [];
-        await Promise.all([roster.refresh(), this.#findPeople()]);
-        this.#listPartners();
-      }
-      this.#showJob(job);
-    } catch (error) {
-      // A reload or a lost connection cuts a request short, and the run goes on regardless.
-      if (this.#job && !(error instanceof Refusal)) return again();
-      tab.save("imitation", (this.#job = null));
-      this.#showJob({ state: "failed", error: error.message });
+    const id = this.#job;
+    const again = () => {
+      clearTimeout(this.#polling);
+      this.#polling = setTimeout(() => this.element.isConnected && this.#job && this.#poll(), POLL_MS);
+    };
+    // A reload or a lost connection cuts a request short, and the run goes on regardless.
+    const job = await get(`imitations/${id}`).catch(
+      (error) => error instanceof Refusal && { state: "failed", error: error.message },
+    );
+    if (id !== this.#job) return;
+    if (!job || job.state === "running") again();
+    else tab.save("imitation", (this.#job = null));
+    if (job.state === "done") {
+      this.form.clear();
+      await roster.refresh().catch(report);
     }
+    if (job) this.#showJob(job);
   }
 
   #showJob(job) {
     const running = job.state === "running";
-    this.form.hidden = running;
+    this.form.element.hidden = running;
     this.progress.hidden = !running && job.state !== "done";
-    if (job.state === "failed") fill(this.problem, job.error);
+    if (job.state === "failed") fill(this.form.problem, job.error);
     if (job.state === "done") {
       fill(
         this.progress,
@@ -197,7 +109,7 @@ export class PartnersView {
         fill(
           this.progress,
           h("h2", `Learning to play like ${job.name}`),
-          h("progress"),
+          h("progress", { "aria-label": "Share done" }),
           h("div.row.apart", h("span.muted"), cancel),
         );
         this.progress.dataset.job = job.id;
@@ -209,12 +121,14 @@ export class PartnersView {
 
   #listPartners() {
     const partners = roster.players.filter((player) => player.partner);
-    const entry = ({ id, name }) =>
+    const entry = (partner) =>
       h(
         "li",
-        h("span.avatar", [...name][0]),
-        h("b", name),
-        button("Play", "play", () => this.go("play", { opponent: id })),
+        h("span.avatar", { "aria-hidden": "true" }, [...partner.name][0]),
+        h("b", partner.name),
+        iconButton(`Rename ${partner.name}`, "edit", () => this.#rename(partner)),
+        iconButton(`Delete ${partner.name}`, "bin", () => this.#delete(partner).catch(report)),
+        button("Play", "play", () => this.go("play", { opponent: partner.id })),
       );
     fill(
       this.list,
@@ -224,8 +138,33 @@ export class PartnersView {
         : h("p.muted", "None yet. Those you make stay here, even after a restart."),
     );
   }
-}
 
-const blaming = (file) => (error) => {
-  throw new Error(`${file.name}: ${error.message}`);
-};
+  #rename(partner) {
+    const problem = h("p.problem", { role: "alert" });
+    const attributes = { required: true, autofocus: true, maxlength: NAME_LENGTH, value: partner.name };
+    const name = h("input", { ...attributes, oninput: () => fill(problem) });
+    const onsubmit = async (event) => {
+      event.preventDefault();
+      try {
+        roster.noteRenamed(partner.id, (await put(pathOf(partner), { name: name.value })).id);
+        dialog.close();
+        this.progress.hidden ||= !this.#job;
+        await roster.refresh();
+      } catch (error) {
+        fill(problem, error.message);
+      }
+    };
+    const submit = h("button.primary", { type: "submit" }, "Rename");
+    const form = h("form.stack", { onsubmit }, field("New name", name), problem, submit);
+    const dialog = openDialog(`Rename ${partner.name}`, form);
+    name.select();
+  }
+
+  async #delete(partner) {
+    const warning = "Your games against this partner stay, but the partner cannot be brought back.";
+    if (!(await confirmed(`Delete ${partner.name}?`, warning, "Delete"))) return;
+    await remove(pathOf(partner));
+    this.progress.hidden ||= !this.#job;
+    await roster.refresh();
+  }
+}

@@ -2,37 +2,40 @@
 
 import { other } from "../board/squares.js";
 import { fill, h } from "../dom.js";
-import { Game } from "../game/game.js";
-import { Notation, outcomeText } from "../game/notation.js";
+import { Game, side } from "../game/game.js";
+import { outcomeText } from "../game/moves.js";
 import { roster } from "../roster.js";
-import { preferences, tab } from "../storage.js";
+import { preferences } from "../storage.js";
 import { report } from "../toast.js";
-import { button, relabel } from "../widgets.js";
+import { button, offerPlayers, relabel } from "../widgets.js";
+import { GameView } from "./game-view.js";
 import { askNewGame, gameAgainst } from "./new-game.js";
 
 const CONFIRM_MS = 4000;
 
-export class PlayView {
+export class PlayView extends GameView {
   #hint;
   #confirming;
-  keys = { h: () => this.hintButton.click(), u: () => this.undoButton.click(), n: () => this.#newGame({}) };
 
   constructor(stage, go) {
-    Object.assign(this, { stage, go });
-    this.notation = new Notation(stage);
-    this.status = h("h2.status", { role: "status" });
+    super("play", stage, go);
+    this.status = h("h2.status", { "aria-live": "polite", tabindex: -1 });
     this.undoButton = button("Take back", "undo", () => this.#takeBack(), "action");
     this.hintButton = button("Hint", "hint", () => this.#showHint().catch(report), "action");
     this.resignButton = button("Resign", "flag", () => this.#resign(), "action");
-    this.reviewButton = button("Review", "chart", () => this.#review().catch(report), "action");
-    this.pgnButton = button("PGN", "download", () => this.game.download(), "action");
+    this.absence = h("p");
+    this.substitute = h("select", { "aria-label": "Who takes over" });
+    const goOn = button("Go on", null, () => this.#substitute(), "primary");
+    this.notice = h("div.stack.notice", { role: "alert" }, this.absence, h("div.row", this.substitute, goOn));
     this.panel = h(
       "aside.card.panel",
+      { "aria-label": "Game" },
       h(
         "header",
         this.status,
         button("New game", "plus", () => this.#newGame({}), "primary"),
       ),
+      this.notice,
       this.notation.list,
       this.notation.steps,
       h(
@@ -41,61 +44,78 @@ export class PlayView {
         this.hintButton,
         this.resignButton,
         this.reviewButton,
+        this.analyseButton,
         this.pgnButton,
       ),
       this.notation.entry,
     );
-    this.#load(tab.load("play") ?? gameAgainst(roster.find(preferences.load("new-game")?.opponent)));
+    this.restore();
   }
 
-  get parts() {
-    return [this.stage.element, this.panel, this.stage.advice.element];
+  get keys() {
+    const own = { h: () => this.hintButton.click(), u: () => this.undoButton.click() };
+    return { ...this.gameKeys, ...own, n: () => this.#newGame({}) };
   }
 
   get #colour() {
     return this.game.white.id ? "black" : "white";
   }
 
+  blank() {
+    return gameAgainst(roster.find(preferences.load("new-game")?.opponent));
+  }
+
+  build(record) {
+    return new Game(record, () => this.render());
+  }
+
   open(wish) {
+    super.open(wish);
+    // The dialog hands the focus back to New game, where Space would press it again.
+    if (wish?.record) this.status.focus({ preventScroll: true });
+    else if (wish) this.#newGame(wish);
+  }
+
+  resume() {
+    offerPlayers(this.substitute, roster.players, roster.find(this.substitute.value).id);
     this.game.proceed();
-    if (wish) this.#newGame(wish);
   }
 
   close() {
-    this.game.halt();
+    super.close();
     this.#stopConfirming();
-    tab.save("play", this.game);
-  }
-
-  #load(record) {
-    this.game?.halt();
-    this.game = new Game(record, () => this.#render());
   }
 
   #newGame(wish) {
-    const begin = (record) => {
-      this.#load(record);
-      this.game.proceed();
-    };
-    askNewGame(wish, begin, this.go);
+    askNewGame(wish, this.go);
+  }
+
+  #substitute() {
+    this.game[other(this.#colour)] = side(roster.find(this.substitute.value));
+    this.game.proceed();
   }
 
   #takeBack() {
-    this.stage.holdPremove([]);
-    this.game.takeBack(this.#colour);
+    const { game } = this;
+    this.stage.putBack();
+    this.undoable("Taken back, and kept as a variation.", () =>
+      game.resumeFrom(game.lastTurnOf(this.#colour)),
+    );
+    game.proceed();
   }
 
   async #showHint() {
-    const position = this.game.line.current;
+    const position = this.game.tree.current;
     const best = await this.stage.hint();
     this.#hint = best && { position, san: best.san };
     fill(this.status, this.#statusText());
   }
 
   #resign() {
+    const { game } = this;
     if (this.#confirming) {
       this.#stopConfirming();
-      return this.game.lose(this.#colour, "resignation");
+      return game.lose(this.#colour, "resignation");
     }
     this.#confirming = setTimeout(() => this.#stopConfirming(), CONFIRM_MS);
     relabel(this.resignButton, "Really?", "flag");
@@ -108,40 +128,34 @@ export class PlayView {
     this.resignButton.classList.remove("danger");
   }
 
-  async #review() {
-    this.go("review", { pgn: await this.game.pgn(), flipped: this.game.line.flipped });
-  }
-
   #statusText() {
-    const { outcome, line, toMove } = this.game;
+    const { outcome, tree, toMove } = this.game;
+    if (this.#hint?.position === tree.current) return `Try ${this.#hint.san}`;
+    if (tree.headOf(tree.current)) return "In a variation";
     if (outcome && !outcome.winner) return outcomeText(outcome)[1];
     if (outcome) return outcome.winner === other(this.#colour) ? "You lost" : "You won";
-    if (!line.atEnd) return "Earlier position";
+    if (!tree.atEnd) return "Earlier position";
     if (toMove !== this.#colour) return "Their move";
-    if (this.#hint?.position === line.current) return `Try ${this.#hint.san}`;
-    return line.current.check ? "Check! Your move" : "Your move";
+    return tree.current.check ? "Check! Your move" : "Your move";
   }
 
-  #render() {
+  render() {
     const { game, stage } = this;
-    const { line, outcome } = game;
-    const live = !outcome && !game.forfeit && line.atEnd;
-    stage.show({
-      line,
-      sides: live ? [this.#colour] : [],
-      arrows: !live || game.toMove === this.#colour,
-      play: (ply) => game.play(ply),
-      seat: (colour) => game.seat(colour),
-      changed: () => this.#render(),
-    });
-    this.notation.show(line, { outcome });
+    const { tree, outcome, over } = game;
+    const [colour, opponent] = [this.#colour, other(this.#colour)];
+    const live = !over &&
+      tree.atEnd && { sides: [colour], arrows: game.toMove === colour, play: (ply) => game.play(ply) };
+    if (over && this.#confirming) this.#stopConfirming();
+    if (over && this.#hint?.position === tree.end && this.reviewButton.hidden) this.#hint = undefined;
+    this.notice.hidden = !game.lacks(opponent);
+    this.show({ seat: (each) => game.seat(each), ...live }, { outcome });
     const status = this.#statusText();
     if (status !== this.status.textContent) fill(this.status, status);
-    this.undoButton.disabled = game.lastTurnOf(this.#colour) < 0;
+    const absence = `${game[opponent].name} is no longer offered. Who takes over?`;
+    if (absence !== this.absence.textContent) fill(this.absence, absence);
+    this.undoButton.disabled = !game.lastTurnOf(colour);
     this.hintButton.disabled = !stage.userToMove;
-    this.resignButton.hidden = Boolean(outcome);
-    this.reviewButton.hidden = !outcome;
-    this.reviewButton.disabled = !line.length;
-    tab.save("play", game);
+    this.resignButton.hidden = over;
+    this.reviewButton.hidden = !over;
   }
 }

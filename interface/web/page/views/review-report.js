@@ -1,6 +1,7 @@
 // What a review found: the graph of winning chances, the tally of errors, and the verdict on one move.
 
 import { h, svg } from "../dom.js";
+import { labelOf, moverOf } from "../game/tree.js";
 import { capital, percent } from "../widgets.js";
 
 export const ERRORS = {
@@ -10,8 +11,9 @@ export const ERRORS = {
 };
 
 /** White's chances after each ply, filled from below. `verdicts` may still be growing. */
-export function chanceGraph(line, verdicts) {
-  const x = (count) => (100 * count) / Math.max(1, line.length);
+export function chanceGraph(tree, verdicts) {
+  const cursor = tree.forkOf(tree.current).depth;
+  const x = (count) => (100 * count) / Math.max(1, tree.end.depth);
   const y = (chance) => 3 + 94 * (1 - chance);
   const chances = verdicts.length ? [verdicts[0].chance_before, ...verdicts.map(({ chance }) => chance)] : [];
   const points = chances.map((chance, count) => [x(count), y(chance)]).join(" ");
@@ -24,20 +26,21 @@ export function chanceGraph(line, verdicts) {
       svg("rect.black", { width: x(verdicts.length), height: 100 }),
       svg("polygon.white", { points: `0,100 ${points} ${x(verdicts.length)},100` }),
       svg("line.level", { x1: 0, x2: 100, y1: 50, y2: 50 }),
-      svg("line.cursor", { x1: x(line.cursor), x2: x(line.cursor), y1: 0, y2: 100 }),
+      svg("line.cursor", { x1: x(cursor), x2: x(cursor), y1: 0, y2: 100 }),
     ),
     verdicts.map(dot),
   ];
 }
 
 /** A row for each side. A count is a button that `seek`s that side's next such error. */
-export function tally(line, verdicts, seek) {
+export function tally(tree, verdicts, seek) {
+  const [moves, cursor] = [tree.mainLine, tree.forkOf(tree.current).depth];
   const cell = (colour, error) => {
     const plies = verdicts.flatMap((v, index) =>
-      v.error === error && line.turnAfter(index) === colour ? [index + 1] : [],
+      v.error === error && moverOf(moves[index]) === colour ? [index + 1] : [],
     );
     const words = plies.length === 1 ? error : ERRORS[error].plural;
-    const onclick = () => seek(plies.find((count) => count > line.cursor) ?? plies[0]);
+    const onclick = () => seek(plies.find((count) => count > cursor) ?? plies[0]);
     const attributes = { onclick, disabled: !plies.length, title: `${capital(colour)}’s next ${error}` };
     return h(`button.${error}`, attributes, h("b", plies.length), ` ${words}`);
   };
@@ -47,20 +50,16 @@ export function tally(line, verdicts, seek) {
   ]);
 }
 
-export function verdictOn(line, verdict) {
+export function verdictOn(node, verdict) {
   const { error, best, found, rating } = verdict;
-  const index = line.cursor - 1;
-  const mover = line.turnAfter(index);
+  const mover = moverOf(node);
   const [before, after] = [verdict.chance_before, verdict.chance].map((c) =>
     percent(mover === "white" ? c : 1 - c),
   );
-  const move = `${line.numberOf(index)} ${line.current.san}`;
+  const move = labelOf(node);
   const chances = `${capital(mover)}’s chances: ${before} → ${after}.`;
   if (!error)
-    return [
-      h("p", h("b", move), best.uci === line.current.uci && " is the best move"),
-      h("p.muted", chances),
-    ];
+    return [h("p", h("b", move), best.uci === node.uci && " is the best move"), h("p.muted", chances)];
   const players = rating ? `players rated ${rating}` : "players";
   return [
     h(
@@ -70,7 +69,7 @@ export function verdictOn(line, verdict) {
       h("b", best.san),
       " was best.",
     ),
-    h("p.found", h("b", found < 0.005 ? "Under 1%" : percent(found)), ` of ${players} would have found it.`),
+    h("p.found", h("b", found < 0.005 ? "Under 1%" : percent(found)), ` of ${players} would find it.`),
     h("p.muted", chances),
   ];
 }

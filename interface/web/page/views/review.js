@@ -2,30 +2,42 @@
 
 import { stream } from "../api.js";
 import { follow } from "../board/input.js";
-import { ends } from "../board/squares.js";
+import { ends, turnOf } from "../board/squares.js";
 import { fill, h } from "../dom.js";
-import { Line } from "../game/line.js";
-import { Notation } from "../game/notation.js";
+import { known } from "../game/scoresheet.js";
 import { roster } from "../roster.js";
-import { preferences, tab } from "../storage.js";
+import { preferences } from "../storage.js";
 import { report } from "../toast.js";
-import { button, download } from "../widgets.js";
-import { ReviewImport } from "./review-import.js";
+import { button, field, relabel } from "../widgets.js";
+import { GameView } from "./game-view.js";
+import { Importer } from "./import.js";
 import { chanceGraph, ERRORS, tally, verdictOn } from "./review-report.js";
 
-export class ReviewView {
-  /** { pgn, elo, line, about, verdicts, annotated }, filled in as the server answers. */
-  #review = tab.load("review");
-  /** The user's own moves away from the game, and the number of plies that it shares with it. */
-  #trial;
+/**
+ * Its game's `state` holds the `pgn` and the `elo` to compare with. The server adds the `verdicts`, the `movers`
+ * whom they compare with, and at the end the `judge`.
+ */
+export class ReviewView extends GameView {
   #judging;
-  keys = { n: () => this.#nextError() };
 
   constructor(stage, go) {
-    Object.assign(this, { stage, go });
-    if (this.#review?.line) this.#review.line = new Line(this.#review.line);
-    this.importer = new ReviewImport((pgn) => go("review", { pgn }));
-    this.notation = new Notation(stage, { typing: false });
+    super("review", stage, go);
+    this.importer = new Importer(
+      "review",
+      "Review game",
+      go,
+      field("Compare with players rated", ratingBox()),
+    );
+    this.holder = h("div.card");
+    this.page = h(
+      "div.page",
+      h("h1", "Review a game"),
+      h(
+        "p.lead",
+        `${roster.judge} finds the mistakes, and annchess tells you how many players would have done better.`,
+      ),
+      this.holder,
+    );
     this.title = h("div.title");
     this.graph = h("div.graph", { role: "img", "aria-label": "White’s winning chances, move by move" });
     this.graph.addEventListener("pointerdown", (event) => {
@@ -37,158 +49,170 @@ export class ReviewView {
       );
     });
     this.tally = h("div.tally");
-    this.verdict = h("div.verdict", { role: "status" });
+    this.verdict = h("div.verdict", { role: "status", tabindex: 0 });
     this.nextButton = button("Next error", "next", () => this.#nextError(), "action");
-    this.pgnButton = button("Annotated PGN", "download", () => this.#download(), "action");
+    relabel(this.pgnButton, "Annotated PGN", "download");
     this.panel = h(
       "aside.card.panel.review",
+      { "aria-label": "Game" },
       h(
         "header",
         this.title,
-        button("Open", "upload", () => go("review", {})),
+        button("Open", "upload", () => this.importer.ask()),
       ),
       this.graph,
       this.tally,
       this.verdict,
       this.notation.list,
       this.notation.steps,
-      h("div.actions", this.nextButton, this.pgnButton),
+      h("div.actions", this.nextButton, this.analyseButton, this.pgnButton),
+      this.notation.entry,
     );
+    this.restore();
+  }
+
+  get #empty() {
+    return !this.game.state.pgn;
+  }
+
+  get keys() {
+    return this.#empty ? {} : { ...this.gameKeys, n: () => this.#nextError() };
+  }
+
+  get layout() {
+    return this.#empty ? "page" : "game";
   }
 
   get parts() {
-    return this.#review?.line
-      ? [this.stage.element, this.panel, this.stage.advice.element]
-      : [this.importer.element];
+    return this.#empty ? [this.page] : super.parts;
   }
 
-  /** A wish with a `pgn` reviews that game, and one without goes back to the import page. */
+  build(record) {
+    const state = { elo: preferences.load("review-rating"), verdicts: [], ...record.state };
+    return super.build({ ...record, state });
+  }
+
   open(wish) {
-    if (wish) {
-      this.#review = wish.pgn ? { ...wish, elo: preferences.load("review-rating"), verdicts: [] } : null;
-      this.#trial = undefined;
-    }
-    tab.save("review", this.#review);
-    if (this.#review?.line) this.#render();
-    if (this.#review && !this.#review.annotated) this.#judge(this.#review);
+    const { pgn, elo } = this.game.state;
+    const { record } = wish ?? {};
+    const again =
+      record && !record.id && record.state.pgn === pgn && elo === preferences.load("review-rating");
+    super.open(again ? undefined : wish);
+    if (!this.#empty) return;
+    this.importer.reset();
+    fill(this.holder, this.importer.element);
+  }
+
+  resume() {
+    if (this.#empty) return;
+    if (!this.game.state.judge && !this.#judging) this.#judge(this.game);
+    this.render();
   }
 
   close() {
     this.#judging?.abort();
+    this.#judging = undefined;
+    super.close();
   }
 
-  drop([file]) {
-    this.go("review", {});
-    this.importer.read(file);
+  drop(files) {
+    this.importer.read(files);
   }
 
-  async #judge(review) {
+  async #judge({ state, tree, tags }) {
     const { signal } = (this.#judging = new AbortController());
-    const { pgn, elo } = review;
+    const { pgn, elo } = state;
     try {
-      for await (const { game, verdict, index, annotated } of stream("review", { pgn, elo }, signal)) {
+      for await (const message of stream("review", { pgn, elo }, signal, "annotated")) {
         signal.throwIfAborted();
-        if (game && !review.line) {
-          review.about = game.about;
-          review.line = new Line({ ...game, cursor: 0, flipped: review.flipped });
-          dispatchEvent(new Event("rearrange"));
+        if (message.movers) state.movers = message.movers;
+        if (message.verdict) state.verdicts[message.index] = message.verdict;
+        if (message.annotated) {
+          // The annotated game has all these comments, less the remarks of any earlier review.
+          tree.mainLine.forEach((node) => delete node.comments);
+          tree.merge(message.tree);
+          Object.assign(tags, message.tags);
+          state.judge = roster.judge;
         }
-        if (verdict) review.verdicts[index] = verdict;
-        review.annotated = annotated;
-        this.#render();
+        this.render();
       }
     } catch (error) {
-      if (!signal.aborted) report(error);
+      if (signal.aborted) return;
+      report(error);
     }
+    this.#judging = undefined;
+    this.render();
   }
 
   #seek(count) {
-    this.#trial = undefined;
-    this.#review.line.seek(count);
-    this.#render();
+    this.stage.seek(this.game.tree.at(count));
   }
 
   #scrub(event) {
     const { left, width } = this.graph.getBoundingClientRect();
-    this.#seek(Math.round((this.#review.line.length * (event.clientX - left)) / width));
+    if (width) this.#seek(Math.round((this.game.tree.end.depth * (event.clientX - left)) / width));
   }
 
   #nextError() {
-    if (!this.#review?.line) return;
-    const { line, verdicts } = this.#review;
-    const plies = verdicts.flatMap(({ error }, index) => (error ? [index + 1] : []));
-    if (plies.length) this.#seek(plies.find((count) => count > line.cursor) ?? plies[0]);
+    const { tree, state } = this.game;
+    const plies = state.verdicts.flatMap(({ error }, index) => (error ? [index + 1] : []));
+    if (plies.length) this.#seek(plies.find((count) => count > tree.forkOf(tree.current).depth) ?? plies[0]);
   }
 
-  #download() {
-    const { about, annotated } = this.#review;
-    download(`${about.white.name} v ${about.black.name} annotated`, annotated);
-  }
-
-  #try(ply) {
-    const { line } = this.#review;
-    if (!this.#trial && line.plies[line.cursor]?.uci === ply.uci) return this.#seek(line.cursor + 1);
-    this.#trial ??= { line: line.copy(), shared: line.cursor };
-    this.#trial.line.branch(ply);
-    this.#render();
-  }
-
-  #render() {
-    const { line, about, verdicts, annotated } = this.#review;
-    if (this.#trial) line.flipped = this.#trial.line.flipped;
-    if (this.#trial && this.#trial.line.cursor <= this.#trial.shared)
-      return this.#seek(this.#trial.line.cursor);
-    const shown = this.#trial?.line ?? line;
-    const verdict = this.#trial ? undefined : verdicts[line.cursor - 1];
+  render() {
+    const { id, tree, tags, state } = this.game;
+    const { verdicts, judge, movers } = state;
+    const { current } = tree;
+    const verdict = tree.headOf(current) ? undefined : verdicts[current.depth - 1];
     const error = verdict?.error;
     const marks = error && [
       { uci: verdict.best.uci, brush: "green", width: 17 },
-      { square: ends(line.current.uci)[1], text: ERRORS[error].glyph, brush: error },
+      { square: ends(current.uci)[1], text: ERRORS[error].glyph, brush: error },
     ];
-    this.stage.show({
-      line: shown,
-      sides: ["white", "black"],
-      arrows: !error,
-      shapes: marks || [],
-      play: (ply) => this.#try(ply),
-      seat: (colour) => about[colour],
-      changed: () => this.#render(),
-    });
-    const notes = line.plies.slice(0, this.#trial?.shared).map(({ remarks }, index) => {
-      const { error: kind, score } = verdicts[index] ?? {};
-      return { kind, glyph: ERRORS[kind]?.glyph, aside: score, remarks };
-    });
-    const progress = annotated
-      ? `Judged by ${roster.judge}`
-      : `Judging move ${verdicts.length} of ${line.length}…`;
+    const notes = verdicts.map(({ error: kind, score }) => ({
+      kind,
+      glyph: ERRORS[kind]?.glyph,
+      aside: score,
+    }));
+    // The advice is about the same players as the verdicts, so that their figures agree.
+    const mover = movers && { game: id, settings: movers[turnOf(current.fen)] };
+    this.show({ arrows: !error, shapes: marks || [], mover }, { notes });
+    const progress = `${this.#judging ? "Judging" : "Stopped at"} move ${verdicts.length} of ${tree.end.depth}`;
     fill(
       this.title,
-      h("h2", { title: about.event }, [about.result, about.event].filter(Boolean).join(" · ") || "Review"),
-      h("small", progress),
+      h("h2", { title: known(tags.Event) }, known(tags.Event) ?? "Review"),
+      h("small", judge ? `Judged by ${judge}` : progress),
     );
-    fill(this.graph, chanceGraph(line, verdicts));
+    fill(this.graph, chanceGraph(tree, verdicts));
     fill(
       this.tally,
-      tally(line, verdicts, (count) => this.#seek(count)),
+      tally(tree, verdicts, (count) => this.#seek(count)),
     );
-    fill(this.verdict, verdict ? verdictOn(line, verdict) : this.#guidance());
-    this.notation.show(shown, { notes });
+    fill(this.verdict, verdict ? verdictOn(current, verdict) : this.#guidance());
     this.nextButton.disabled = !verdicts.some((each) => each.error);
-    this.pgnButton.disabled = !annotated;
-    tab.save("review", this.#review);
+    this.pgnButton.disabled = !judge;
   }
 
   #guidance() {
-    const { line, about } = this.#review;
-    if (this.#trial)
+    const { tree } = this.game;
+    if (tree.headOf(tree.current))
       return [
-        h("p.muted", "You are trying your own moves."),
-        button("Back to the game", "undo", () => this.#seek(line.cursor)),
+        h("p.muted", "This is a variation."),
+        button("Back to the game", "undo", () => this.stage.seek(tree.forkOf(tree.current))),
       ];
-    if (line.cursor) return h("p.muted", "This move has not been judged yet.");
-    return h(
-      "p.muted",
-      about.comment || "Step through the game, or click the graph. Move a piece to try your own idea.",
-    );
+    if (tree.current.depth) return h("p.muted", "This move has not been judged yet.");
+    return h("p.muted", "Step through the game, or click the graph. Move a piece to try your own idea.");
   }
+}
+
+function ratingBox() {
+  const box = h("input", {
+    inputmode: "numeric",
+    pattern: "[1-3]?[0-9]{3}",
+    title: "A rating such as 1500",
+    placeholder: "As the game’s tags say",
+    value: preferences.load("review-rating"),
+    oninput: () => preferences.save("review-rating", (box.validity.valid && Number(box.value)) || null),
+  });
+  return box;
 }

@@ -2,21 +2,30 @@
 
 import { describe } from "../api.js";
 import { Board, pieceElement } from "../board/board.js";
+import { canCastle, impossibleIn, passable, possible, readFen, RIGHTS, writeFen } from "../board/draft.js";
 import { Input } from "../board/input.js";
-import { pieceName, piecesOf, placementOf, START } from "../board/squares.js";
-import { h } from "../dom.js";
+import { pieceName, START } from "../board/squares.js";
+import { fill, h } from "../dom.js";
 import { tab } from "../storage.js";
+import { notify } from "../toast.js";
 import { button, icon, segments } from "../widgets.js";
 import { FenBox } from "./fen-box.js";
 
-const RIGHTS = { K: "White O-O", Q: "White O-O-O", k: "Black O-O", q: "Black O-O-O" };
 const [HAND, BIN] = ["hand", "bin"];
+const EMPTY = "8/8/8/8/8/8/8/8 w - - 0 1";
+const UNDO_STEPS = 200;
+const TURNS = [
+  ["w", "White to move"],
+  ["b", "Black to move"],
+];
 
 export class SetupView {
   #tool = HAND;
   #flipped = false;
-  #fen = tab.load("setup") ?? START;
-  keys = { f: () => this.#flip() };
+  /** The draft as a `fen`, the `earlier` ones to undo to, and the `origin` that it was begun from. */
+  #kept = tab.load("setup") ?? { fen: START, earlier: [] };
+  layout = "editor";
+  keys = { f: () => this.#flip(), z: () => this.#undo() };
 
   constructor(_stage, go) {
     this.board = new Board();
@@ -24,83 +33,89 @@ export class SetupView {
     this.tools = [];
     this.trays = [this.#tray("b"), this.#tray("w")];
     this.element = h("section.stage.editor", this.trays[0], this.board.element, this.trays[1]);
-    this.turn = segments(
-      "Side to move",
-      [
-        ["w", "White to move"],
-        ["b", "Black to move"],
-      ],
-      "w",
-      () => this.#edit(),
+    this.turn = segments("Side to move", TURNS, "w", (turn) => this.#set({ turn, passed: "-" }));
+    this.rights = Object.keys(RIGHTS).map((value) => {
+      const onchange = ({ target }) => {
+        const others = this.#draft.rights.filter((right) => right !== value);
+        this.#set({ rights: target.checked ? [...others, value] : others });
+      };
+      return h("input", { type: "checkbox", value, onchange });
+    });
+    this.passed = h("select", { onchange: () => this.#set({ passed: this.passed.value }) });
+    this.dropped = h("p.warning", { role: "status" });
+    this.fenBox = new FenBox(
+      ({ fen }) => this.#change(fen),
+      (text) => this.#typed(text),
     );
-    this.rights = Object.keys(RIGHTS).map((value) =>
-      h("input", { type: "checkbox", value, onchange: () => this.#edit() }),
-    );
-    this.fenBox = new FenBox(({ fen }) => this.#show(fen));
-    const leave = (next) => () =>
-      describe({ fen: this.#fen, moves: [] }).then(next, (error) => this.fenBox.complain(error.message));
+    const leave = (next) => async () => {
+      if (!(await this.fenBox.submit())) return;
+      const request = { fen: writeFen(possible(this.#draft)), moves: [] };
+      describe(request).then(next, (error) => this.fenBox.complain(error.message));
+    };
+    const play = leave(({ fen }) => go("play", { fen }));
+    const analyse = leave((start) => go("analyse", { record: { tree: { start, flipped: this.#flipped } } }));
+    const watch = leave((start) => go("watch", { start }));
+    this.undoButton = button("Undo", "undo", () => this.#undo(), "action.repeats");
+    const help = "Drag pieces onto the board, or pick one and click squares. Drag a piece off to remove it.";
     this.panel = h(
       "aside.card.panel.fitted",
+      { "aria-label": "Position" },
       h("header", h("h2", "Set up a position")),
       h(
         "div.stack",
-        h(
-          "p.muted",
-          "Drag pieces onto the board, or pick one and click squares. Drag a piece off to remove it.",
-        ),
+        h("p.muted.help", help),
         this.turn,
         h(
           "fieldset.rights",
           h("legend", "Castling"),
-          this.rights.map((box) => h("label", box, RIGHTS[box.value])),
+          this.rights.map((box) => h("label", box, RIGHTS[box.value][0])),
         ),
-      ),
-      h(
-        "div.actions",
-        button("Start", "restart", () => this.#show(START), "action"),
-        button("Clear", "bin", () => this.#show("8/8/8/8/8/8/8/8 w - - 0 1"), "action"),
-        button("Flip", "flip", () => this.#flip(), "action"),
+        h("label.row.passed", h("span", "En passant"), this.passed),
+        this.dropped,
       ),
       this.fenBox.element,
       h(
-        "div.stack",
-        button(
-          "Play from here",
-          "play",
-          leave(({ fen }) => go("play", { fen })),
-          "primary",
-        ),
-        h(
-          "div.row.even",
-          button(
-            "Analyse",
-            "chart",
-            leave((start) => go("analyse", { start, flipped: this.#flipped })),
-          ),
-          button(
-            "Watch",
-            "eye",
-            leave((start) => go("watch", { start })),
-          ),
-        ),
+        "div.actions",
+        this.undoButton,
+        button("Start", "restart", () => this.#change(START), "action"),
+        button("Clear", "bin", () => this.#change(EMPTY), "action"),
+        button("Flip", "flip", () => this.#flip(), "action"),
+      ),
+      h(
+        "div.exits",
+        button("Play from here", "play", play, "primary"),
+        button("Analyse", "branch", analyse),
+        button("Watch", "eye", watch),
       ),
     );
+    this.parts = [this.element, h("div.side-by", this.panel)];
   }
 
-  get parts() {
-    return [this.element, this.panel];
+  get #draft() {
+    return readFen(this.#kept.fen) ?? readFen(START);
   }
 
+  /** A wish's `fen` is where to begin. A draft begun from the same one goes on, and any other can be got back. */
   open(wish) {
     this.#choose(HAND);
-    this.#show(this.#fen);
-    // What is not a position leaves the board as it was.
-    if (wish?.fen)
-      describe({ fen: wish.fen, moves: [] }).then(
-        ({ fen }) => this.#show(fen),
-        () => {},
-      );
+    this.#draw();
+    this.fenBox.complain("");
+    if (!wish?.fen) return;
+    const { fen, origin = START } = this.#kept;
+    const unfinished = fen !== origin && fen !== wish.fen;
+    const begin = () => {
+      this.#kept.origin = wish.fen;
+      this.fenBox.input.value = wish.fen;
+      this.fenBox.submit();
+      tab.save("setup", this.#kept);
+    };
+    if (unfinished && wish.fen === origin)
+      return notify("This is the position that you left.", "Start over", begin);
+    begin();
+    if (unfinished) notify("The position that you left was replaced.", "Undo", () => this.#undo());
   }
+
+  resume() {}
 
   close() {}
 
@@ -139,26 +154,65 @@ export class SetupView {
     const [above, below] = this.#flipped ? this.trays.toReversed() : this.trays;
     this.element.prepend(above);
     this.element.append(below);
-    this.#show(this.#fen);
+    this.#draw();
   }
 
-  /** Apply [square, piece] changes, where no piece empties the square, along with the form's settings. */
+  /** Apply [square, piece] changes, where no piece empties the square. */
   #edit(...changes) {
-    const pieces = new Map(this.board.pieces);
+    const { pieces } = this.#draft;
     changes.forEach(([square, piece]) => (piece ? pieces.set(square, piece) : pieces.delete(square)));
-    const rights = this.rights.filter((box) => box.checked).map((box) => box.value);
-    this.#show(`${placementOf(pieces)} ${this.turn.value} ${rights.join("") || "-"} - 0 1`);
+    this.#set({ pieces });
   }
 
-  #show(fen) {
-    const [, turn, rights] = fen.split(" ");
-    this.#fen = fen;
-    this.board.show(piecesOf(fen), this.#flipped);
+  #set(fields) {
+    this.#change(writeFen({ ...this.#draft, ...fields }));
+  }
+
+  /** The board follows a FEN as it is typed, possible or not. */
+  #typed(text) {
+    const draft = readFen(text);
+    if (draft) this.#change(writeFen(draft), true);
+    return Boolean(draft);
+  }
+
+  #change(fen, typed) {
+    const kept = this.#kept;
+    if (fen !== kept.fen) kept.earlier = [...kept.earlier, kept.fen].slice(-UNDO_STEPS);
+    kept.fen = fen;
+    this.#draw(typed);
+  }
+
+  #undo() {
+    this.#kept.fen = this.#kept.earlier.pop() ?? this.#kept.fen;
+    this.#draw();
+  }
+
+  /** The draft remembers a right that its pieces rule out, so that it returns with them. */
+  #draw(typed) {
+    const draft = this.#draft;
+    const shown = possible(draft);
+    this.board.show(draft.pieces, this.#flipped);
     this.input.refresh();
-    this.turn.value = turn;
-    this.rights.forEach((box) => (box.checked = rights.includes(box.value)));
-    this.fenBox.show(fen);
-    tab.save("setup", fen);
+    this.turn.value = draft.turn;
+    for (const box of this.rights) {
+      Object.assign(box, {
+        checked: shown.rights.includes(box.value),
+        disabled: !canCastle(draft, box.value),
+      });
+    }
+    const squares = passable(draft);
+    fill(
+      this.passed,
+      h("option", { value: "-" }, squares.length ? "None" : "None possible"),
+      squares.map((square) => h("option", square)),
+    );
+    Object.assign(this.passed, { value: shown.passed, disabled: !squares.length });
+    const passing = draft.passed !== shown.passed ? [`No pawn can take en passant on ${draft.passed}.`] : [];
+    fill(this.dropped, [...impossibleIn(draft), ...passing].join("\n"));
+    this.undoButton.disabled = !this.#kept.earlier.length;
+    if (typed) this.fenBox.agree();
+    else this.fenBox.show(writeFen(shown));
+    tab.save("setup", this.#kept);
   }
 
   // What Input asks of its owner.

@@ -1,12 +1,10 @@
 // Two of the server's players against each other.
 
 import { fill, h } from "../dom.js";
-import { Game } from "../game/game.js";
-import { Notation } from "../game/notation.js";
+import { Game, side } from "../game/game.js";
 import { roster } from "../roster.js";
-import { tab } from "../storage.js";
-import { report } from "../toast.js";
 import { button, capital, offerPlayers, relabel, segments } from "../widgets.js";
+import { GameView } from "./game-view.js";
 
 const PACES = [
   ["2000", "Slow"],
@@ -14,34 +12,29 @@ const PACES = [
   ["200", "Fast"],
 ];
 const COLOURS = ["white", "black"];
-const side = ({ id, name }) => ({ id, name });
 
-export class WatchView {
-  keys = { " ": () => this.runButton.click(), s: () => this.stepButton.click() };
+export class WatchView extends GameView {
+  /** Ids by colour: whom the user has chosen since the game ended. */
+  #next = {};
 
   constructor(stage, go) {
-    this.stage = stage;
-    this.notation = new Notation(stage, { typing: false, empty: "Choose two players and press Play." });
-    this.choices = COLOURS.map((colour) =>
-      h("select", { "aria-label": `${capital(colour)} player`, onchange: () => this.#changePlayers() }),
-    );
+    super("watch", stage, go, "Choose two players and press Play.");
+    const choice = (colour) =>
+      h("select", { "aria-label": `${capital(colour)} player`, onchange: () => this.#changePlayer(colour) });
+    this.choices = { white: choice("white"), black: choice("black") };
     this.pace = segments("Pace", PACES, "800", (pace) => (this.game.pace = Number(pace)));
-    this.runButton = button(
-      "Play",
-      "play",
-      () => this.#allow(this.game.allowance === Infinity ? 0 : Infinity),
-      "primary",
-    );
-    this.stepButton = button("Step", "last", () => this.#allow(1), "action");
-    const review = async () => go("review", { pgn: await this.game.pgn() });
-    this.reviewButton = button("Review", "chart", () => review().catch(report), "action");
-    this.status = h("h2.status", { role: "status" });
+    this.runButton = button("Play", "play", () => this.#allow(this.#running ? 0 : Infinity), "primary");
+    this.stepButton = button("Step", "last", () => this.#step(), "action");
+    this.status = h("h2.status", { "aria-live": "polite", tabindex: -1 });
+    this.note = h("p.muted", { role: "status" });
     this.panel = h(
       "aside.card.panel",
+      { "aria-label": "Game" },
       h("header", this.status, this.runButton),
       h(
         "div.stack",
-        COLOURS.map((colour, index) => h("div.row", h(`span.disc.${colour}`), this.choices[index])),
+        COLOURS.map((colour) => h("div.row", h(`span.disc.${colour}`), this.choices[colour])),
+        this.note,
         this.pace,
       ),
       this.notation.list,
@@ -49,73 +42,106 @@ export class WatchView {
       h(
         "div.actions",
         this.stepButton,
-        button("New game", "restart", () => this.#restart(undefined), "action"),
+        button("New game", "restart", () => go("watch", {}), "action"),
         this.reviewButton,
-        button("PGN", "download", () => this.game.download(), "action"),
+        this.analyseButton,
+        this.pgnButton,
       ),
+      this.notation.entry,
     );
-    const [white, black] = [roster.adviser, roster.rival].map((id) => side(roster.find(id)));
-    this.#load(tab.load("watch") ?? { white, black });
+    this.restore();
   }
 
-  get parts() {
-    return [this.stage.element, this.panel, this.stage.advice.element];
+  get keys() {
+    const own = { " ": () => this.runButton.click(), s: () => this.stepButton.click() };
+    return { ...this.gameKeys, ...own, n: () => this.go("watch", {}) };
   }
 
+  get #blocked() {
+    return this.game.over || COLOURS.some((colour) => this.game.lacks(colour));
+  }
+
+  get #running() {
+    return this.game.allowance === Infinity && !this.#blocked;
+  }
+
+  #idOf(colour) {
+    return this.#next[colour] ?? this.game?.[colour].id;
+  }
+
+  /** A game between the players now chosen. */
+  blank(start) {
+    const player = (colour, usual) => side(roster.offered(this.#idOf(colour)) ?? roster.find(usual));
+    const state = { white: player("white", roster.adviser), black: player("black", roster.rival) };
+    return { state, tree: { start, flipped: this.game?.tree.flipped } };
+  }
+
+  build(record) {
+    this.#next = {};
+    const game = new Game(record, () => this.render());
+    return Object.assign(game, { allowance: 0, pace: Number(this.pace.value) });
+  }
+
+  /** A wish without a `record` begins a game, from its `start` if it has one. */
   open(wish) {
-    COLOURS.forEach((colour, index) =>
-      offerPlayers(this.choices[index], roster.players, this.game[colour].id),
-    );
-    if (wish) this.#restart(wish.start);
-    else this.#changePlayers();
+    super.open(wish && { record: wish.record ?? this.blank(wish.start) });
+    // Space is now to start the game, and not to press New game again.
+    if (wish) this.status.focus({ preventScroll: true });
+  }
+
+  resume() {
+    for (const colour of COLOURS) {
+      const [select, player] = [this.choices[colour], roster.offered(this.#idOf(colour))];
+      offerPlayers(select, roster.players, player?.id);
+      if (player) continue;
+      select.prepend(h("option", { value: "", disabled: true }, `${this.game[colour].name} (not offered)`));
+      select.value = "";
+    }
+    if (this.#blocked) this.game.allowance = 0;
+    this.game.proceed();
   }
 
   close() {
     this.game.allowance = 0;
-    this.game.halt();
+    super.close();
   }
 
-  #load(record) {
-    this.game?.halt();
-    this.game = new Game(record, () => this.#render());
-    this.game.allowance = 0;
-    this.game.pace = Number(this.pace.value);
+  /** A new player takes over where the game stands. Once it is over, the choice is for the next. */
+  #changePlayer(colour) {
+    const player = roster.find(this.choices[colour].value);
+    if (this.game.over) this.#next[colour] = player.id;
+    else this.game[colour] = side(player);
+    this.resume();
   }
 
-  #restart(start) {
-    this.#load({ ...this.game.toJSON(), line: { start }, outcome: undefined, id: undefined });
-    this.#changePlayers();
-  }
-
-  /** A new player takes over where the game stands; a finished game keeps its names, so it makes way. */
-  #changePlayers() {
+  /** Each press is one more move, also while the last is being thought about. */
+  #step() {
     const { game } = this;
-    const chosen = this.choices.map((select) => side(roster.find(select.value)));
-    if (game.outcome && COLOURS.some((colour, index) => game[colour].id !== chosen[index].id)) {
-      return this.#restart(game.line.start);
-    }
-    [game.white, game.black] = chosen;
-    game.proceed();
+    if (game.allowance > 0 && game.allowance < Infinity && game.thinking) game.allowance++;
+    else this.#allow(game.allowance === Infinity ? 1 : game.allowance + 1);
   }
 
   #allow(moves) {
     const { game } = this;
     game.allowance = moves;
-    game.line.seek(Infinity);
+    if (moves) game.tree.current = game.tree.end;
     game.proceed();
   }
 
-  #render() {
+  render() {
     const { game } = this;
-    const { line, outcome } = game;
-    const running = game.allowance === Infinity && !outcome;
-    const seat = (colour) => game.seat(colour);
-    this.stage.show({ line, sides: [], seat, changed: () => this.#render() });
-    this.notation.show(line, { outcome });
-    fill(this.status, outcome ? "Game over" : running ? "Playing" : line.length ? "Paused" : "Ready");
+    const { tree, outcome } = game;
+    const running = this.#running;
+    const absent = COLOURS.find((colour) => game.lacks(colour));
+    const moving = game.allowance > 0 && !this.#blocked && tree.atEnd;
+    const next = Object.keys(this.#next).length > 0 && "These two play when you choose New game.";
+    const note = absent ? `${game[absent].name} is no longer offered. Choose who takes over.` : next;
+    fill(this.note, note).hidden = !note;
+    this.show({ seat: (colour) => game.seat(colour), ...(moving && { sides: [] }) }, { outcome });
+    const idle = absent ? "Choose a player" : tree.end.depth ? "Paused" : "Ready";
+    const status = outcome ? "Game over" : running ? "Playing" : idle;
+    if (status !== this.status.textContent) fill(this.status, status);
     relabel(this.runButton, ...(running ? ["Pause", "pause"] : ["Play", "play"]));
-    this.runButton.disabled = this.stepButton.disabled = Boolean(outcome);
-    this.reviewButton.disabled = !line.length;
-    tab.save("watch", game);
+    this.runButton.disabled = this.stepButton.disabled = this.#blocked;
   }
 }

@@ -1,0 +1,63 @@
+// The past games, which the server keeps on disk. A change waits in the browser until the server has it.
+
+import { get, Outage, put, Refusal, remove } from "../api.js";
+import { roster } from "../roster.js";
+import { outbox } from "../storage.js";
+import { report } from "../toast.js";
+
+/** Records by editor. The outbox holds the same, and outlasts the tab. */
+const unsent = new Map();
+let sending = Promise.resolve();
+let complaint;
+
+async function send(editor, record) {
+  try {
+    roster.requireSmall(new Blob([JSON.stringify(record)]), roster.game_megabytes);
+    await put(`saved/${record.id}`, record);
+    complaint = undefined;
+  } catch (error) {
+    if (error instanceof Outage) return;
+    if (error.message !== complaint) {
+      report(new Refusal(`A game could not be saved, so download it. ${(complaint = error.message)}`));
+    }
+    if (!(error instanceof Refusal)) return;
+  }
+  if (unsent.get(editor) === record) unsent.delete(editor);
+  if (outbox.load(editor)?.edits[editor] === record.edits[editor]) outbox.remove(editor);
+}
+
+function flush() {
+  return (sending = sending.then(async () => {
+    for (const [editor, record] of [...unsent]) await send(editor, record);
+  }));
+}
+
+export const archive = {
+  keep(editor, record) {
+    unsent.set(editor, record);
+    outbox.save(editor, record);
+    flush();
+  },
+
+  /** Send what any tab left unsent. */
+  catchUp() {
+    for (const editor of outbox.keys()) {
+      const record = unsent.get(editor) ?? outbox.load(editor);
+      if (record) unsent.set(editor, record);
+    }
+    return flush();
+  },
+
+  async list() {
+    await this.catchUp();
+    return get("saved");
+  },
+
+  load: (id) => get(`saved/${id}`),
+
+  async remove(id) {
+    await this.catchUp();
+    await remove(`saved/${id}`);
+    dispatchEvent(new CustomEvent("deleted", { detail: id }));
+  },
+};

@@ -1,0 +1,78 @@
+// The record of one game or analysis, which keeps itself in its tab and among the past games.
+
+import { post } from "../api.js";
+import { START } from "../board/squares.js";
+import { tab } from "../storage.js";
+import { download, randomName } from "../widgets.js";
+import { archive } from "./archive.js";
+import { Tree } from "./tree.js";
+
+function today() {
+  const now = new Date();
+  const parts = [now.getFullYear(), now.getMonth() + 1, now.getDate()];
+  return parts.map((part) => String(part).padStart(2, "0")).join(".");
+}
+
+/** What is only a way of looking at the game, and so no reason to save it again. */
+const PASSING = new Set(["cursor", "flipped", "spent", "edits"]);
+const contentOf = (record) => JSON.stringify(record, (key, value) => (PASSING.has(key) ? undefined : value));
+
+/** A tag's value, unless it says that it is unknown. */
+export const known = (value) => (/[^?*\s.-]/.test(value ?? "") ? value : undefined);
+
+export const pgnOf = async (record) => (await post("export", record)).pgn;
+
+export async function downloadRecord(record) {
+  const [white, black] = [record.tags.White, record.tags.Black].map(known);
+  const name = white || black ? `${white ?? "White"} v ${black ?? "Black"}` : "analysis";
+  download(record.state.judge ? `${name} annotated` : name, await pgnOf(record));
+}
+
+export class Scoresheet {
+  /** Each copy that is open counts its own edits, from which the server sees when two copies have parted. */
+  #editor = randomName();
+  #kept;
+
+  /** `kind` names the view that opens it, and `state` is that view's own. `tags` are PGN's. */
+  constructor({ kind, id = randomName(), edits = {}, tags, tree, forfeit, state = {} }) {
+    Object.assign(this, { kind, id, edits, state, tags: { Date: today(), ...tags }, tree: new Tree(tree) });
+    this.forfeit = forfeit ?? undefined;
+  }
+
+  toJSON() {
+    const { kind, id, edits, tags, tree, forfeit, state } = this;
+    return { kind, id, edits, tags, tree: tree.toJSON(), forfeit, state };
+  }
+
+  /** Whether it holds anything that a person made. */
+  get worthKeeping() {
+    return this.tree.root.children.length > 0 || this.tree.root.fen !== START;
+  }
+
+  /** Whether a stored record is this very game, as it is or was. */
+  covers({ id, edits = {} }) {
+    return id === this.id && Object.entries(edits).every(([editor, count]) => this.edits[editor] >= count);
+  }
+
+  /** Call once it is made, and after every change. */
+  keep() {
+    const record = this.toJSON();
+    const content = contentOf(record);
+    if (Object.keys(this.edits).length) this.#kept ??= content;
+    if (content !== this.#kept && this.worthKeeping) {
+      this.#kept = content;
+      record.edits = this.edits = { ...this.edits, [this.#editor]: (this.edits[this.#editor] ?? 0) + 1 };
+      archive.keep(this.#editor, record);
+    }
+    tab.save(this.kind, record);
+  }
+
+  /** Go back to where a record of this game ended. */
+  resumeFrom(end, { forfeit }) {
+    this.tree.setEnd(end);
+    this.forfeit = forfeit;
+  }
+
+  /** Stop whatever it does by itself. */
+  halt() {}
+}
