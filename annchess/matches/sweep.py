@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from annchess.credentials import redact
 from annchess.matches.results import Match
 from annchess.model.file import Model
 from annchess.model.library import DEFAULT, load_model
@@ -37,6 +38,10 @@ class Sweep:
     advisor: Spec
     matches: Mapping[float, Match]
     """By the value of A, ascending."""
+
+    @property
+    def name(self) -> str:
+        return redact(str(self.advisor))
 
     @property
     def against(self) -> str:

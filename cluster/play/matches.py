@@ -133,18 +133,36 @@ def sweep(
     pgn: Path | str | None = None,
 ) -> Sweep:
     """Play an advisor at each value of A on the same openings; by default against its evaluation alone."""
-    advisor, ascending = Spec.parse(spec), sorted(set(values))
-    if advisor.kind != "advisor":
-        raise UsageError(
-            f"Only an advisor has an A to tune, not {advisor.kind!r}. Try: sweep advisor:model=FILE"
-        )
+    return sweeps([spec], against, values, conditions, cluster=cluster, store=store, fresh=fresh, pgn=pgn)[0]
+
+
+def sweeps(
+    specs: Sequence[str],
+    against: str | None,
+    values: Sequence[float],
+    conditions: Conditions,
+    *,
+    cluster: Where,
+    store: Store | str | Path | None,
+    fresh: bool,
+    pgn: Path | str | None,
+) -> list[Sweep]:
+    """The `sweep` of each spec, as one run."""
+    advisors, ascending = list(map(Spec.parse, specs)), sorted(set(values))
+    if wrong := [advisor.kind for advisor in advisors if advisor.kind != "advisor"]:
+        raise UsageError(f"Only an advisor has an A to tune, not {wrong[0]!r}. Try: sweep advisor:model=FILE")
     if not ascending or not all(0 <= a < math.inf for a in ascending):
         raise UsageError("A sweep needs one or more values of A, from 0 up, such as 0,0.5,1,2,4.")
-    specs = [advisor.with_options(a=f"{a:.12g}") for a in ascending]
-    specs.append(Spec.parse(against) if against else baseline_for(advisor))
-    pairings = [(index, len(ascending)) for index in range(len(ascending))]
-    matches = play_pairings("Sweep", specs, pairings, conditions, cluster, store, fresh, pgn)
-    return Sweep(advisor, dict(zip(ascending, matches, strict=True)))
+    players = [advisor.with_options(a=f"{a:.12g}") for advisor in advisors for a in ascending]
+    baselines = [Spec.parse(against) if against else baseline_for(advisor) for advisor in advisors]
+    swept, pairings = len(players), []
+    for number in range(swept):
+        baseline = baselines[number // len(ascending)]
+        if baseline not in players[swept:]:  # entered once, so that games kept by single sweeps serve
+            players.append(baseline)
+        pairings.append((number, players.index(baseline, swept)))
+    matches = iter(play_pairings("Sweep", players, pairings, conditions, cluster, store, fresh, pgn))
+    return [Sweep(advisor, {a: next(matches) for a in ascending}) for advisor in advisors]
 
 
 def tournament(

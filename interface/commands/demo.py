@@ -63,8 +63,8 @@ def command(
     """Run the main job on bundled games: preprocess, train, sweep A and play a match."""
     table, plot = out / "sweep.csv", out / "sweep.png"
     result = demo(out, seed, cluster_settings, None if store is None else Store(store))
-    write_csv(result.sweep, table)
-    write_plot(result.sweep, plot)
+    write_csv([result.sweep], table)
+    write_plot([result.sweep], plot)
     files = {
         "model": str(result.model),
         "report": write_report(result.store, result.training.record),

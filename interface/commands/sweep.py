@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from annchess.cluster.play.matches import Conditions, save_tuned, sweep
+from annchess.cluster.play.matches import Conditions, save_tuned, sweeps
 from annchess.credentials import redact
 from annchess.errors import ModelError, UsageError
 from annchess.files import check_output
@@ -45,6 +45,7 @@ def _destination(spec: str, save: bool, save_as: str | None, replace: bool) -> s
 @click.command("sweep")
 @click.argument("spec", default="advisor")
 @click.option("--against", metavar="SPEC", help="The opponent.  [default: depth0 with SPEC's evaluation]")
+@click.option("--also", multiple=True, metavar="SPEC", help="Sweep this too, in the same table and plot.")
 @click.option("--values", default=",".join(f"{a:g}" for a in DEFAULT_VALUES), help="The values of A.")
 @click.option(
     "--games", type=click.IntRange(1, 10**7), default=Conditions.games, metavar="N", help="For each value."
@@ -60,6 +61,7 @@ def _destination(spec: str, save: bool, save_as: str | None, replace: bool) -> s
 def command(
     spec: str,
     against: str | None,
+    also: tuple[str, ...],
     values: str,
     games: int,
     csv: Path,
@@ -80,11 +82,15 @@ def command(
     if plot.suffix.lower() not in PLOT_SUFFIXES:
         raise UsageError(f"The name of --plot must end in one of {', '.join(PLOT_SUFFIXES)}.")
     destination = _destination(spec, save, save_as, replace)
-    result = sweep(spec, against, numbers_in(values, "--values", "0,0.5,1,2,4"), conditions(games), **venue)
-    text = f"{sweep_text(result)}\nWrote {csv} and {plot}."
+    numbers = numbers_in(values, "--values", "0,0.5,1,2,4")
+    results = sweeps([spec, *also], against, numbers, conditions(games), **venue)
+    result = results[0]
+    text = "\n\n".join(f"{one.name}\n{sweep_text(one)}" for one in results) if also else sweep_text(result)
+    text += f"\nWrote {csv} and {plot}."
     saved = destination and save_tuned(result, destination)
-    write_csv(result, csv)
-    write_plot(result, plot)
+    write_csv(results, csv)
+    write_plot(results, plot)
     if saved:
         text += f"\nSaved A = {result.best_a:g} in {saved}."
-    emit(as_json, {**sweep_json(result), "csv": str(csv), "plot": str(plot), "model": saved}, text)
+    figures = {**sweep_json(result), "also": [{"spec": one.name, **sweep_json(one)} for one in results[1:]]}
+    emit(as_json, {**figures, "csv": str(csv), "plot": str(plot), "model": saved}, text)

@@ -9,9 +9,8 @@ from matplotlib.ticker import PercentFormatter
 
 from annchess.analysis.accuracy import Accuracy
 from annchess.interface.report.accuracy import Figures, headline, slice_rows, slices_by, summary_rows
+from annchess.interface.report.matches import shortened
 from annchess.interface.report.render import render
-
-_LONGEST_LABEL = 50
 
 
 def _axes(width: float, **labels: str) -> tuple[Figure, Axes]:
@@ -25,7 +24,7 @@ def _axes(width: float, **labels: str) -> tuple[Figure, Axes]:
 
 
 def _legend(figure: Figure, lines: list, specs: Sequence[str]) -> None:
-    labels = [spec if len(spec) <= _LONGEST_LABEL else f"{spec[:14]}…{spec[-35:]}" for spec in specs]
+    labels = list(map(shortened, specs))
     for text in figure.legend(lines, labels, loc="outside upper left", frameon=False).get_texts():
         text.set_parse_math(False)
 

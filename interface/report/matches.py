@@ -18,6 +18,11 @@ _VERDICTS = {
 }
 
 
+def shortened(spec: str, most: int = 50) -> str:
+    """For a legend: its kind and its end, which is where specs differ."""
+    return spec if len(spec) <= most else f"{spec[:14]}…{spec[15 - most :]}"
+
+
 def figures(match: Match) -> dict[str, Any]:
     """Flat, so that they also make a row of a CSV file. None stands for open or undefined."""
     estimate = match.estimate

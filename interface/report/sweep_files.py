@@ -1,51 +1,64 @@
-"""A sweep as a CSV file and as a plot."""
+"""One or more sweeps of the same values, as a CSV file and as a plot."""
 
 import csv
 import io
+from collections.abc import Sequence
 from pathlib import Path
 
 from annchess.files import open_output, write_output
-from annchess.interface.report.matches import sweep_json
+from annchess.interface.report.matches import shortened, sweep_json
 from annchess.matches.sweep import Sweep, evaluation_of
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
-def write_csv(sweep: Sweep, path: Path) -> None:
-    """An empty cell is an open end of an interval."""
-    rows = sweep_json(sweep)["rows"]
+def write_csv(sweeps: Sequence[Sweep], path: Path) -> None:
+    """An empty cell is an open end of an interval. The rows of several sweeps also name their players."""
+    rows = [
+        row | ({"spec": sweep.name, "against": sweep.against} if len(sweeps) > 1 else {})
+        for sweep in sweeps
+        for row in sweep_json(sweep)["rows"]
+    ]
     with open_output(path) as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
         writer.writerows(rows)
 
 
-def write_plot(sweep: Sweep, path: Path) -> None:
+def write_plot(sweeps: Sequence[Sweep], path: Path) -> None:
     # A bare Figure needs no display, and only this function pays for the import.
     from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter
 
-    values, matches = list(sweep.matches), list(sweep.matches.values())
-    # Values of A usually double and begin at 0, which suits neither a linear axis nor a logarithmic one.
-    places, best = range(len(values)), values.index(sweep.best_a)
-    lows, highs = [m.estimate.score_low for m in matches], [m.estimate.score_high for m in matches]
-    figure = Figure(figsize=(6.4, 4), dpi=130, layout="constrained")
+    first, several = sweeps[0], len(sweeps) > 1
+    values = list(first.matches)
+    figure = Figure(figsize=(6.4, 4 + 0.2 * len(sweeps)), dpi=130, layout="constrained")
     axes = figure.subplots()
     axes.axhline(0.5, color="0.6", linestyle="--", linewidth=1)
-    axes.vlines(places, lows, highs, color="C0", alpha=0.35, linewidth=7, label="95% interval")
-    axes.plot(places, [match.score for match in matches], "o-", color="C0", clip_on=False, label="Score")
-    axes.plot(best, matches[best].score, "o", color="C1", markersize=10, clip_on=False, label="Best")
-    axes.set_xticks(places, [f"{a:g}" for a in values])
+    for number, sweep in enumerate(sweeps):
+        # Values of A usually double and begin at 0, which suits neither a linear axis nor a logarithmic one.
+        shift = 0.1 * (number - (len(sweeps) - 1) / 2)
+        places, colour = [place + shift for place in range(len(values))], f"C{number}"
+        scores, lows, highs = zip(
+            *((m.score, m.estimate.score_low, m.estimate.score_high) for m in sweep.matches.values()),
+            strict=True,
+        )
+        label = f"{shortened(sweep.name)} against {shortened(sweep.against, 30)}"
+        axes.vlines(places, lows, highs, color=colour, alpha=0.35, linewidth=6)
+        axes.plot(places, scores, "o-", color=colour, markersize=4, clip_on=False, label=label)
+        best = values.index(sweep.best_a)
+        axes.plot(
+            places[best], scores[best], "o", color=colour, markersize=10, fillstyle="none", clip_on=False
+        )
+    axes.set_xticks(range(len(values)), [f"{a:g}" for a in values])
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set(
-        xlabel=f"A, the weight of the {evaluation_of(sweep.advisor)} evaluation", ylabel="Score", ylim=(0, 1)
-    )
-    against = sweep.against if len(sweep.against) <= 40 else f"{sweep.against[:14]}…{sweep.against[-25:]}"
-    axes.set_title(
-        f"{len(matches[0].games):,} games a value against {against}", parse_math=False, fontsize=10, pad=12
-    )
+    evaluation = "evaluation" if several else f"{evaluation_of(first.advisor)} evaluation"
+    axes.set(xlabel=f"A, the weight of the {evaluation}", ylabel="Score", ylim=(0, 1))
+    games = len(first.matches[first.best_a].games)
+    axes.set_title(f"{games:,} games a value, with 95% intervals; the best is ringed", fontsize=10, pad=12)
     axes.grid(axis="y", alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    for text in figure.legend(loc="outside lower center", frameon=False, fontsize=8).get_texts():
+        text.set_parse_math(False)
     figure.savefig(picture := io.BytesIO(), format=path.suffix[1:].lower())
     write_output(path, picture.getvalue())

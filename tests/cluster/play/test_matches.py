@@ -253,6 +253,19 @@ def test_a_tuned_model_carries_the_nnue_that_it_was_tuned_for(call):
     assert tuned.play.eval == "nnue" and tuned.nnue.same_networks(network)
 
 
+def test_several_sweeps_share_a_table_and_a_plot(call, tmp_path):
+    specs = ["advisor:eval=material", "advisor:eval=classic", "advisor:eval=material,elo=1200"]
+    common = "--values", "0,2", "--games", 2, "--fen", MATE_IN_ONE, "--plot", "all.svg"
+    result = call("sweep", specs[0], "--also", specs[1], "--also", specs[2], *common)
+    assert [(one["spec"], one["against"]) for one in result["also"]] == [
+        (specs[1], "depth0:eval=classic"),
+        (specs[2], "depth0:eval=material"),
+    ]
+    rows = list(csv.DictReader((tmp_path / "sweep.csv").read_text().splitlines()))
+    assert [(row["spec"], row["a"]) for row in rows] == [(spec, a) for spec in specs for a in ("0.0", "2.0")]
+    assert all(f"{spec} against" in (tmp_path / "all.svg").read_text(encoding="utf-8") for spec in specs)
+
+
 def test_a_sweep_tells_values_apart_pair_by_pair():
     def scored(*pairs):
         results = {0: ("0-1", "1-0"), 1: ("1-0", "1-0"), 2: ("1-0", "0-1")}

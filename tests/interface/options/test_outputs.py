@@ -42,7 +42,7 @@ PLAIN = [("data", "data")]
 READING = {
     **dict.fromkeys(("sources", "openings", "resume"), GAMES),
     **dict.fromkeys(("model", "base", "start"), MODELS),
-    **dict.fromkeys(("spec", "specs", "first", "second", "against", "judge", "vs", "teacher"), SPECS),
+    **dict.fromkeys(("spec", "specs", "first", "second", "against", "also", "judge", "vs", "teacher"), SPECS),
     **dict.fromkeys(
         ("config", "scheduler_file", "tls_ca_file", "tls_cert", "tls_key", "file", "input"), PLAIN
     ),
