@@ -144,7 +144,8 @@ class Model:
             RuntimeError,
         ) as error:
             raise ModelError(
-                f"{origin} is damaged or is not an annchess model ({error}). Copy or train it again."
+                f"{origin} is damaged or is not an annchess model: {str(error).rstrip('.')}. "
+                "Copy or train it again."
             ) from error
 
     def save(self, path: Path | str) -> None:
