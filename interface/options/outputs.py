@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from annchess.credentials import redact
 from annchess.errors import AnnchessError, UsageError
 from annchess.files import check_output, expanded, is_stream, same_file
 from annchess.folders import PACKAGE_DATA
@@ -85,24 +86,29 @@ def _inputs(context: click.Context, output: Path, kind: Output) -> Iterator[str 
             yield from _files_named(str(text))
 
 
-def _is_updated(context: click.Context, output: Path, kind: Output) -> bool:
+def _is_updated(context: click.Context, place: str, kind: Output) -> bool:
     from annchess.players.spec import Spec
 
-    spec = kind.updates and Spec.parse(context.params[kind.updates])
-    return bool(spec and same_file(output, _local(locate(spec.options.get("model")))))
+    if not kind.updates:
+        return False
+    model = _local(locate(Spec.parse(context.params[kind.updates]).options.get("model")))
+    return place == model or same_file(expanded(place), model)
 
 
 def check_outputs(context: click.Context) -> None:
     """Refuse a command whose outputs cannot be written, or would replace its inputs or each other."""
     flags: dict[str, str] = {}
     for parameter in context.command.params:
-        kind, value = parameter.type, context.params.get(str(parameter.name))
-        if not isinstance(kind, Output) or value is None or "://" in (place := _local(str(value))):
+        kind, value, flag = parameter.type, context.params.get(str(parameter.name)), parameter.opts[-1]
+        if not isinstance(kind, Output) or value is None:
             continue
+        place = _local(str(value))
         for output in [expanded(place) / name for name in kind.inside] or [expanded(place)]:
-            check_output(
-                output, inputs=() if _is_updated(context, output, kind) else _inputs(context, output, kind)
-            )
-            flag = parameter.opts[-1]
+            inputs = () if _is_updated(context, place, kind) else _inputs(context, output, kind)
+            if "://" in place:
+                if place in inputs:
+                    raise UsageError(f"{redact(place)} is also an input. Give {flag} another URL.")
+                continue
+            check_output(output, inputs=inputs)
             if not is_stream(output) and (other := flags.setdefault(os.path.realpath(output), flag)) != flag:
                 raise UsageError(f"{other} and {flag} both name {output}. Give each a file of its own.")

@@ -106,6 +106,7 @@ def test_no_output_replaces_an_input(command, flag, files, capsys, tmp_path):
         ("match advisor random --pgn bundled/default.annchess", "also an input"),
         ("sweep --csv new.png --plot ./new.png", "--csv and --plot both name"),
         ("sweep --save-as sweep.csv", "both name"),
+        ("sweep --against advisor:model=memory://a/b --save-as memory://a/b --replace", "also an input"),
         ("match random random --pgn s3://bucket/games.pgn", "not a URL"),
     ],
 )
@@ -130,6 +131,7 @@ def test_a_match_from_python_spares_its_model(files):
         "imitate games --player data --name data --out data",
         "match random random --store . --pgn games/in.pgn",
         "sweep advisor:model=model --against advisor:model=model,a=0 --save-as model",
+        "sweep advisor:model=memory://a/b --save-as memory://a/b",
         "sweep --save-as bundled/default.annchess --csv /dev/null --pgn /dev/null",
     ],
 )
