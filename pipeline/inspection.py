@@ -81,6 +81,7 @@ def _slots(model: Model) -> tuple[Slot, ...]:
     history = SlotHistory.from_json(model.about["slots"]) if "slots" in model.about else SlotHistory.empty()
     # A fallback's weights are all zero, and training starts from random ones.
     trained = np.asarray(Networks.from_arrays(model.arrays).weights.any(axis=1))
+    trained &= history.patterns != 0  # with look-ahead, a fallback keeps the common network
     patterns = np.where(trained | np.isfinite(history.patterns), history.patterns, 0)
     if "patterns_used" in model.arrays:
         patterns = model.arrays["patterns_used"].reshape(SLOTS, 2).sum(axis=1)

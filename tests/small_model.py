@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from annchess.evaluation.nnue import shapes
+from annchess.model import nnue
 from annchess.model.file import Model, PlaySettings
 from annchess.model.networks import Networks
 from annchess.model.poster import INPUTS, SQUARES
@@ -12,3 +14,11 @@ def opinionated_model(seed=0, about=None, **play):
     shape = networks.parameters().shape
     networks.assign(np.arange(shape[0]), np.random.default_rng(seed).normal(0, 1.5, shape).astype(np.float32))
     return Model("poster", INPUTS, networks.arrays(), PlaySettings(**play), about or {})
+
+
+def material_nnue(width=16):
+    """Material, and a few centipawns of senseless opinion."""
+    weights = {
+        name: np.sin(np.arange(np.prod(shape))).reshape(shape) / 8 for name, shape in shapes(width).items()
+    }
+    return nnue.model_of(weights | {"material": np.array([1, 3, 3, 5, 9]) / 4}, {})

@@ -9,6 +9,7 @@ import numpy as np
 from annchess.alphazero.player import AlphaZero
 from annchess.analysis.predictions import Predictions
 from annchess.features.context import CONTEXT, Context, contexts_of
+from annchess.features.think_time import seconds_spent
 from annchess.games import Games
 from annchess.kernel.convert import Line, board_of, decode, encode, line_of
 from annchess.kernel.moves import MAX_MOVES
@@ -31,7 +32,9 @@ class _Answer:
 
 def _ask_advisor(advisor: Advisor, line: Line, context: Context) -> _Answer:
     scored, order = advisor.rank(line, context)
-    return _Answer(scored.moves[order], scored.probabilities[order])
+    return _Answer(
+        scored.moves[order], scored.probabilities[order], advisor.think_seconds(line, context, scored)
+    )
 
 
 def _ask_player(player: Player, board: chess.Board, top: int | None) -> _Answer:
@@ -135,8 +138,7 @@ def predict_games(
                 player.new_game((seed ^ int(games.hashes[number])) % 2**63)
                 yield from _players_answers(player, line, ply[own], history, top)
 
-    before = np.where(contexts["clock"] > 0, contexts["clock"] / 1000, np.nan)
-    seconds = np.maximum(before + games.time_controls[game, 1] - games.clocks[moves], 0).astype(np.float32)
+    seconds = seconds_spent(games, moves)
     played = games.moves[moves]
     return Predictions(
         len(games), game, ply, rows, contexts, played, seconds, **_tabulate(player, top, answers(), played)

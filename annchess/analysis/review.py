@@ -6,13 +6,14 @@ from enum import Enum
 
 import chess
 import chess.pgn
+import numpy as np
 from chess.engine import Cp, Mate, PovScore, Score
 
 from annchess.engines.locate import find_engine
 from annchess.errors import UsageError
 from annchess.evaluation.chances import expected_score
-from annchess.features.context import Context
-from annchess.games import Site, Speed
+from annchess.features.context import Context, contexts_of
+from annchess.games import Games, Site, Speed
 from annchess.kernel.convert import encode, line_of
 from annchess.model.file import Model
 from annchess.model.policy import policy_of
@@ -116,9 +117,13 @@ def _unrated_context(model: Model) -> Context:
     return replace(stored, elo=min(max(_CLUB_RATING, low), high))
 
 
+def _as_read(game: chess.pgn.Game) -> Games:
+    return load_games(game.accept(chess.pgn.StringExporter(variations=False)).encode())
+
+
 def contexts_in(game: chess.pgn.Game, model: Model, elo: int | None) -> dict[chess.Color, Context]:
     """Who the tags say is playing. An unrated side is taken to match its opponent."""
-    tagged = load_games(game.accept(chess.pgn.StringExporter(comments=False, variations=False)).encode())
+    tagged = _as_read(game)
     white, black = tagged.ratings[0].tolist()
     if white or black:
         usual = Context(white or black, Site(tagged.sources[0]), Speed(tagged.speeds[0]))
@@ -126,6 +131,20 @@ def contexts_in(game: chess.pgn.Game, model: Model, elo: int | None) -> dict[che
         usual = _unrated_context(model)
     ratings = {chess.WHITE: white, chess.BLACK: black}
     return {colour: replace(usual, elo=elo or rating or usual.elo) for colour, rating in ratings.items()}
+
+
+def _move_contexts(game: chess.pgn.Game, model: Model, elo: int | None) -> Iterator[Context]:
+    """For each move of the main line: `contexts_in`, with the opponent's rating and the clocks."""
+    tagged, sides, turn = _as_read(game), contexts_in(game, model, elo), game.turn()
+    for known in map(Context.of, contexts_of(tagged, np.arange(len(tagged.moves)))):
+        side, turn = sides[turn], not turn
+        yield replace(
+            known,
+            elo=side.elo,
+            site=side.site,
+            speed=side.speed,
+            opponent_elo=0 if elo else known.opponent_elo,
+        )
 
 
 def review_game(
@@ -137,11 +156,10 @@ def review_game(
     """
     if game.is_end():
         return
-    contexts = contexts_in(game, model, elo)
     board = game.board()
     before, best_line = _analyse(board, judge)
-    for move in game.mainline_moves():
-        context, turn, earlier = contexts[board.turn], board.turn, board.copy(stack=_HISTORY_PLIES)
+    for move, context in zip(game.mainline_moves(), _move_contexts(game, model, elo), strict=True):
+        turn, earlier = board.turn, board.copy(stack=_HISTORY_PLIES)
         board.push(move)
         after, reply = _analyse(board, judge)
         # The second search may see more than the first did, which is no fault of the judge's own move.

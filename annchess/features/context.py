@@ -1,7 +1,7 @@
 """What a model knows of a move's circumstances, apart from the board."""
 
 import functools
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Protocol
 
 import numpy as np
@@ -50,6 +50,17 @@ class Context:
         elo, site, speed, *others = record.item()
         return Context(elo, Site(site), Speed(speed), *others)
 
+    def on_clock(
+        self, own: float | None, opponents: float | None = None, increment: float = 0.0
+    ) -> "Context":
+        """With the seconds left to each side, and the mover's increment. None is unknown."""
+        if own is None:
+            return self
+        clock, other = _milliseconds(np.array([own, opponents], float), least=1).tolist()
+        return replace(
+            self, clock=clock, opponent_clock=other, increment=int(_milliseconds(np.array(increment)))
+        )
+
     @functools.cached_property
     def array(self) -> np.ndarray:
         """CONTEXT[1], as compiled code takes it."""
@@ -60,6 +71,22 @@ _NAMES = [field.name for field in fields(Context)]
 CONTEXT = np.dtype([(name, np.int32) for name in _NAMES])
 
 
+def _milliseconds(seconds: np.ndarray, least: int = 0) -> np.ndarray:
+    """NaN becomes 0."""
+    return np.nan_to_num(np.rint(np.clip(1000 * seconds, least, 2**30))).astype(np.int32)
+
+
+def clocks_before(games: Games, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """float32[n] twice: the seconds left to the mover and to the opponent before some moves, or NaN."""
+    game = np.searchsorted(games.offsets, moves, "right") - 1
+    base = np.where(np.isnan(games.clocks[moves]), np.nan, games.time_controls[game, 0])
+    own, other = (
+        np.where(moves - back >= games.offsets[game], games.clocks[np.maximum(moves - back, 0)], base)
+        for back in (2, 1)
+    )
+    return own, np.where(np.isnan(own), np.nan, other)
+
+
 def contexts_of(games: Games, moves: np.ndarray) -> np.ndarray:
     """CONTEXT[n]: the circumstances of n moves, given as indices into `games.moves`."""
     game = np.searchsorted(games.offsets, moves, "right") - 1
@@ -67,4 +94,8 @@ def contexts_of(games: Games, moves: np.ndarray) -> np.ndarray:
     contexts = np.zeros(len(moves), CONTEXT)
     contexts["elo"], contexts["opponent_elo"] = games.ratings[game, side], games.ratings[game, 1 - side]
     contexts["site"], contexts["speed"] = games.sources[game], games.speeds[game]
+    contexts["clock"], contexts["opponent_clock"] = _milliseconds(
+        np.array(clocks_before(games, moves)), least=1
+    )
+    contexts["increment"] = _milliseconds(games.time_controls[game, 1]) * (contexts["clock"] > 0)
     return contexts

@@ -7,6 +7,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from annchess.errors import ModelError
+from annchess.features.circumstances import (
+    CHESSCOM_FEATURES,
+    CLOCK_FEATURES,
+    OPPONENT_FEATURES,
+    write_chesscom,
+    write_clocks,
+    write_opponent,
+)
 
 BASE_ENCODING = "planes32-numbers64-facts184-v1"
 
@@ -37,7 +45,19 @@ class FeatureGroup:
 
 Groups = tuple[FeatureGroup, ...]
 
-GROUPS: dict[str, FeatureGroup] = {}
+
+def _of_context(name: str, width: int, write: Callable[[np.ndarray, np.ndarray], None]) -> FeatureGroup:
+    return FeatureGroup(name, width, "position", lambda sample, features: write(sample.contexts, features))
+
+
+GROUPS = {
+    group.name: group
+    for group in (
+        _of_context("clocks", CLOCK_FEATURES, write_clocks),
+        _of_context("opponent", OPPONENT_FEATURES, write_opponent),
+        _of_context("chesscom", CHESSCOM_FEATURES, write_chesscom),
+    )
+}
 
 
 def encoding_of(groups: Iterable[FeatureGroup]) -> str:

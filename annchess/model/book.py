@@ -1,11 +1,12 @@
 """A table of positions that the training games really reached, and the moves played in them.
 
-A network that sees each game once cannot remember opening theory, and a count can. Players are kept in
-populations, because masters and online amateurs do not play the same lines.
+A network that sees each game once cannot remember opening theory, and a count can. Populations are counted
+apart, because masters and online amateurs do not play the same lines. They are either three fixed ones, or
+bands of each site's ratings, between which the book is interpolated.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,16 +15,31 @@ from annchess.kernel.jit import inline, jit
 from annchess.kernel.position import Position, key, load, mix
 
 MASTERS, CLUB, ONLINE, PERSON = range(4)
-POPULATIONS = 4
-_MASTER_RATING = 2100
+_FIRST_BAND = 4
+_MASTER_RATING, _USUAL_ONLINE_RATING = 2100, 1500
+NO_BANDS = np.zeros((3, 0), np.int64)
+BANDS = np.array([[1200, 1600, 2000, 2400], [1000, 1400, 1800, 2200], [800, 1400, 2000, 2600]], np.int64)
+"""int64[Site, band]: the rating at the centre of each."""
 DEFAULT_BOOK_WEIGHT = (3.0, 0.6)
 _PREFIX = "book."
 
 
-@inline
-def population_of(rating: int, site: int) -> int:
-    """Unrated games over the board count as masters': most are from before ratings."""
-    return ONLINE if site else CLUB if 0 < rating < _MASTER_RATING else MASTERS
+@jit
+def populations_near(bands: np.ndarray, rating: int, site: int) -> tuple[int, int, float]:
+    """A player's own population, the next nearest, and the latter's share of the say.
+
+    Unrated games over the board count as masters': most are from before ratings.
+    """
+    if not bands.shape[1]:
+        own = ONLINE if site else CLUB if 0 < rating < _MASTER_RATING else MASTERS
+        return own, own, 0.0
+    centres, upper = bands[site], 1
+    rating = min(max(rating or (_USUAL_ONLINE_RATING if site else centres[-1]), centres[0]), centres[-1])
+    while centres[upper] < rating:
+        upper += 1
+    share = (rating - centres[upper - 1]) / (centres[upper] - centres[upper - 1])
+    upper += _FIRST_BAND + site * len(centres)
+    return (upper, upper - 1, 1 - share) if share >= 0.5 else (upper - 1, upper, share)
 
 
 @inline
@@ -73,26 +89,30 @@ class Book:
     counts: np.ndarray
     """uint32[n]."""
     book_weight: np.ndarray
-    """float64[POPULATIONS, 2]: `prior_games` and `most`. N games weigh most·N / (N + prior_games)."""
+    """float64[populations, 2]: `prior_games` and `most`. N games weigh most·N / (N + prior_games)."""
+    bands: np.ndarray
+    """As BANDS, or NO_BANDS."""
 
     @staticmethod
-    def of(entries: np.ndarray, counts: np.ndarray, book_weight: np.ndarray | None = None) -> "Book":
-        """From entries in any order, adding up those that repeat."""
-        distinct, which = np.unique(entries.astype(np.int64), return_inverse=True)
-        totals = np.bincount(which, counts, len(distinct)).astype(np.uint32)
-        return Book(
-            distinct,
-            totals,
-            np.tile(DEFAULT_BOOK_WEIGHT, (POPULATIONS, 1)) if book_weight is None else book_weight,
-        )
+    def empty(bands: np.ndarray = NO_BANDS) -> "Book":
+        book_weight = np.tile(DEFAULT_BOOK_WEIGHT, (_FIRST_BAND + bands.size, 1))
+        return Book(np.zeros(0, np.int64), np.zeros(0, np.uint32), book_weight, bands)
+
+    def with_entries(self, entries: np.ndarray, counts: np.ndarray, combine: np.ufunc = np.add) -> "Book":
+        """With more entries, in any order. The counts of those that repeat are combined."""
+        distinct, which = np.unique(np.concatenate([self.entries, entries]), return_inverse=True)
+        totals = np.zeros(len(distinct), np.uint32)
+        combine.at(totals, which, np.concatenate([self.counts, counts]).astype(np.uint32))
+        return replace(self, entries=distinct, counts=totals)
 
     def arrays(self) -> dict[str, np.ndarray]:
         # The gaps between sorted hashes compress, and the hashes do not.
         gaps, moves = np.diff(self.entries >> 16, prepend=0), self.entries.astype(np.uint16)
         columns = {"gaps": gaps.view(np.uint8).reshape(-1, 8).T.copy(), "moves": moves}
-        return {
-            _PREFIX + n: a for n, a in {**columns, "counts": self.counts, "trust": self.book_weight}.items()
-        }
+        columns |= {"counts": self.counts, "trust": self.book_weight} | (
+            {"bands": self.bands} if self.bands.size else {}
+        )
+        return {_PREFIX + name: column for name, column in columns.items()}
 
     @staticmethod
     def from_arrays(arrays: Mapping[str, np.ndarray]) -> "Book":
@@ -100,6 +120,9 @@ class Book:
             arrays[_PREFIX + name] for name in ("gaps", "moves", "counts", "trust")
         )
         entries = np.cumsum(np.ascontiguousarray(gaps.T).view("<i8").ravel()) << 16 | moves.astype(np.uint16)
-        if entries.shape != counts.shape or book_weight.shape != (POPULATIONS, 2):
+        bands = arrays.get(_PREFIX + "bands", NO_BANDS).astype(np.int64)
+        if bands.ndim != 2 or len(bands) != len(BANDS) or bands.shape[1] == 1 or (np.diff(bands) <= 0).any():
+            raise ValueError("the book's rating bands are out of order")
+        if entries.shape != counts.shape or book_weight.shape != (_FIRST_BAND + bands.size, 2):
             raise ValueError("the book's columns differ in length")
-        return Book(entries, counts.astype(np.uint32), book_weight.astype(np.float64))
+        return Book(entries, counts.astype(np.uint32), book_weight.astype(np.float64), bands)

@@ -17,7 +17,7 @@ from annchess.files import write_output
 from annchess.kernel.slots import MOVE_TABLE
 
 FORMAT = "annchess-model"
-VERSION = 1
+VERSION = 2
 _DESCRIPTION = "model.json"
 _NNUE = "nnue.annchess"
 
@@ -78,12 +78,16 @@ class Model:
         ours, theirs = self.arrays, other.arrays
         return ours.keys() == theirs.keys() and all(np.array_equal(ours[name], theirs[name]) for name in ours)
 
+    def _oldest_version(self) -> int:
+        """The first format that can hold the model, so that older releases open all that they can play."""
+        return 2 if self.nnue or "book.bands" in self.arrays or {"+", "/"} & set(self.inputs) else 1
+
     def to_bytes(self) -> bytes:
         """The same model always gives the same bytes."""
         require_small("The model", sum(array.nbytes for array in self.arrays.values()))
         description = {
             "format": FORMAT,
-            "version": VERSION,
+            "version": self._oldest_version(),
             "move_table": MOVE_TABLE,
             "recipe": self.recipe,
             "inputs": self.inputs,

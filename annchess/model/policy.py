@@ -3,12 +3,13 @@
 import pkgutil
 import threading
 import weakref
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from annchess.errors import ModelError
+from annchess.errors import ModelError, UsageError
 from annchess.features.context import Context
 from annchess.kernel.convert import Line
 from annchess.model.file import Model
@@ -38,6 +39,16 @@ class Policy(Protocol):
         """float32[n, 3]: win, draw and loss for the side to move in each row; None if it learned none."""
 
 
+class LayeredPolicy(ABC):
+    """What the `standard` recipe adds to a policy."""
+
+    @abstractmethod
+    def reduced(self, networks: bool) -> Policy: ...
+
+    @abstractmethod
+    def think_seconds(self, line: Line, context: Context, scores: MoveScores) -> float | None: ...
+
+
 _POLICIES = {
     "standard": "annchess.model.standard:StandardPolicy",
     "poster": "annchess.model.poster:PosterPolicy",
@@ -47,8 +58,18 @@ _built: dict[int, Policy] = {}
 _building = threading.Lock()
 
 
-def policy_of(model: Model) -> Policy:
-    """The policy that plays a model, built once for as long as the model lives."""
+def policy_of(model: Model, lookahead: bool = True, networks: bool = True) -> Policy:
+    """The policy that plays a model. A `standard` one can leave out its searches, or its 1856 networks."""
+    policy = _whole_policy(model)
+    if not (lookahead and networks) and isinstance(policy, LayeredPolicy):
+        return policy.reduced(networks)
+    if not networks:
+        raise UsageError(f"networks=false needs shared layers, which a {model.recipe} model does not have.")
+    return policy
+
+
+def _whole_policy(model: Model) -> Policy:
+    """Built once for as long as the model lives."""
     if model.recipe == "linear":
         raise ModelError("This model has action values and no networks. Play it as linear:model=FILE.")
     if model.recipe == "nnue":

@@ -7,13 +7,15 @@ import numpy as np
 from annchess.features.groups import Groups, width_of
 from annchess.features.move_features import MOVE_FEATURES
 from annchess.features.position_features import PLANES, SCALARS, WIDE_PLANES
+from annchess.features.think_time import BINS
 from annchess.kernel.slots import SLOTS
 
 MOVE_VECTOR = 32
 SUMMARY = 16
 WIDEST = 4096
 _PREFIX = "shared."
-_WITHOUT_BIAS = ("facts", "ends", "arrivals", "slots", "any_slot")
+_WITHOUT_BIAS = ("facts", "ends", "arrivals", "slots", "any_slot", "think.move")
+_THINK_WIDTH = 64
 
 
 def _layers(
@@ -41,23 +43,52 @@ def _layers(
     }
 
 
-def first_weights(
-    width: int, blocks: int, square_width: int, channels: int, move_width: int, random: np.random.Generator
+def _think_layers(groups: Groups) -> dict[str, tuple[int, int, float]]:
+    """A model that sees the clocks also predicts the time spent."""
+    if "clocks" not in (group.name for group in groups):
+        return {}
+    return {
+        "think.scalars": (SCALARS + width_of(groups, "position"), _THINK_WIDTH, 0.1),
+        "think.move": (MOVE_VECTOR + SUMMARY + 2, _THINK_WIDTH, 0.05),
+        "think": (_THINK_WIDTH, BINS, 0.02),
+    }
+
+
+def _drawn(
+    layers: Mapping[str, tuple[int, int, float]], random: np.random.Generator
 ) -> dict[str, np.ndarray]:
     weights = {}
-    for name, (inputs, units, spread) in _layers(width, blocks, square_width, channels, move_width).items():
+    for name, (inputs, units, spread) in layers.items():
         weights[name] = random.standard_normal((inputs, units), np.float32) * np.float32(spread)
         if name not in _WITHOUT_BIAS:
             weights[f"{name}.bias"] = np.zeros(units, np.float32)
+    return weights
+
+
+def first_weights(
+    width: int, blocks: int, square_width: int, channels: int, move_width: int, random: np.random.Generator
+) -> dict[str, np.ndarray]:
+    weights = _drawn(_layers(width, blocks, square_width, channels, move_width), random)
     # So that a rating, site or speed that no game has changes nothing.
     weights["board"][-SCALARS:] = 0
     return weights
 
 
-def pad_weights(weights: Mapping[str, np.ndarray], added: Groups) -> dict[str, np.ndarray]:
-    """Weights that take further feature groups, and ignore them until they are trained."""
-    rows = {"board": width_of(added, "position"), "facts": width_of(added, "move")}
-    return {**weights, **{name: np.pad(weights[name], ((0, more), (0, 0))) for name, more in rows.items()}}
+def pad_weights(weights: Mapping[str, np.ndarray], groups: Groups) -> dict[str, np.ndarray]:
+    """Weights for a longer list of feature groups. They ignore the new ones until they are trained."""
+    layers = _layers(*sizes_of(weights), groups) | _think_layers(groups)
+    padded = _drawn(_think_layers(groups), np.random.default_rng(0)) | dict(weights)
+    for name, (inputs, _, _) in layers.items():
+        padded[name] = np.pad(padded[name], ((0, inputs - len(padded[name])), (0, 0)))
+    return padded
+
+
+def sizes_of(weights: Mapping[str, np.ndarray]) -> tuple[int, int, int, int, int]:
+    """The arguments of `first_weights` that give these shapes."""
+    width, squares, channels, move_width = (
+        weights[n].shape[1] for n in ("board", "squares", "near1", "facts")
+    )
+    return width, sum(name.endswith(".up") for name in weights), squares // 64, channels, move_width
 
 
 def to_arrays(weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -72,15 +103,10 @@ def from_arrays(arrays: Mapping[str, np.ndarray], groups: Groups) -> dict[str, n
         for name, array in arrays.items()
         if name.startswith(_PREFIX)
     }
-    width, squares, channels, move_width = (
-        weights[n].shape[1] for n in ("board", "squares", "near1", "facts")
-    )
-    blocks = sum(name.endswith(".up") for name in weights)
-    if max(width, move_width, 9 * channels, squares // 64) > WIDEST:
+    width, _, square_width, channels, move_width = sizes = sizes_of(weights)
+    if max(width, move_width, 9 * channels, square_width) > WIDEST:
         raise ValueError("a layer is too wide")
-    for name, (inputs, units, _) in _layers(
-        width, blocks, squares // 64, channels, move_width, groups
-    ).items():
+    for name, (inputs, units, _) in (_layers(*sizes, groups) | _think_layers(groups)).items():
         bias = np.zeros(units) if name in _WITHOUT_BIAS else weights[f"{name}.bias"]
         if weights[name].shape != (inputs, units) or bias.shape != (units,):
             raise ValueError(f"layer {name} has shape {weights[name].shape}, not {(inputs, units)}")

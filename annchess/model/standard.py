@@ -1,5 +1,6 @@
 """The `standard` recipe in play: the shared layers, each move's own network, and the book."""
 
+import copy
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,24 +8,31 @@ from typing import Any
 
 import numpy as np
 
+from annchess.errors import ModelError
+from annchess.evaluation.nnue import Nnue
 from annchess.features.context import Context
 from annchess.features.groups import Groups, Sample, encoding_of, group_features, groups_in
 from annchess.features.inputs import Inputs, inputs_of, side_by_side
+from annchess.features.lookahead import LOOKAHEAD_FEATURES, lookahead_features
 from annchess.features.position_features import PLANES, SCALARS, write_planes, write_scalars
+from annchess.features.probe import PROBE
+from annchess.features.think_time import SECONDS
 from annchess.kernel.bits import widen
 from annchess.kernel.convert import Line
 from annchess.kernel.jit import jit
 from annchess.kernel.moves import legal_moves
 from annchess.kernel.position import load
 from annchess.kernel.slots import slot_of
-from annchess.model import shared_weights
-from annchess.model.book import PERSON, Book, blend, count_moves, population_of
+from annchess.model import nnue, shared_weights
+from annchess.model.book import PERSON, Book, blend, count_moves, populations_near
 from annchess.model.file import Model, PlaySettings
-from annchess.model.networks import Networks, run_networks
-from annchess.model.policy import MoveScores
+from annchess.model.networks import Networks, row_lengths, run_networks
+from annchess.model.policy import LayeredPolicy, MoveScores
 from annchess.model.shared_layers import Layers, arrange, run_layers, trunk_of
+from annchess.model.think_time import think_time_shares
 
 _NETWORK_INPUTS = shared_weights.MOVE_VECTOR + shared_weights.SUMMARY
+_PROBE_PREFIX, _COMMON = "probe.", "networks.common"
 _NO_FEATURES = np.zeros((1, 0), np.int8)
 
 
@@ -37,18 +45,41 @@ class StandardParts:
     networks: Networks
     book: Book
     groups: Groups = ()
+    probe: Model | None = None
+    """The NNUE that the look-ahead searches with; None for a model without look-ahead."""
+    common: np.ndarray | None = None
+    """float32[W + U]: with look-ahead, the parameters of the network that all 1856 started from."""
 
     @staticmethod
     def of(model: Model) -> "StandardParts":
-        groups, networks = groups_in(model.inputs), Networks.from_arrays(model.arrays)
-        if networks.sizes[0] != _NETWORK_INPUTS:
-            raise ValueError(f"the networks have {networks.sizes[0]} inputs, not {_NETWORK_INPUTS}")
-        weights = shared_weights.from_arrays(model.arrays, groups)
-        return StandardParts(weights, networks, Book.from_arrays(model.arrays), groups)
+        encoding, _, version = model.inputs.partition("/")
+        if version not in ("", PROBE):
+            raise ModelError(f"The model looks ahead with {version!r}, and this annchess has {PROBE!r}.")
+        arrays, groups, probe, common = model.arrays, groups_in(encoding), None, None
+        networks, inputs = Networks.from_arrays(arrays), _NETWORK_INPUTS + LOOKAHEAD_FEATURES * bool(version)
+        if networks.sizes[0] != inputs:
+            raise ValueError(f"the networks have {networks.sizes[0]} inputs, not {inputs}")
+        if version:
+            own = {
+                name.removeprefix(_PROBE_PREFIX): a
+                for name, a in arrays.items()
+                if name.startswith(_PROBE_PREFIX)
+            }
+            probe = nnue.load_nnue(None, Model(nnue.RECIPE, nnue.INPUTS, own))
+            common = arrays[_COMMON].reshape(sum(row_lengths(networks.sizes)))
+        weights = shared_weights.from_arrays(arrays, groups)
+        return StandardParts(weights, networks, Book.from_arrays(arrays), groups, probe, common)
 
     def model(self, play: PlaySettings, about: dict[str, Any]) -> Model:
-        arrays = shared_weights.to_arrays(self.weights) | self.networks.narrowed().arrays()
-        return Model("standard", encoding_of(self.groups), arrays | self.book.arrays(), play, about)
+        arrays = (
+            shared_weights.to_arrays(self.weights) | self.networks.narrowed().arrays() | self.book.arrays()
+        )
+        inputs = encoding_of(self.groups)
+        if self.probe and self.common is not None:
+            # Apart from any NNUE that the model plays with, which a sweep may replace.
+            arrays |= {_PROBE_PREFIX + name: array for name, array in self.probe.arrays.items()}
+            arrays[_COMMON], inputs = self.common, f"{inputs}/{PROBE}"
+        return Model("standard", inputs, arrays, play, about)
 
 
 @jit
@@ -101,10 +132,16 @@ def _score(
         slots[index] = slot_of(widen(moves[index]))
     sizes, weights, scales, biases = networks
     shares = _probabilities(logits, run_networks(sizes, weights, scales, biases, slots, seen))
-    entries, counts, book_weight = book
-    population = population_of(widen(contexts[0]["elo"]), widen(contexts[0]["site"]))
-    common = count_moves(entries, counts, row, population, moves)
-    blend(shares, common, book_weight[population, 0], book_weight[population, 1])
+    entries, counts, book_weight, bands = book
+    own, near, share = populations_near(bands, widen(contexts[0]["elo"]), widen(contexts[0]["site"]))
+    others = shares.copy()
+    blend(shares, count_moves(entries, counts, row, own, moves), book_weight[own, 0], book_weight[own, 1])
+    if share:
+        blend(
+            others, count_moves(entries, counts, row, near, moves), book_weight[near, 0], book_weight[near, 1]
+        )
+        for index in range(len(moves)):
+            shares[index] += share * (others[index] - shares[index])
     habits = count_moves(entries, counts, row, widen(PERSON), moves)
     known = blend(shares, habits, book_weight[PERSON, 0], book_weight[PERSON, 1])
     outputs, probabilities = np.empty(len(moves), np.float32), np.empty(len(moves), np.float32)
@@ -128,14 +165,28 @@ def _summaries(layers: tuple, rows: np.ndarray, contexts: np.ndarray, more: np.n
     return summaries
 
 
-class StandardPolicy:
+class StandardPolicy(LayeredPolicy):
     def __init__(self, model: Model) -> None:
         parts = StandardParts.of(model)
         self._groups, self._outcome = parts.groups, (parts.weights["outcome"], parts.weights["outcome.bias"])
         # Plain tuples, which numba recognises much faster than named ones.
         self._layers = tuple(arrange(parts.weights))
         self._networks = parts.networks.compiled
-        self._book = parts.book.entries, parts.book.counts, parts.book.book_weight
+        self._book = parts.book.entries, parts.book.counts, parts.book.book_weight, parts.book.bands
+        self._think = {name: weight for name, weight in parts.weights.items() if name.startswith("think")}
+        self._looks_ahead = parts.probe is not None
+        self._nnue = Nnue.packed(parts.probe.arrays) if parts.probe else None
+
+    def reduced(self, networks: bool) -> "StandardPolicy":
+        """Without the probe's searches, and without the 1856 networks unless `networks`."""
+        policy = copy.copy(self)
+        policy._nnue = None
+        if not networks:
+            policy._networks, policy._looks_ahead = (
+                Networks.zeros((_NETWORK_INPUTS, 1)).narrowed().compiled,
+                False,
+            )
+        return policy
 
     def _group_features(self, line: Line, context: Context) -> tuple[np.ndarray, np.ndarray]:
         if not self._groups:
@@ -148,8 +199,25 @@ class StandardPolicy:
         moves, logits, seen = _logits(
             self._layers, *line, context.array, *self._group_features(line, context)
         )
+        if self._looks_ahead:
+            seen = np.concatenate(
+                [seen, lookahead_features(self._nnue, line.history, context.array, moves, logits)], 1
+            )
         row = line.history[-1]
         return MoveScores(moves, *_score(self._networks, self._book, row, context.array, moves, logits, seen))
+
+    def think_seconds(self, line: Line, context: Context, scores: MoveScores) -> float | None:
+        """The time that the mover is expected to spend, from the `score` of the same position.
+
+        None for a model that did not learn it, and where there is no move.
+        """
+        if not self._think or not len(scores.moves):
+            return None
+        more = self._group_features(line, context)
+        moves, logits, seen = _logits(self._layers, *line, context.array, *more)
+        scalars = np.append(inputs_of(*line, context.array[0], moves[:0]).scalars, more[0])
+        shares = scores.probabilities @ think_time_shares(self._think, scalars, seen, logits)
+        return float(shares @ np.minimum(SECONDS, context.clock / 1000 or np.inf))
 
     def outcomes(self, rows: np.ndarray, context: Context) -> np.ndarray:
         contexts = context.array.repeat(len(rows))

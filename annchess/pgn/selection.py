@@ -33,6 +33,10 @@ def _date_of(flag: str, given: Any) -> int | None:
     return 10_000 * int(found[1]) + 100 * month + day
 
 
+def _names(given: str | Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
 def _chosen(flag: str, given: Any, choices: Mapping[str, int]) -> tuple[int, ...]:
     chosen: set[Any] = set()
     for entry in (given,) if isinstance(given, str) else given:
@@ -69,6 +73,8 @@ class Selection:
     # The rest keep the game whole, and only clear `Games.chosen`.
     own_moves: bool = False
     """Only the moves that `players` made."""
+    skip_players: tuple[str, ...] = ()
+    """Not the moves of these, so that one prolific account does not stand for everyone of its rating."""
     skip_plies: int = 0
     until_ply: int | None = None
     no_captures: bool = False
@@ -77,7 +83,8 @@ class Selection:
 
     def __post_init__(self) -> None:
         plain = {
-            "players": (self.players,) if isinstance(self.players, str) else tuple(self.players),
+            "players": _names(self.players),
+            "skip_players": _names(self.skip_players),
             "since": _date_of("--since", self.since),
             "until": _date_of("--until", self.until),
             "speeds": _chosen("--speed", self.speeds, SPEEDS),
@@ -150,6 +157,9 @@ def chosen_moves(selection: Selection, games: Games, captures: np.ndarray) -> np
     chosen = np.ones(len(games.moves), bool)
     if selection.own_moves:
         chosen &= sides_of(games.players, selection.players)[games.game_of_move(), games.mover_of_move()]
+    if selection.skip_players:
+        skipped = sides_of(games.players, selection.skip_players)
+        chosen &= ~skipped[games.game_of_move(), games.mover_of_move()]
     if selection.skip_plies or selection.until_ply is not None:
         chosen &= _within(games.ply_of_move() + 1, selection.skip_plies + 1, selection.until_ply)
     if selection.no_captures:

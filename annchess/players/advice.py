@@ -1,6 +1,6 @@
 """A position's moves, ranked, with the reasons."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
 import chess
@@ -40,6 +40,8 @@ class Advice:
     a: float | None = None
     wdl: tuple[float, float, float] | None = None
     """Win, draw and loss for the side to move, where the model has learned them."""
+    think_seconds: float | None = None
+    """How long the imitated player is expected to think, where the model has learned it."""
 
 
 def variation_of(move: chess.Move, value: float, evaluation: Evaluation) -> Variation:
@@ -57,7 +59,7 @@ def advice_of(player: Player, board: chess.Board, lines: int | None = None) -> A
     """Any player's best `lines` moves, by default all. A player that gives one move yields only that."""
     if isinstance(player, _Advising):
         advice = player.advise(board)
-        return Advice(advice.moves[:lines], advice.a, advice.wdl)
+        return replace(advice, moves=advice.moves[:lines])
     if not (legal := board.legal_moves.count()):
         return Advice(())
     decision = player.choose(board, Limit(lines=min(lines or legal, legal)))

@@ -8,6 +8,7 @@ from typing import Any
 import chess
 import numpy as np
 
+from annchess.errors import UsageError
 from annchess.evaluation.base import Evaluation
 from annchess.features.context import Context
 from annchess.games import Site, Speed
@@ -15,7 +16,7 @@ from annchess.kernel.convert import Line, decode, line_of, position_of
 from annchess.model.file import Model, PlaySettings
 from annchess.model.learned_evaluation import even_outcomes
 from annchess.model.library import load_model
-from annchess.model.policy import MoveScores, policy_of
+from annchess.model.policy import LayeredPolicy, MoveScores, policy_of
 from annchess.players.advice import Advice, MoveAdvice, variation_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
 from annchess.players.evaluations import build_evaluation, evaluation_in
@@ -27,19 +28,33 @@ from annchess.players.temperature import move_distribution, ranking
 log = logging.getLogger(__name__)
 
 _SETTINGS = tuple(field.name for field in fields(PlaySettings))
+_SWITCHES = ("lookahead", "networks")
 
 
 class Advisor(Player):
-    """Fields of `PlaySettings` are laid over those that the model stores. An `evaluation` replaces `eval`."""
+    """Fields of `PlaySettings` are laid over those that the model stores. An `evaluation` replaces `eval`.
+
+    The other arguments are the spec's keys of the same names.
+    """
 
     def __init__(
-        self, model: Model, *, evaluation: Evaluation | None = None, seed: int | None = None, **settings: Any
+        self,
+        model: Model,
+        *,
+        evaluation: Evaluation | None = None,
+        seed: int | None = None,
+        opponent_elo: int | None = None,
+        lookahead: bool = True,
+        networks: bool = True,
+        **settings: Any,
     ) -> None:
-        self.model, self.policy = model, policy_of(model)
+        self.model, self.policy = model, policy_of(model, lookahead, networks)
         self.play = replace(model.play, **settings)
-        self.given = frozenset(settings)
+        self.given = frozenset([*settings, *["opponent_elo"] * bool(opponent_elo)])
         """The settings that the user chose. They beat the model's openings, and a game's tags."""
-        self.context = Context.stored_in(self.play)
+        if not 0 <= (opponent_elo or 0) <= 9999:
+            raise UsageError(f"opponent_elo must be from 0 to 9999, not {opponent_elo}.")
+        self.context = replace(Context.stored_in(self.play), opponent_elo=opponent_elo or 0)
         self.evaluation = evaluation or build_evaluation(self.play.eval, model, self.context)
         always_best = "temperature" in self.given and self.play.temperature == 0
         self._book_plies = 0 if always_best else model.about.get("opens_in_proportion", 0)
@@ -51,10 +66,10 @@ class Advisor(Player):
     def close(self) -> None:
         self.evaluation.close()
 
-    def advise(self, board: chess.Board) -> Advice:
-        """Every legal move, best score first."""
-        line, a = line_of(board), self.play.a
-        scored = self.policy.score(line, self.context)
+    def advise(self, board: chess.Board, limit: Limit = NO_LIMIT) -> Advice:
+        """Every legal move, best score first. Of the limit, only the clocks count."""
+        line, a, context = line_of(board), self.play.a, self._context_at(limit)
+        scored = self.policy.score(line, context)
         if not len(scored.moves):
             return Advice((), a)
         values = self.evaluation.after(line, scored.moves)
@@ -63,7 +78,18 @@ class Advisor(Player):
         moves = [decode(move, board.turn) for move in scored.moves]
         order = ranking(scores, scored.probabilities)
         ranked = tuple(MoveAdvice(moves[index], board.san(moves[index]), *columns[index]) for index in order)
-        return Advice(ranked, a, self.outcomes(board))
+        return Advice(ranked, a, self.outcomes(board), self.think_seconds(line, context, scored))
+
+    def _context_at(self, limit: Limit) -> Context:
+        return self.context.on_clock(limit.clock, limit.opponent_clock, limit.increment)
+
+    def think_seconds(self, line: Line, context: Context, scored: MoveScores) -> float | None:
+        """How long the person is expected to think, or None if the model has not learned it."""
+        return (
+            self.policy.think_seconds(line, context, scored)
+            if isinstance(self.policy, LayeredPolicy)
+            else None
+        )
 
     def outcomes(self, board: chess.Board) -> tuple[float, float, float] | None:
         """Win, draw and loss for the side to move, or None if the model has not learned them."""
@@ -78,7 +104,7 @@ class Advisor(Player):
 
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         line, a, temperature = line_of(board), self.play.a, self.play.temperature
-        scored = self.policy.score(line, self.context)
+        scored = self.policy.score(line, self._context_at(limit))
         if limit.root_moves or not len(scored.moves):
             kept = np.isin(scored.moves, root_moves(line, limit))
             scored = replace(
@@ -125,7 +151,21 @@ def _warn_if_untrained(model: Model, play: PlaySettings) -> None:
 
 def build_advisor(spec: Spec) -> Advisor:
     """The spec's own keys beat its level, which beats what the model stores."""
-    spec.allow("model", "elo", "scale", "speed", "level", "a", "eval", "cmd", "nnue", "temperature", "seed")
+    spec.allow(
+        "model",
+        "elo",
+        "scale",
+        "speed",
+        "level",
+        "a",
+        "eval",
+        "cmd",
+        "nnue",
+        "temperature",
+        "seed",
+        *_SWITCHES,
+        "opponent_elo",
+    )
     level, seed = spec.choice("level", None, LEVELS), spec.integer("seed", None)
     settings = {name: getattr(LEVELS[level], name) for name in _SETTINGS} if level else {}
     own = {
@@ -144,4 +184,7 @@ def build_advisor(spec: Spec) -> Advisor:
     evaluation = build_evaluation(
         play.eval, model, Context.stored_in(play), spec.options.get("cmd"), spec.options.get("nnue")
     )
-    return Advisor(model, evaluation=evaluation, seed=seed, **settings)
+    settings |= {name: spec.flag(name, True) for name in _SWITCHES}
+    if (opponent_elo := spec.integer("opponent_elo", None, 1, 9999)) and "+opponent" not in model.inputs:
+        log.warning("This model does not see the opponent's rating, so opponent_elo changes nothing.")
+    return Advisor(model, evaluation=evaluation, seed=seed, opponent_elo=opponent_elo, **settings)

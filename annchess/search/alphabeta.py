@@ -182,7 +182,11 @@ def build_alphabeta(spec: Spec) -> AlphaBeta:
     if plain and evaluation == "quiescent":
         raise UsageError("alphabeta: plain mode has no quiescence. Use eval=classic or eval=material.")
     model = load_model(spec.options.get("model")) if plies or "model" in spec.options else None
-    ordering = Ordering(policy_of(model), Context.stored_in(model.play), plies) if model and plies else None
+    ordering = (
+        Ordering(policy_of(model, lookahead=False), Context.stored_in(model.play), plies)
+        if model and plies
+        else None
+    )
     evaluator = build_evaluator(evaluation, model, spec.options.get("nnue"))
     # Threads meet only in the table, which plain mode does not use.
     return AlphaBeta(limit, evaluator, ordering, megabytes, plain, 1 if plain else threads)

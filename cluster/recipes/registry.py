@@ -4,18 +4,25 @@ from annchess.cluster.recipes import alphazero, linear, nnue
 from annchess.cluster.recipes.poster import train_poster
 from annchess.cluster.recipes.standard import train_standard
 from annchess.cluster.training.run import Recipe
-from annchess.features.groups import BASE_ENCODING
 from annchess.model.poster import INPUTS
 from annchess.pipeline.recipes.alphazero.settings import AlphaZeroSettings, SelfPlaySettings
 from annchess.pipeline.recipes.linear.settings import QLearningSettings, SarsaSettings
 from annchess.pipeline.recipes.nnue.settings import NnueSettings
 from annchess.pipeline.recipes.poster.settings import PosterSettings
+from annchess.pipeline.recipes.standard import base as standard
 from annchess.pipeline.recipes.standard.settings import StandardSettings
 
 RECIPES = {
     recipe.name: recipe
     for recipe in (
-        Recipe("standard", StandardSettings, train_standard, lambda _: BASE_ENCODING, has_networks=True),
+        Recipe(
+            "standard",
+            StandardSettings,
+            train_standard,
+            standard.key_inputs,
+            has_networks=True,
+            resolve=standard.resolved,
+        ),
         Recipe("poster", PosterSettings, train_poster, lambda _: INPUTS, has_networks=True),
         Recipe(
             "alphazero",

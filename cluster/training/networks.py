@@ -12,6 +12,7 @@ from annchess.model.networks import Networks
 from annchess.pipeline.data.patterns import read_index
 from annchess.pipeline.settings import key_settings
 from annchess.pipeline.store.store import ArtifactError, digest
+from annchess.pipeline.training.common_network import publish_common
 from annchess.pipeline.training.groups import (
     VERSION,
     TrainedGroup,
@@ -60,21 +61,50 @@ class _Assembly:
             run.point(_LABEL, epoch, loss=loss, held_out_loss=held_out_loss, held_out_yes_no_accuracy=right)
 
 
+def train_common_network(
+    run: Run, files: Sequence[str], settings: NetworkSettings, prior: np.ndarray | None
+) -> np.ndarray:
+    """float32[W + U]: one network for the patterns of all slots. `prior` is as for `train_networks`."""
+    run.stage(label := "common network")
+    name = f"{run.folder}/common-{digest(read_index(run.store, files).checksum)}.bin"
+    if not run.has_sound(name):
+        task = functools.partial(publish_common, run.store, tuple(files), settings, run.seed, prior)
+        list(run.cluster.run(task, [name], label))
+    stored = run.store.get_arrays(name)
+    for epoch, (loss, held_out_loss) in enumerate(stored["losses"]):
+        run.point(label, epoch, loss=loss, held_out_loss=held_out_loss)
+    return stored["parameters"]
+
+
 def train_networks(
-    run: Run, files: Sequence[str], settings: NetworkSettings, rates: np.ndarray | None = None
+    run: Run,
+    files: Sequence[str],
+    settings: NetworkSettings,
+    rates: np.ndarray | None = None,
+    prior: np.ndarray | None = None,
 ) -> tuple[Networks, np.ndarray]:
     """Train on some pattern files, skipping the groups that are published. Fallback slots answer 0.
 
     `rates` is float64[SLOTS, 2]: the share to use of each slot's "no" and "yes" patterns, by default all.
+    With the parameters of a `prior` network, each slot starts from it, and a fallback keeps it.
     Also returns int64[SLOTS, 2]: how many of each a network learned from, and zeros for a fallback.
     """
     run.stage(_LABEL)
     store, index = run.store, read_index(run.store, files)
     sampling = None if rates is None else rates.tolist()
-    key = digest(VERSION, index.checksum, key_settings(settings), sampling, run.seed)
+    key = digest(
+        VERSION,
+        index.checksum,
+        key_settings(settings),
+        sampling,
+        run.seed,
+        *([] if prior is None else [prior.tolist()]),
+    )
     folder = f"{run.folder}/networks-{key}"
     groups = plan_groups(index.counts, settings, rates)
     assembly, published, missing = _Assembly(index.width, settings), store.list(folder), []
+    if prior is not None:
+        assembly.networks.assign(np.arange(SLOTS), prior)
     for group in groups:
         if (name := group_name(folder, group.slots)) in published:
             try:
@@ -85,7 +115,9 @@ def train_networks(
         missing.append(group)
 
     done, percent = SLOTS - sum(len(group.slots) for group in missing), sum(one.cost for one in groups) / 100
-    task = functools.partial(publish_group, store, folder, tuple(files), index.width, settings, run.seed)
+    task = functools.partial(
+        publish_group, store, folder, tuple(files), index.width, settings, run.seed, prior=prior
+    )
     with Progress(_LABEL, 100, "%", 100 - sum(group.cost for group in missing) / percent) as progress:
         for group, _ in run.cluster.run(task, missing, _LABEL, progress, lambda group: group.cost / percent):
             assembly.add(trained := read_group(store, folder, group))

@@ -28,6 +28,13 @@ _OPTIONS = {
         "--player", "players", multiple=True, metavar="NAME", help="Only games of this player; repeatable."
     ),
     "own_moves": _switch("--own-moves", "Use only the moves that --player made."),
+    "skip_players": click.option(
+        "--skip-player",
+        "skip_players",
+        multiple=True,
+        metavar="NAME",
+        help="Do not use this player's moves, only the opponents'; repeatable.",
+    ),
     "min_elo": _count(
         "--min-elo", "Only games with both ratings at least this; with --player, only that player's."
     ),

@@ -1,17 +1,20 @@
 """Chosen positions of stored games, in the compact form that every network's batches are made from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from annchess.features.context import contexts_of
+from annchess.features.think_time import bins_of, seconds_spent
 from annchess.games import Games, Result, stack_policies
 from annchess.kernel.jit import jit
 from annchess.kernel.position import FIELDS, load, replay, store
 
 _HIDDEN_SHARE = 0.06
 """How often training hides the history, the rating or the speed, each of which a bare FEN lacks."""
+_HIDDEN_CLOCKS, _HIDDEN_OPPONENT = 0.3, 0.3
+"""More often, so that having a clock does not come to stand for the kind of player whose games had one."""
 
 ROW = np.dtype(
     [
@@ -20,6 +23,7 @@ ROW = np.dtype(
         ("ply", "i8"),
         ("shown", "i8"),  # plies of history that the network sees
         ("outcome", "i8"),  # 0, 1 or 2 where the mover won, drew or lost; -1 where it is unknown
+        ("think_time", "i8"),  # as from `bins_of`
     ]
 )
 
@@ -49,6 +53,7 @@ class Examples:
         rows = np.zeros(len(moves), ROW)
         rows["game"], rows["first_move"], rows["outcome"] = game, games.offsets[game], outcome
         rows["ply"] = rows["shown"] = ply
+        rows["think_time"] = bins_of(seconds_spent(games, moves))
         return Examples(games.moves, games.starts, rows, contexts_of(games, moves), games.policies[moves])
 
     @staticmethod
@@ -80,11 +85,24 @@ class Examples:
         return replace(self, rows=rows, contexts=contexts, policies=self.policies[which])
 
     def for_training(self, random: np.random.Generator) -> "Examples":
-        """Shuffled, and with a share of the histories, ratings and speeds hidden."""
+        """Shuffled, and with a share of the histories, ratings, speeds and clocks hidden."""
         shuffled = self.take(random.permutation(len(self)))
         for column in (shuffled.rows["shown"], shuffled.contexts["elo"], shuffled.contexts["speed"]):
             column[random.random(len(self)) < _HIDDEN_SHARE] = 0
+        # From a generator of their own, which leaves the draws of the first release's runs as they were.
+        clocks, opponents = random.spawn(1)[0].random((2, len(self)))
+        for name in ("clock", "opponent_clock", "increment"):
+            shuffled.contexts[name][clocks < _HIDDEN_CLOCKS] = 0
+        shuffled.contexts["opponent_elo"][opponents < _HIDDEN_OPPONENT] = 0
         return shuffled
+
+    def batches(self, size: int = 1024) -> Iterator["Examples"]:
+        return (self.take(slice(first, first + size)) for first in range(0, len(self), size))
+
+    def history(self, index: int) -> np.ndarray:
+        """int64[plies shown + 1, FIELDS]: one position, last, after those that led to it."""
+        game, first, ply, shown = (self.rows[name][index] for name in ("game", "first_move", "ply", "shown"))
+        return replay(self.starts[game], self.moves[first : first + ply])[ply - shown :]
 
     def positions(self) -> np.ndarray:
         """int64[n, FIELDS]."""

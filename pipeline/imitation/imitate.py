@@ -20,6 +20,7 @@ from annchess.pgn import load_games
 from annchess.pipeline.data.examples import Examples
 from annchess.pipeline.imitation.calibration import calibrate
 from annchess.pipeline.recipes.standard.book import Lookup, personal_entries
+from annchess.pipeline.recipes.standard.network_patterns import with_lookahead
 from annchess.pipeline.recipes.standard.predictions import Scores
 from annchess.pipeline.training.rounds import ramp
 from annchess.sampling import share_of
@@ -76,7 +77,9 @@ def _scores(parts: StandardParts, examples: Examples) -> Scores:
     from annchess.pipeline.recipes.standard.trainer import SharedTrainer
 
     with SharedTrainer.holding(parts.weights, parts.groups) as trainer:
-        return Scores.join(list(trainer.score(examples)))
+        scores = trainer.score(examples)
+    # Without the searches, which would take minutes and hardly change how far to adapt.
+    return with_lookahead(scores, examples, None) if parts.probe else scores
 
 
 def _training_examples(games: Games, random: np.random.Generator) -> Examples:
@@ -125,8 +128,7 @@ def _best_between(
 def _with_person(book: Book, games: Games) -> Book:
     entries = personal_entries(games, _BOOK_PLIES).ravel()
     entries = entries[entries != 0]
-    counts = np.concatenate([book.counts, np.ones(len(entries))])
-    return Book.of(np.concatenate([book.entries, entries]), counts, book.book_weight)
+    return book.with_entries(entries, np.ones(len(entries)))
 
 
 def _predictions(scores: Scores, parts: StandardParts, examples: Examples) -> np.ndarray:
@@ -175,12 +177,12 @@ def imitate(
     book, book_weight = parts.book, parts.book.book_weight.copy()
     general = _predictions(scores, parts, tests)
     own = Lookup.of(_with_person(book, learning), tests, scores, personal=True)
-    book_weight[PERSON] = own.best_book_weight(general, scores.played, shares=(1,))[PERSON]
+    book_weight[PERSON] = own.best_book_weight(general, scores.played, book, shares=(1,))[PERSON]
     after = scores.top1(own.blended(general, book_weight))
 
     progress("Matching how often they err", 0.95)
     book = replace(_with_person(book, games), book_weight=book_weight)
-    model = replace(parts, book=book).model(play, {})
+    model = replace(replace(parts, book=book).model(play, {}), nnue=start.nnue)
     calibration = calibrate(model, games, random)
     person = {
         "names": names,

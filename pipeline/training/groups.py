@@ -106,7 +106,13 @@ def gains_by_epoch(fit: "Fit", patterns: Patterns) -> np.ndarray:
 
 
 def train_group(
-    store: Store, files: Sequence[str], width: int, settings: NetworkSettings, seed: int, group: Group
+    store: Store,
+    files: Sequence[str],
+    width: int,
+    settings: NetworkSettings,
+    seed: int,
+    group: Group,
+    prior: np.ndarray | None = None,
 ) -> TrainedGroup:
     """Fetch a group's patterns, a few slots at a time, and train its networks."""
     from annchess.pipeline.training.rprop import fit_network
@@ -121,7 +127,7 @@ def train_group(
             own = patterns.counts()[slot]
             if not (group.patterns[slot - group.slots.start] and own.all()):
                 continue
-            fit = fit_network(slot, patterns, settings, seed)
+            fit = fit_network(slot, patterns, settings, seed, prior)
             if fit.divergences:
                 diverged.append(slot)
             if fit.parameters is not None:
@@ -158,9 +164,10 @@ def publish_group(
     settings: NetworkSettings,
     seed: int,
     group: Group,
+    prior: np.ndarray | None = None,
 ) -> None:
-    """A worker's task."""
-    trained = train_group(store, files, width, settings, seed, group)
+    """A worker's task. `prior` is as for `fit_network`."""
+    trained = train_group(store, files, width, settings, seed, group, prior)
     store.put_arrays(group_name(folder, group.slots), vars(trained))
 
 

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 State = dict[str, np.ndarray]
 
 _MOMENTUM = 0.6
-_DECAYING_SHARE = 0.85
 _ATTEMPTS = 3
 _PROGRESS_POSITIONS = 8192
 
@@ -62,7 +61,7 @@ def ramp(peak: float, rising: float, falling: float, part: int, parts: int) -> C
 
     def rate(share: float) -> float:
         done = (part + share) / parts
-        return peak * min(done / rising, 1, (1 - done) / falling)
+        return peak * min(done / rising, 1, (1 - done) / falling if falling else 1)
 
     return rate
 
@@ -109,6 +108,16 @@ class Rounds(ABC, Generic[Settings]):
     def weight_decay(self) -> float:
         """The optimiser's, apart from any in the loss."""
 
+    @property
+    def learning_rate(self) -> float:
+        """The highest."""
+        return self.settings.learning_rate
+
+    @property
+    def cooldown(self) -> float:
+        """The last share of the rounds, over which the learning rate falls to 0."""
+        return 0.85
+
     @abstractmethod
     def first_weights(self) -> State: ...
 
@@ -149,7 +158,7 @@ class Rounds(ABC, Generic[Settings]):
             examples = self.examples(assignment, np.random.default_rng([self.seed, number, replica]))
             seen, batch = len(examples), self.settings.batch
             warm_up = min(30 / ROUND_STEPS / self.count, 0.1)
-            rate = ramp(self.settings.learning_rate, warm_up, _DECAYING_SHARE, number, self.count)
+            rate = ramp(self.learning_rate, warm_up, self.cooldown, number, self.count)
             with self.trainer_with(section(state, "weights")) as trainer:
                 state, loss, divergences = descend(
                     trainer,

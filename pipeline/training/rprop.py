@@ -60,7 +60,10 @@ def _backward(parts: Sequence[tf.Tensor], values: Sequence[tf.Tensor], errors: t
 
 
 @functools.cache
-def _graph(sizes: tuple[int, ...], epochs: int) -> Callable[..., tuple[tf.Tensor, ...]]:
+def _graph(
+    sizes: tuple[int, ...], epochs: int, anchored: bool = False
+) -> Callable[..., tuple[tf.Tensor, ...]]:
+    """The parameters decay towards their start if `anchored`, and else towards 0."""
     spans, (width, _) = layer_spans(sizes), row_lengths(sizes)
 
     def train(
@@ -99,8 +102,9 @@ def _graph(sizes: tuple[int, ...], epochs: int) -> Callable[..., tuple[tf.Tensor
             parts = [tf.reshape(parameters[span], (sizes[i], -1)) for i, (span, _) in enumerate(spans)]
             parts += [parameters[width:][span] for _, span in spans]
             loss, *gradients = sweep(parts, tf.constant(0), chunks[0], learn=True)
-            objective = loss + decay / 2 * tf.reduce_sum(tf.square(parameters))
-            gradient = tf.concat([tf.reshape(part, [-1]) for part in gradients], 0) + decay * parameters
+            strayed = parameters - start if anchored else parameters
+            objective = loss + decay / 2 * tf.reduce_sum(tf.square(strayed))
+            gradient = tf.concat([tf.reshape(part, [-1]) for part in gradients], 0) + decay * strayed
             row = tf.stack([objective, loss, *sweep(parts, chunks[0], chunks[1], learn=False)])
             return (
                 number + 1,
@@ -184,20 +188,33 @@ def _folded(parameters: np.ndarray, sizes: Sequence[int], view: np.ndarray, scal
     return folded
 
 
-def fit_network(slot: int, patterns: Patterns, settings: NetworkSettings, seed: int) -> Fit:
-    """Train one slot.
+def _unfolded(parameters: np.ndarray, sizes: Sequence[int], view: np.ndarray, scale: float) -> np.ndarray:
+    """The inverse of `_folded`."""
+    (of_weights, of_units), width = layer_spans(sizes)[0], row_lengths(sizes)[0]
+    matrix, unfolded = parameters[of_weights].reshape(sizes[0], -1) * scale, parameters.copy()
+    unfolded[of_weights] = (matrix / view[1, :, None]).ravel()
+    unfolded[width:][of_units] += view[0] @ matrix
+    return unfolded
+
+
+def fit_network(
+    slot: int, patterns: Patterns, settings: NetworkSettings, seed: int, prior: np.ndarray | None = None
+) -> Fit:
+    """Train one slot. With the parameters of a `prior` network, it starts there and decays towards them.
 
     A network diverges if its objective stops being a number, or ends at over twice where it began. It
     then starts again with other first weights and a tenth of the first step.
     """
     sizes = (patterns.inputs.shape[1], *settings.hidden, 1)
-    train, (training, held_out) = _graph(sizes, settings.epochs), patterns.split()
+    train, (training, held_out) = _graph(sizes, settings.epochs, prior is not None), patterns.split()
     inputs, targets, chunks, totals = _chunked([training, held_out])
     view = np.tile(np.array([[0], [settings.input_scale]], np.float32), sizes[0])
     if spread := settings.input_spread:
         view = _standard_view(training.inputs, settings.input_scale, spread)
     for attempt in range(ATTEMPTS):
         start = first_parameters(sizes, settings, np.random.default_rng([seed, slot, attempt]))
+        if prior is not None:
+            start = _unfolded(prior, sizes, view, settings.input_scale)
         rates = np.array([settings.decay, settings.first_step / 10**attempt], np.float32)
         best, history = map(np.asarray, train(start, inputs, targets, chunks, rates, view))
         objectives = history[:, 0]

@@ -43,7 +43,9 @@ def test_the_shipped_model_ignores_new_groups_until_their_weights_change(games, 
         monkeypatch.setitem(GROUPS, group.name, group)
     shipped = load_model()
     parts = StandardParts.of(shipped)
-    parts = replace(parts, weights=pad_weights(parts.weights, DUMMIES), groups=parts.groups + DUMMIES)
+    parts = replace(
+        parts, weights=pad_weights(parts.weights, parts.groups + DUMMIES), groups=parts.groups + DUMMIES
+    )
     padded = Model.from_bytes(parts.model(shipped.play, {}).to_bytes(), "padded")
     expected = probabilities(shipped, games)
     assert padded.inputs.endswith("+ply+file")

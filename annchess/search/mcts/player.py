@@ -124,7 +124,9 @@ def build_mcts(spec: Spec) -> Mcts:
 
     needs_model = guided or rollout == "policy" or "model" in spec.options
     model = load_model(spec.options.get("model")) if needs_model else None
-    policy, context = (policy_of(model), Context.stored_in(model.play)) if model else (None, Context())
+    policy, context = (
+        (policy_of(model, lookahead=False), Context.stored_in(model.play)) if model else (None, Context())
+    )
     evaluation = build_evaluation(
         name, model, context if model else None, spec.options.get("cmd"), spec.options.get("nnue")
     )

@@ -60,7 +60,9 @@ def _adviser(services: Services, query: AdviceQuery) -> Iterator[Advisor]:
     with services.pool.lend(entry) as player:
         if not isinstance(player, Advisor):
             raise UsageError(f"{entry.name} has no networks to give advice with. Choose an advisor.")
-        yield Advisor(player.model, evaluation=player.evaluation, **vars(_settings(player, query)))
+        adviser = Advisor(player.model, evaluation=player.evaluation, **vars(_settings(player, query)))
+        adviser.policy = player.policy  # which its spec may have reduced
+        yield adviser
 
 
 @router.post("/advice")

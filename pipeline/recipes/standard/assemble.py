@@ -1,4 +1,4 @@
-"""From trained shared layers to a model: the networks' patterns, the book, and what held-out games decide."""
+"""From trained shared layers and networks to a model: the book, and what held-out games decide."""
 
 import math
 from collections.abc import Iterator
@@ -7,57 +7,27 @@ from typing import Any
 
 import numpy as np
 
+from annchess.features.lookahead import LOOKAHEAD_FEATURES
 from annchess.games import Games, Site
-from annchess.model.book import Book
-from annchess.model.file import PlaySettings
+from annchess.kernel.slots import SLOTS
+from annchess.model.book import BANDS, NO_BANDS, Book
+from annchess.model.file import Model, PlaySettings
 from annchess.model.networks import Networks
 from annchess.model.standard import StandardParts
 from annchess.pipeline.data.dataset import Shard, read_shard
 from annchess.pipeline.data.examples import Examples
-from annchess.pipeline.data.patterns import Patterns, write_patterns
 from annchess.pipeline.recipes.standard.book import Lookup, common_book
+from annchess.pipeline.recipes.standard.network_patterns import with_lookahead
 from annchess.pipeline.recipes.standard.predictions import Scores
 from annchess.pipeline.recipes.standard.rounds import SharedRounds
 from annchess.pipeline.training.batch_plan import held_out_examples
-from annchess.pipeline.training.rounds import section
 
 _A = 0.5
 """Until a sweep says better. The networks see exchanges, so a greedy evaluation should seldom win."""
 _USUAL_SCALE = 0.6
 _SCALES = (0.1, 0.2, 0.4, 0.6, 0.8, 1.0)
-_TUNING_POSITIONS = 100_000
-_HELD_OUT_PATTERN_POSITIONS = 60_000
+_TUNING_POSITIONS, _FEWEST_PROBES = 100_000, 2000
 _BOOK_GAMES = 1_000_000
-
-
-def pattern_file(rounds: SharedRounds, weights_hash: str, shard: Shard) -> str:
-    return f"{rounds.folder}/patterns-{weights_hash}/{shard.key}"
-
-
-def final_weights(rounds: SharedRounds) -> dict[str, np.ndarray]:
-    """As the model will store them, so that the networks train on what they will see in play."""
-    weights = section(rounds.state_after(rounds.count), "weights")
-    return {name: weight.astype(np.float16) for name, weight in weights.items()}
-
-
-def expand_reserved(rounds: SharedRounds, weights_hash: str, shards: int, shard: Shard) -> None:
-    """Write a shard's patterns: from its reserved games, and from a few held-out ones for the curves."""
-    from annchess.pipeline.recipes.standard.trainer import SharedTrainer
-
-    games, random = read_shard(rounds.store, shard), np.random.default_rng([rounds.seed, int(shard.key, 16)])
-    reserved, held_out = (
-        np.flatnonzero(games.chosen & role(games)[games.game_of_move()])
-        for role in (rounds.data_split.reserved, rounds.data_split.held_out)
-    )
-    held_out = random.permutation(held_out)[: math.ceil(_HELD_OUT_PATTERN_POSITIONS / shards)]
-    with SharedTrainer.holding(final_weights(rounds), rounds.groups) as trainer:
-        parts = [
-            scores.patterns(random, held_out=moves is held_out)
-            for moves in (reserved, held_out)
-            for scores in trainer.score(Examples.of(games, moves).for_training(random))
-        ]
-    patterns = Patterns.join([Scores.of_nothing().patterns(random), *parts])
-    write_patterns(rounds.store, pattern_file(rounds, weights_hash, shard), patterns)
 
 
 def _training_games(rounds: SharedRounds, shards: tuple[Shard, ...], ratings: np.ndarray) -> Iterator[Games]:
@@ -82,6 +52,10 @@ def _ratings_trained(ratings: np.ndarray) -> tuple[PlaySettings, dict[str, list[
     return play, {name: [int(low), int(high)] for name, (low, _, high) in quantiles.items()}
 
 
+def _figures(scores: Scores, probabilities: np.ndarray) -> dict[str, float]:
+    return {"log_loss": scores.log_loss(probabilities), "top1": scores.top1(probabilities)}
+
+
 def _tuned(
     scores: Scores, examples: Examples, networks: Networks, book: Book
 ) -> tuple[float, Book, dict[str, Any]]:
@@ -90,33 +64,71 @@ def _tuned(
     # All the slots move at once, each as if its rivals stood still, so together they overshoot.
     scale = min(_SCALES, key=lambda scale: scores.log_loss(scores.probabilities(scale * corrections)))
     probabilities, lookup = scores.probabilities(scale * corrections), Lookup.of(book, examples, scores)
-    book_weight = lookup.best_book_weight(probabilities, scores.played)
+    book_weight = lookup.best_book_weight(probabilities, scores.played, book)
     stages = {
         "shared_layers": scores.probabilities(),
         "with_networks": probabilities,
         "with_book": lookup.blended(probabilities, book_weight),
     }
-    earned = {name: {"log_loss": scores.log_loss(p), "top1": scores.top1(p)} for name, p in stages.items()}
+    earned = {name: _figures(scores, p) for name, p in stages.items()}
     return scale, replace(book, book_weight=book_weight), {"positions": len(examples), **earned}
 
 
-def assemble(rounds: SharedRounds, shards: tuple[Shard, ...], networks_name: str, model_name: str) -> None:
-    """Publish the model, from the last checkpoint and the stored networks."""
-    from annchess.pipeline.recipes.standard.trainer import SharedTrainer
+def _with_base(
+    base: Model, book: Book, play: PlaySettings, elo_range: dict[str, list[int]]
+) -> tuple[Book, PlaySettings]:
+    """Keep what the base knew: its book, its tuned A and, added to `elo_range`, its ratings."""
+    known = StandardParts.of(base).book
+    if np.array_equal(known.bands, book.bands):
+        # Not the sum, which would count the games of an earlier leg again.
+        book = known.with_entries(book.entries, book.counts, np.maximum)
+    for scale, ends in base.about.get("elo_range", {}).items():
+        ends = [*ends, *elo_range.get(scale, ())]
+        elo_range[scale] = [min(ends), max(ends)]
+    return book, replace(base.play, elo=play.elo, scale=play.scale) if play.elo else base.play
 
-    weights, networks = final_weights(rounds), Networks.from_arrays(rounds.store.get_arrays(networks_name))
-    ratings = np.zeros((len(Site), 4000), np.int64)
-    book = common_book(_training_games(rounds, shards, ratings), rounds.settings.book_plies)
-    play, elo_range = _ratings_trained(ratings)
-    about: dict[str, Any] = {"elo_range": elo_range, "replicas": rounds.replicas}
-    scale, examples = (
-        _USUAL_SCALE,
-        held_out_examples(rounds.store, rounds.data_split, shards, _TUNING_POSITIONS),
+
+def _ablations(scores: Scores, examples: Examples, networks: Networks, common: np.ndarray) -> dict[str, Any]:
+    """What the common network earns in place of all 1856, and what they earn with no search."""
+    single = Networks.zeros(networks.sizes)
+    single.assign(np.arange(SLOTS), common)
+    shared = replace(scores, inputs=scores.inputs[:, :-LOOKAHEAD_FEATURES])
+    return {
+        "with_one_network": _figures(scores, scores.probabilities(scores.corrections(single))),
+        "without_search": _figures(
+            scores, scores.probabilities(with_lookahead(shared, examples, None).corrections(networks))
+        ),
+    }
+
+
+def assemble(rounds: SharedRounds, shards: tuple[Shard, ...], networks_name: str, model_name: str) -> None:
+    """Publish the model, from the last checkpoint and the stored networks, with any `common` one."""
+    settings, weights, stored = (
+        rounds.settings,
+        rounds.final_weights(),
+        rounds.store.get_arrays(networks_name),
     )
-    if len(examples):
-        with SharedTrainer.holding(weights, rounds.groups) as trainer:
-            scores = Scores.join(list(trainer.score(examples)))
+    networks, common, ratings = (
+        Networks.from_arrays(stored),
+        stored.get("common"),
+        np.zeros((len(Site), 4000), np.int64),
+    )
+    bands = BANDS if settings.rating_bands else NO_BANDS
+    book = common_book(_training_games(rounds, shards, ratings), settings.book_plies, bands)
+    play, elo_range = _ratings_trained(ratings)
+    if base := rounds.base():
+        book, play = _with_base(base, book, play, elo_range)
+    about: dict[str, Any] = {"elo_range": elo_range, "replicas": rounds.replicas}
+    scale, most = _USUAL_SCALE, _TUNING_POSITIONS
+    if settings.lookahead:
+        scale, most = 1.0, min(max(settings.lookahead // 8, _FEWEST_PROBES), most)
+    if len(examples := held_out_examples(rounds.store, rounds.data_split, shards, most)):
+        with rounds.trainer_with(weights) as trainer:
+            scores = trainer.score(examples)
+        scores = with_lookahead(scores, examples, rounds.nnue()) if settings.lookahead else scores
         scale, book, about["held_out"] = _tuned(scores, examples, networks, book)
-    parts = StandardParts(weights, networks.scaled(scale), book, rounds.groups)
+        if common is not None:
+            about["held_out"] |= _ablations(scores, examples, networks.scaled(scale), common)
+    parts = StandardParts(weights, networks.scaled(scale), book, settings.groups, rounds.probe(), common)
     model = parts.model(play, about | {"correction_scale": scale})
-    rounds.store.put(model_name, model.to_bytes())
+    rounds.store.put(model_name, replace(model, nnue=base.nnue if base else None).to_bytes())

@@ -42,6 +42,8 @@ class Batch(NamedTuple):
     """int8[n, SCALARS and those of the feature groups]."""
     outcomes: np.ndarray
     """int32[n]: 0, 1 or 2 where the mover won, drew or lost; -1 where unknown."""
+    think_times: np.ndarray
+    """int32[n]: the bin of the time spent; -1 where unknown."""
     played: np.ndarray
     """int32[n]: the index of the move played, among all m."""
     ends: np.ndarray
@@ -87,6 +89,7 @@ def _batch(
     n = len(rows)
     planes, scalars = np.empty((n, 64, PLANES), np.uint8), np.empty((n, SCALARS), np.int8)
     outcomes, played, ends = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
+    think_times = np.empty(n, np.int32)
     room = n * MAX_MOVES + _MOVES_MULTIPLE  # pages that are never written cost nothing
     move_features, columns = np.empty((room, MOVE_FEATURES), np.int8), np.empty((5, room), np.int32)
     boosts, legal = np.empty(room, np.float32), np.empty(MAX_MOVES, np.uint16)
@@ -119,7 +122,11 @@ def _batch(
             columns[0, m], columns[3, m], columns[4, m] = index, inputs.arrivals[choice], slot_of(move)
             columns[1, m], columns[2, m] = 64 * index + origin_of(move), 64 * index + target_of(move)
             m += 1
-        outcomes[index], ends[index] = rows[index]["outcome"], m
+        outcomes[index], think_times[index], ends[index] = (
+            rows[index]["outcome"],
+            rows[index]["think_time"],
+            m,
+        )
     padded = (m // _MOVES_MULTIPLE + 1) * _MOVES_MULTIPLE
     move_features[m:padded] = 0
     boosts[m:padded] = 0
@@ -131,6 +138,7 @@ def _batch(
         planes,
         scalars,
         outcomes,
+        think_times,
         played,
         ends,
         move_features[:padded],

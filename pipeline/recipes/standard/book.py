@@ -14,12 +14,12 @@ from annchess.kernel.moves import legal_moves
 from annchess.kernel.position import load, replay
 from annchess.model.book import (
     DEFAULT_BOOK_WEIGHT,
+    NO_BANDS,
     PERSON,
-    POPULATIONS,
     Book,
     count_moves,
     entry_of,
-    population_of,
+    populations_near,
 )
 from annchess.pipeline.data.examples import Examples
 from annchess.pipeline.recipes.standard.predictions import Scores
@@ -46,18 +46,20 @@ def _entries(
 
 
 @jit
-def populations_of(contexts: np.ndarray) -> np.ndarray:
-    populations = np.empty(len(contexts), np.int64)
+def populations_of(bands: np.ndarray, contexts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`populations_near` for n contexts: int64[2, n] and float64[n]."""
+    populations, shares = np.empty((2, len(contexts)), np.int64), np.empty(len(contexts))
     for index in range(len(contexts)):
-        populations[index] = population_of(widen(contexts[index]["elo"]), widen(contexts[index]["site"]))
-    return populations
+        rating, site = widen(contexts[index]["elo"]), widen(contexts[index]["site"])
+        populations[0, index], populations[1, index], shares[index] = populations_near(bands, rating, site)
+    return populations, shares
 
 
-def common_book(batches: Iterable[Games], plies: int) -> Book:
+def common_book(batches: Iterable[Games], plies: int, bands: np.ndarray = NO_BANDS) -> Book:
     """The positions that a population reached twice within so many plies, or more often if too many."""
     tables = [np.zeros((plies, 0), np.int64)]
     for games in batches:
-        populations = populations_of(contexts_of(games, np.arange(len(games.moves))))
+        populations = populations_of(bands, contexts_of(games, np.arange(len(games.moves))))[0][0]
         populations[~games.chosen] = -1
         tables.append(_entries(games.starts, games.offsets, games.moves, populations, plies))
     # Ply by ply, to bound the memory. Few transpositions reach a position at another ply.
@@ -70,7 +72,7 @@ def common_book(batches: Iterable[Games], plies: int) -> Book:
         columns.append(np.stack([entries, counts, visits])[:, visits >= 2])
     entries, counts, visits = np.hstack(columns)
     kept = visits > (np.sort(visits)[-_MOST_ENTRIES] if len(visits) > _MOST_ENTRIES else 0)
-    return Book.of(entries[kept], counts[kept])
+    return Book.empty(bands).with_entries(entries[kept], counts[kept])
 
 
 def personal_entries(games: Games, plies: int) -> np.ndarray:
@@ -100,40 +102,53 @@ def _blended(
 
 @dataclass(frozen=True)
 class Lookup:
-    """What a book holds for each of the m legal moves of some scored positions; all arrays are [m]."""
+    """What a book holds for each of the m legal moves of some scored positions.
+
+    Arrays are [2, m], for the mover's own population and the next nearest.
+    """
 
     counts: np.ndarray
     totals: np.ndarray
     """The count of the move's whole position."""
     populations: np.ndarray
+    shares: np.ndarray
+    """[m]: the say of the second population."""
 
     @staticmethod
     def of(book: Book, examples: Examples, scores: Scores, personal: bool = False) -> "Lookup":
         """In the movers' own populations, or in the book of one person."""
-        populations = populations_of(examples.contexts)
+        (populations, shares), positions = populations_of(book.bands, examples.contexts), examples.positions()
         if personal:
             populations[:] = PERSON
-        counts = _counts(book.entries, book.counts, examples.positions(), populations, len(scores.logits))
-        of_move = np.repeat(populations, np.diff(scores.ends, prepend=0))
-        return Lookup(counts, scores.over_positions(np.add, counts), of_move)
+        counts = np.array(
+            [_counts(book.entries, book.counts, positions, one, len(scores.logits)) for one in populations]
+        )
+        totals, lengths = (
+            np.array([scores.over_positions(np.add, one) for one in counts]),
+            np.diff(scores.ends, prepend=0),
+        )
+        return Lookup(counts, totals, populations.repeat(lengths, 1), shares.repeat(lengths))
 
     def blended(self, probabilities: np.ndarray, book_weight: np.ndarray) -> np.ndarray:
-        return _blended(probabilities, self.counts, self.totals, book_weight[self.populations])
+        own, near = (
+            _blended(probabilities, counts, totals, book_weight[populations])
+            for counts, totals, populations in zip(self.counts, self.totals, self.populations, strict=True)
+        )
+        return own + self.shares * (near - own)
 
     def best_book_weight(
-        self, probabilities: np.ndarray, played: np.ndarray, shares: Sequence[float] = _SHARES
+        self, probabilities: np.ndarray, played: np.ndarray, book: Book, shares: Sequence[float] = _SHARES
     ) -> np.ndarray:
         """The `Book.book_weight` that makes the played moves likeliest. With no hit, the usual one."""
         choices = np.array(
             [(prior_games, most) for most, prior_games in itertools.product(shares, _PRIOR_GAMES)], np.float64
         )
-        evidence = probabilities[played], self.counts[played], self.totals[played]
+        evidence = probabilities[played], self.counts[0, played], self.totals[0, played]
+        own, populations = self.populations[0, played], len(book.book_weight)
         likelihoods = [
-            np.bincount(
-                self.populations[played], np.log(_blended(*evidence, book_weight) + 1e-12), POPULATIONS
-            )
+            np.bincount(own, np.log(_blended(*evidence, book_weight) + 1e-12), populations)
             for book_weight in choices
         ]
-        hits = np.bincount(self.populations[played], self.totals[played], POPULATIONS)
+        hits = np.bincount(own, self.totals[0, played], populations)
         usual = DEFAULT_BOOK_WEIGHT[0], max(DEFAULT_BOOK_WEIGHT[1], min(shares))
         return np.where(hits[:, None] > 0, choices[np.argmax(likelihoods, axis=0)], usual)

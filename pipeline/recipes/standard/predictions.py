@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annchess.features.lookahead import CANDIDATE
 from annchess.model.networks import Networks
 from annchess.model.shared_weights import MOVE_VECTOR, SUMMARY
 from annchess.pipeline.data.patterns import Patterns
 
 _NO_PER_PROBABILITY = 3.0
 """A "no" is kept with this many times its probability: the unlikely ones teach almost nothing."""
+_LEAST_CANDIDATE_RATE = 0.3
+"""A move that the probe searched may be far likelier than the shared layers think."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,11 @@ class Scores:
     """int[n]: one past each position's last move."""
 
     @staticmethod
-    def of_nothing() -> "Scores":
-        inputs, none = np.zeros((0, MOVE_VECTOR + SUMMARY), np.float32), np.zeros(0, np.int32)
+    def of_nothing(further_inputs: int = 0) -> "Scores":
+        inputs, none = (
+            np.zeros((0, MOVE_VECTOR + SUMMARY + further_inputs), np.float32),
+            np.zeros(0, np.int32),
+        )
         return Scores(np.zeros(0, np.float32), np.zeros(0, np.int16), inputs, none, none)
 
     @staticmethod
@@ -76,6 +82,10 @@ class Scores:
         played = np.zeros(len(self.logits), bool)
         played[self.played] = True
         rates = np.where(played, 1, np.clip(_NO_PER_PROBABILITY * self.probabilities(), 0.002, 1))
+        if self.inputs.shape[1] > MOVE_VECTOR + SUMMARY:
+            rates = np.maximum(
+                rates, _LEAST_CANDIDATE_RATE * self.inputs[:, MOVE_VECTOR + SUMMARY + CANDIDATE]
+            )
         choice = self.over_positions(np.add, np.ones(len(played))) > 1
         kept = choice & (random.random(len(played)) < rates)
         return Patterns(

@@ -1,7 +1,9 @@
 """What a `standard` run learns, apart from where it runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from annchess.errors import UsageError
+from annchess.features.groups import GROUPS, Groups
 from annchess.pipeline.data.dataset import Dataset
 from annchess.pipeline.settings import check_settings, setting
 from annchess.pipeline.training.batch_plan import DataSplit, TrainingSchedule, training_positions
@@ -29,17 +31,53 @@ class StandardSettings:
     epochs: int = setting(30, "Rprop epochs for each network.", 1, 10_000)
     decay: float = setting(40.0, "Weight decay of each network, on its summed loss.", 0)
     book_plies: int = setting(40, "How deep the table of known positions goes; 0 leaves it out.", 0, 100)
+    rating_bands: bool = setting(False, "Count that table by rating, and interpolate.", released=False)
+    inputs: str = setting("", f"Further inputs, from {','.join(GROUPS)}.", released="")
+    base: str = setting("", "Go on from this model's weights, or from `shipped`.", released="", keyed=False)
+    base_rate: float = setting(
+        0.2, "With --base, the share of the learning rate to use.", 1e-6, 1, released=0.2
+    )
+    cooldown: float = setting(
+        0.85, "The share of the run in which the learning rate falls to 0.", 0, 1, released=0.85
+    )
+    networks_only: bool = setting(False, "Leave the base's shared layers as they are.", released=False)
+    lookahead: int = setting(
+        0, "Give the networks small searches, run in this many positions.", 0, released=0
+    )
+    nnue: str = setting("", "The evaluation of those searches, if not the base's.", released="", keyed=False)
+    slot_decay: float = setting(
+        1000.0, "With --lookahead, each network's decay towards the common one.", 0, released=1000.0
+    )
 
     def __post_init__(self) -> None:
         check_settings(self)
+        names = dict.fromkeys(self.inputs.lower().replace(",", " ").split())
+        if unknown := [name for name in names if name not in GROUPS]:
+            raise UsageError(f"--inputs takes {', '.join(GROUPS)}, and not {unknown[0]!r}.")
+        object.__setattr__(self, "inputs", ",".join(names))
+        if self.networks_only and not self.base:
+            raise UsageError("--networks-only needs a --base to take the shared layers from.")
+        if self.nnue and not self.lookahead:
+            raise UsageError("--nnue is for the searches of --lookahead. Give that too.")
+
+    @property
+    def groups(self) -> Groups:
+        return tuple(GROUPS[name] for name in self.inputs.split(",") if name)
 
     def schedule(self, dataset: Dataset) -> TrainingSchedule:
         once = max(training_positions(dataset, self.online_weight), 1)
-        passes = self.passes or min(4, max(1, _ENOUGH_POSITIONS / once))
+        passes = self.passes or min(2 if self.base else 4, max(1, _ENOUGH_POSITIONS / once))
         return TrainingSchedule(
             dataset, DataSplit(dataset.split, self.reserved), passes, self.batch, self.online_weight
         )
 
     @property
     def networks(self) -> NetworkSettings:
+        if self.lookahead:
+            return replace(self.common_network, epochs=self.epochs, decay=self.slot_decay, first_step=0.002)
         return NetworkSettings(hidden=self.hidden, epochs=self.epochs, decay=self.decay)
+
+    @property
+    def common_network(self) -> NetworkSettings:
+        """With look-ahead, the one that is trained first, on the patterns of all slots."""
+        return NetworkSettings(hidden=self.hidden, epochs=6 * self.epochs, decay=self.decay, input_spread=0.5)

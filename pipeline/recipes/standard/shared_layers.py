@@ -75,12 +75,37 @@ def forward(weights: Weights, batch: Batch) -> Outputs:
     return Outputs(logits, vectors, tf.cast(summaries, tf.float32), outcomes)
 
 
-def losses(outputs: Outputs, batch: Batch) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    """Means over the positions: log-loss of the move, log-loss of the outcome, and top-1 accuracy."""
+def losses(weights: Weights, outputs: Outputs, batch: Batch) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Mean log-losses over the positions: of the move, of the outcome and of the time spent."""
     logits = outputs.logits + batch.boosts
     best = tf.stop_gradient(tf.math.segment_max(logits, batch.owners))
-    totals = tf.math.segment_sum(tf.exp(logits - tf.gather(best, batch.owners)), batch.owners)
-    behind = best[:-1] - _rows(logits, batch.played)
-    surprise = -tf.reduce_sum(tf.nn.log_softmax(outputs.outcomes) * tf.one_hot(batch.outcomes, 3), 1)
-    hits = tf.cast(behind <= 0, tf.float32)
-    return tf.reduce_mean(tf.math.log(totals[:-1]) + behind), tf.reduce_mean(surprise), tf.reduce_mean(hits)
+    odds = tf.exp(logits - tf.gather(best, batch.owners))
+    totals = tf.math.segment_sum(odds, batch.owners)
+    surprises = tf.math.log(totals[:-1]) + (best[:-1] - _rows(logits, batch.played))
+    think_loss = tf.constant(0.0)
+    if "think" in weights:
+        mean_logits = tf.math.segment_sum(odds * outputs.logits, batch.owners) / totals
+        entropies = (tf.math.log(totals) + best - mean_logits)[:-1]
+        bins = think_logits(
+            weights, outputs, batch, surprises + tf.gather(batch.boosts, batch.played), entropies
+        )
+        think_loss = _log_loss(bins, batch.think_times)
+    return tf.reduce_mean(surprises), _log_loss(outputs.outcomes, batch.outcomes), think_loss
+
+
+def _log_loss(logits: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
+    """A class of -1 counts as 0."""
+    return tf.reduce_mean(-tf.reduce_sum(tf.nn.log_softmax(logits) * tf.one_hot(classes, logits.shape[1]), 1))
+
+
+def think_logits(
+    weights: Weights, outputs: Outputs, batch: Batch, surprises: tf.Tensor, entropies: tf.Tensor
+) -> tf.Tensor:
+    """[n, BINS], given the move played, its negative log-probability, and the entropy of all moves."""
+    head = {name: tf.cast(weight, tf.float32) for name, weight in weights.items() if name.startswith("think")}
+    doubts = tf.stop_gradient(tf.stack([tf.minimum(surprises, 8.0) / 2, entropies], 1))
+    of_move = (
+        tf.concat([_rows(outputs.vectors, batch.played), outputs.summaries, doubts], 1) @ head["think.move"]
+    )
+    of_scalars = tf.cast(batch.scalars, tf.float32) / ONE @ head["think.scalars"] + head["think.scalars.bias"]
+    return tf.nn.relu(of_move + of_scalars) @ head["think"] + head["think.bias"]

@@ -1,6 +1,6 @@
 """Running and training the shared layers on examples, in this process."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from annchess.pipeline.training.tensorflow_setup import tf
 from annchess.pipeline.training.trainer import Tensors, Trainer
 
 _LOOKUP_TABLES = ("arrivals", "slots", "any_slot", "outcome")
-_OUTCOME_WEIGHT = 0.2
-_SCORING_BATCH = 1024
+_OUTCOME_WEIGHT, _THINK_WEIGHT = 0.2, 0.2
 
 
 class SharedTrainer(Trainer):
@@ -35,22 +34,26 @@ class SharedTrainer(Trainer):
         return batch_of(examples, self._groups, thinned=True)
 
     def _losses(self, weights: Tensors, batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
-        move_loss, outcome_loss, _ = losses(forward(weights, batch), batch)
-        return move_loss + _OUTCOME_WEIGHT * outcome_loss, move_loss
+        move_loss, outcome_loss, think_loss = losses(weights, forward(weights, batch), batch)
+        return move_loss + _OUTCOME_WEIGHT * outcome_loss + _THINK_WEIGHT * think_loss, move_loss
 
     def _is_rotated(self, name: str, inputs: int) -> bool:
         return name not in _LOOKUP_TABLES
 
     def measure(self, examples: Examples) -> dict[str, float]:
-        scores = Scores.join(list(self.score(examples)))
+        scores = self.score(examples)
         probabilities = scores.probabilities()
         return {"held_out_loss": scores.log_loss(probabilities), "held_out_top1": scores.top1(probabilities)}
 
-    def score(self, examples: Examples) -> Iterator[Scores]:
-        """Every legal move of the examples, a batch at a time."""
-        for first in range(0, len(examples), _SCORING_BATCH):
-            batch = batch_of(examples.take(slice(first, first + _SCORING_BATCH)), self._groups)
+    def score(self, examples: Examples) -> Scores:
+        """Every legal move of the examples."""
+        parts = [Scores.of_nothing()]
+        for part in examples.batches():
+            batch = batch_of(part, self._groups)
             logits, vectors, summaries, _ = (output.numpy() for output in self._outputs(batch))
             real = slice(batch.ends[-1])
             inputs = np.hstack([vectors[real], summaries[batch.owners[real]]])
-            yield Scores(logits[real], batch.slots[real].astype(np.int16), inputs, batch.played, batch.ends)
+            parts.append(
+                Scores(logits[real], batch.slots[real].astype(np.int16), inputs, batch.played, batch.ends)
+            )
+        return Scores.join(parts)

@@ -1,22 +1,29 @@
 """The standard recipe on a real cluster."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import chess
 import chess.pgn
 import numpy as np
 import pytest
+from small_model import material_nnue
 
+from annchess import Limit, accuracy, build_player, load_games
 from annchess.cluster.data.preprocess import preprocess
 from annchess.cluster.train import train
+from annchess.errors import AnnchessError
 from annchess.folders import PACKAGE_DATA
 from annchess.model.library import load_model
+from annchess.model.standard import StandardParts
 from annchess.pipeline.data.dataset import Dataset, read_shard
 from annchess.pipeline.data.preprocess_settings import PreprocessSettings
+from annchess.pipeline.recipes.standard.base import key_inputs, resolved
 from annchess.pipeline.recipes.standard.settings import StandardSettings
 from annchess.pipeline.store.store import Store
 from annchess.pipeline.training.batch_plan import DataSplit, examples_in, plan_batches
 
+FORMATS = Path(__file__).parents[2] / "formats" / "v1"
 SMALL = StandardSettings(
     width=16,
     square_width=4,
@@ -99,6 +106,90 @@ def test_the_networks_learn_a_bias_for_each_move_that_the_shared_layers_missed(c
         "held_out"
     ]
     assert earned["with_networks"]["log_loss"] < earned["shared_layers"]["log_loss"] - 0.05
+
+
+def greedy_game(random):
+    """Mostly the biggest capture. A move takes 5 s while there is a minute left, and half a second after."""
+    game = node = chess.pgn.Game({"Site": "https://lichess.org/x", "TimeControl": "100+0"})
+    board, clocks = chess.Board(), [100.0, 100.0]
+    while len(board.move_stack) < 40 and (moves := list(board.legal_moves)):
+        gains = [board.piece_type_at(move.to_square) or 0 for move in moves]
+        node = node.add_variation(moves[np.argmax(np.multiply(gains, 4) + random.gumbel(size=len(moves)))])
+        clocks[board.turn] -= 5 if clocks[board.turn] > 60 else 0.5
+        node.set_clock(clocks[board.turn])
+        board.push(node.move)
+    return str(game)
+
+
+def test_it_goes_on_from_a_base_with_clocks_and_then_with_lookahead(store, cluster, tmp_path):
+    random, pgn, club = np.random.default_rng(0), tmp_path / "club.pgn", Store(tmp_path / "club")
+    pgn.write_text("\n\n".join(greedy_game(random) for _ in range(150)))
+    preprocess(pgn, club, PreprocessSettings(held_out=0.1), cluster=cluster, games_only=True)
+    base = train(store, "small", SMALL, cluster=cluster).model
+    settings = StandardSettings(
+        base=base, base_rate=1, inputs="clocks", batch=32, replicas=1, reserved=0.3, epochs=5
+    )
+    timed = train(club, "timed", settings, cluster=cluster)
+    old, new = (StandardParts.of(load_model(path)) for path in (base, timed.model))
+    assert np.corrcoef(old.weights["near1"].ravel(), new.weights["near1"].ravel())[0, 1] > 0.5
+    assert np.isin(old.book.entries, new.book.entries).all()
+    assert "fide" in load_model(timed.model).about["elo_range"]
+
+    board, advisor = load_board(pgn, plies=16), build_player(timed.spec)
+    slow, quick = (
+        advisor.advise(board, Limit(clock=left, opponent_clock=left)).think_seconds for left in (90, 54)
+    )
+    assert slow > quick > 0
+    assert accuracy(timed.spec, load_games(pgn, max_games=5)).think_time_r > 0.5
+
+    material_nnue().save(tmp_path / "nnue")
+    settings = StandardSettings(
+        base=timed.model, networks_only=True, lookahead=2000, nnue=tmp_path / "nnue", reserved=0.3, epochs=5
+    )
+    model = load_model(train(club, "ahead", settings, cluster=cluster).model)
+    (tmp_path / "nnue").unlink()
+    parts, earned = StandardParts.of(model), model.about["held_out"]
+    assert all(np.array_equal(weight, new.weights[name]) for name, weight in parts.weights.items())
+    assert earned["with_networks"]["log_loss"] < earned["shared_layers"]["log_loss"] - 0.01
+    assert earned["with_networks"]["log_loss"] < earned["without_search"]["log_loss"]
+    untrained = model.about["slots"]["patterns"].index(0)
+    kept = parts.networks.scaled(1 / model.about["correction_scale"]).parameters()[untrained]
+    assert kept == pytest.approx(parts.common, abs=np.abs(parts.common).max() / 100)
+
+
+def load_board(pgn, plies):
+    with pgn.open() as file:
+        return list(chess.pgn.read_game(file).mainline())[plies - 1].board()
+
+
+def test_a_base_decides_the_sizes_and_enters_the_key_by_content(tmp_path):
+    shipped = load_model()
+    shipped.save(tmp_path / "copy")
+    replace(shipped, arrays=shipped.arrays | {"shared.outcome": -shipped.arrays["shared.outcome"]}).save(
+        tmp_path / "other"
+    )
+    own, copy, other = (
+        resolved(StandardSettings(base=base)) for base in ("shipped", tmp_path / "copy", tmp_path / "other")
+    )
+    assert own.width == shipped.arrays["shared.board"].shape[1] != StandardSettings.width
+    assert key_inputs(own) == key_inputs(copy) != key_inputs(other)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"base": "shipped", "width": 24}, "cannot change. Leave out --width"),
+        ({"base": FORMATS / "poster.annchess"}, "recipe standard"),
+        ({"base": FORMATS / "imitated.annchess"}, "recipe standard"),
+        ({"base": FORMATS / "standard.annchess", "networks_only": True, "inputs": "clocks"}, "New --inputs"),
+        ({"networks_only": True}, "needs a --base"),
+        ({"inputs": "clock"}, "takes clocks, .* not 'clock'"),
+        ({"nnue": "file"}, "--lookahead"),
+    ],
+)
+def test_settings_that_do_not_fit_are_refused(settings, message):
+    with pytest.raises(AnnchessError, match=message):
+        resolved(StandardSettings(**settings))
 
 
 def test_three_games_are_enough_to_finish(cluster, tmp_path):
