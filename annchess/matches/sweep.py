@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from annchess.credentials import redact
 from annchess.matches.results import Match
 from annchess.model.file import Model
-from annchess.model.library import DEFAULT, load_model
+from annchess.model.library import DEFAULT, load_model, locate
 from annchess.model.nnue import load_nnue
 from annchess.players.evaluations import evaluation_in
 from annchess.players.levels import LEVELS
@@ -27,7 +27,8 @@ def baseline_for(advisor: Spec) -> Spec:
     """The advisor's evaluation playing alone."""
     evaluation = evaluation_of(advisor)
     if evaluation == "nnue":
-        network = advisor.options.get("nnue") or advisor.options.get("model") or DEFAULT
+        model = advisor.options.get("model")
+        network = advisor.options.get("nnue") or (locate(model) if load_model(model).nnue else DEFAULT)
         return Spec("depth0", {"eval": evaluation, "nnue": network})
     needed = ("cmd", "model") if evaluation == "learned" else ("cmd",)
     return Spec("depth0", {"eval": evaluation} | {k: v for k, v in advisor.options.items() if k in needed})

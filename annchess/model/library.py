@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 SUFFIX = ".annchess"
 DEFAULT = "default"
 DEFAULT_PATH = PACKAGE_DATA / f"{DEFAULT}{SUFFIX}"
+NNUE_PATH = PACKAGE_DATA / f"nnue{SUFFIX}"
 
 
 def people() -> list[str]:

@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from annchess.credentials import redact
-from annchess.errors import ModelError, UsageError
+from annchess.errors import ModelError
 from annchess.evaluation.nnue import BOUNDED, MAX_WEIGHT, MAX_WIDTH, QUANTISATION, shapes
 from annchess.model.file import Model
-from annchess.model.library import load_model
+from annchess.model.library import DEFAULT, NNUE_PATH, load_model
 
 RECIPE = "nnue"
 INPUTS = "nnue-768x2-screlu-8-buckets-v1"
 """Stands for the features, the layers and the quantisation alike."""
-_HOW_TO_MAKE = "`annchess learn nnue --store STORE --out FILE`"
 
 
 def model_of(weights: Mapping[str, np.ndarray], about: dict[str, Any]) -> Model:
@@ -31,18 +30,19 @@ def weights_of(model: Model) -> dict[str, np.ndarray]:
     return {name: (model.arrays[name] / one).astype(np.float32) for name, one in QUANTISATION.items()}
 
 
+def _network_in(model: Model | None) -> Model | None:
+    return model and (model if model.recipe == RECIPE else model.nnue)
+
+
 def load_nnue(reference: str | None, model: Model | None = None) -> Model:
-    """The network that a spec's `nnue` names, or else the one that `model` carries, checked for play."""
-    if reference:
+    """The network that a spec's `nnue` names, else the one that `model` carries, else the shipped one."""
+    if reference and reference != DEFAULT:
         model = load_model(reference)
-    network = model and (model if model.recipe == RECIPE else model.nnue)
-    if not network and not reference:
-        raise UsageError(
-            f"eval=nnue needs nnue=FILE, as no network is shipped. Make one with {_HOW_TO_MAKE}."
-        )
+    elif reference or not _network_in(model):
+        model = load_model(NNUE_PATH)
     name = redact(reference or "The model's NNUE")
-    if not network:
-        raise ModelError(f"{name} is a model with no NNUE in it. Give a file made by {_HOW_TO_MAKE}.")
+    if not (network := _network_in(model)):
+        raise ModelError(f"{name} is a model with no NNUE in it. Give a file made by `annchess learn nnue`.")
     network.require_inputs(INPUTS)
     arrays = network.arrays
     width = arrays["features"].size // shapes(1)["features"][0] if "features" in arrays else 0

@@ -33,7 +33,7 @@ _ENTRIES = {
 }
 EVALUATIONS = tuple(_ENTRIES)
 IN_SEARCH = tuple(name for name, entry in _ENTRIES.items() if entry.case)
-SEARCH_DEFAULT = "quiescent"
+SEARCH_DEFAULT = "nnue"
 """The evaluation of a searching player whose spec names none."""
 
 
@@ -62,7 +62,7 @@ def build_evaluation(
 ) -> "Evaluation":
     """`learned` takes `model` (default: the shipped one) and `context`, and outside engines take `cmd`.
 
-    `nnue` takes the file `nnue`, or else the network that `model` carries.
+    `nnue` takes the file `nnue`, else the network that `model` carries, else the shipped one.
     """
     if name not in EVALUATIONS:
         raise UsageError(f"Unknown evaluation {name!r}. The evaluations are: {', '.join(EVALUATIONS)}.")

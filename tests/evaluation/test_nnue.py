@@ -11,6 +11,7 @@ from annchess.errors import ModelError, UsageError
 from annchess.evaluation.nnue import MAX_WEIGHT, MAX_WIDTH, SCALE, Nnue, shapes
 from annchess.kernel.convert import START, position_of
 from annchess.kernel.position import Position
+from annchess.model.library import NNUE_PATH
 from annchess.model.nnue import load_nnue, model_of
 from annchess.players.base import Limit
 from annchess.players.registry import build_player
@@ -96,6 +97,24 @@ def test_every_player_that_takes_an_evaluation_follows_the_file(spec, tmp_path):
             assert player.choose(board, Limit()).move.uci() == move
 
 
+def test_the_shipped_network_is_small_and_knows_more_than_material():
+    assert NNUE_PATH.stat().st_size < 2_000_000
+    network = Nnue.packed(load_nnue(None).arrays)
+
+    def output(fen):
+        return fresh_output(network, Position(*position_of(chess.Board(fen)).tolist()))
+
+    assert abs(output(chess.STARTING_FEN)) < 60
+    assert output("4k3/p6p/3P4/8/8/8/7P/4K3 w") > output("4k3/p6p/8/8/8/8/P6P/4K3 w") + 30  # a passed pawn
+    assert output("rnbqkbnr/pppppppp/8/8/8/3K4/PPPPPPPP/RNBQ1BNR w kq") < -50
+
+
+def test_searches_use_the_shipped_network_unless_told_otherwise():
+    specs = "", ",eval=nnue", f",nnue={NNUE_PATH}", ",nnue=default", ",eval=quiescent"
+    *same, other = (build_player(f"alphabeta:depth=5,hash=1{keys}").choose(chess.Board()) for keys in specs)
+    assert len(set(same)) == 1 and other not in same
+
+
 def test_a_model_carries_its_network(file, tmp_path):
     replace(opinionated_model(eval="nnue"), nnue=MODEL).save(carrier := tmp_path / "carrier.annchess")
     opinionated_model().save(plain := tmp_path / "plain.annchess")
@@ -105,9 +124,7 @@ def test_a_model_carries_its_network(file, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["alphabeta", "advisor", "depth0", "mcts"])
-def test_without_a_file_it_says_how_to_make_one(kind, file):
-    with pytest.raises(UsageError, match="annchess learn nnue"):
-        build_player(f"{kind}:eval=nnue")
+def test_a_file_goes_with_no_other_evaluation(kind, file):
     with pytest.raises(UsageError, match="eval=classic needs none"):
         build_player(f"{kind}:eval=classic,nnue={file}")
 

@@ -1,7 +1,11 @@
+from dataclasses import replace
 from pathlib import Path
+
+from small_model import opinionated_model
 
 from annchess.matches.specs import for_task, identity, model_files, named_files
 from annchess.matches.sweep import baseline_for
+from annchess.model.nnue import load_nnue
 from annchess.players.spec import Spec
 
 
@@ -39,11 +43,22 @@ def test_a_changed_model_or_engine_is_another_player(tmp_path):
         assert list(named_files([Spec.parse(spec)])) == [str(file)]
 
 
-def test_a_sweeps_baseline_has_the_advisors_evaluation():
+def test_the_shipped_nnue_counts_only_for_players_that_use_it():
+    def digests(spec):
+        return len(identity(Spec.parse(spec)))
+
+    assert digests("alphabeta") == digests("depth0:eval=NNUE") == digests("alphabeta:eval=classic") + 1
+    assert digests("alphabeta:eval=classic") == digests("depth0")
+
+
+def test_a_sweeps_baseline_has_the_advisors_evaluation(tmp_path):
     def baseline(spec):
         return str(baseline_for(Spec.parse(spec)))
 
     assert baseline("advisor:eval=Gaviota,cmd=/g,elo=1500,model=default") == "depth0:eval=gaviota,cmd=/g"
     assert baseline("advisor:eval=learned,model=default") == "depth0:eval=learned,model=default"
     assert baseline("advisor:nnue=net,model=default") == "depth0:eval=nnue,nnue=net"
-    assert baseline("advisor:eval=nnue,model=default") == "depth0:eval=nnue,nnue=default"
+    opinionated_model().save(plain := tmp_path / "plain")
+    assert baseline(f"advisor:eval=nnue,model={plain}") == "depth0:eval=nnue,nnue=default"
+    replace(opinionated_model(eval="nnue"), nnue=load_nnue(None)).save(carrier := tmp_path / "carrier")
+    assert baseline(f"advisor:model={carrier}") == f"depth0:eval=nnue,nnue={carrier}"
