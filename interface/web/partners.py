@@ -32,7 +32,14 @@ def typed_names() -> dict[str, str]:
     """By the stem of the model's file."""
     try:
         return {stem: str(name) for stem, name in json.loads(_index().read_bytes())["names"].items()}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):  # They are only spellings.
+    except (
+        OSError,
+        RuntimeError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+    ):  # They are only spellings.
         return {}
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import re
 import threading
 from pathlib import Path
@@ -58,9 +57,12 @@ class Scoresheet(Body):
 
 class SavedGames:
     def __init__(self) -> None:
-        self.folder = people_folder().with_name("games")
         self._lock = threading.Lock()
         self._summaries: dict[Path, tuple[int, Json]] = {}
+
+    @property
+    def folder(self) -> Path:
+        return people_folder().with_name("games")
 
     def _path(self, id: str) -> Path:
         if not re.fullmatch(_ID, id):
@@ -69,7 +71,10 @@ class SavedGames:
 
     def revision(self) -> str:
         """Changes whenever a game is saved or deleted, also by another server."""
-        return str(self.folder.stat().st_mtime_ns) if os.path.isdir(self.folder) else ""  # noqa: PTH112
+        try:
+            return str(self.folder.stat().st_mtime_ns)
+        except (OSError, RuntimeError):  # no game yet, or no home
+            return ""
 
     def load(self, id: str) -> Scoresheet:
         path = self._path(id)

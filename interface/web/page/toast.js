@@ -5,9 +5,11 @@ import { fill, h } from "./dom.js";
 import { button, iconButton } from "./widgets.js";
 
 const SHOWN_MS = 10_000;
+const UNDOS_KEPT = 100;
 const toast = document.getElementById("toast");
 let timer;
-let undoLast;
+const undos = [];
+let undoing = false;
 
 function dismiss() {
   clearTimeout(timer);
@@ -45,15 +47,19 @@ export function forgetMessage() {
   if (toast.className !== "undo") dismiss();
 }
 
-/** The offer stands for `undo` after its message has gone, until another takes its place. */
+/** The offer stands for `undo` after its message has gone, and after later offers have been taken. */
 export function offerUndo(text, action) {
-  undoLast = action;
+  if (undoing) return notify(text);
+  undos.splice(0, undos.push(action) - UNDOS_KEPT);
   show("undo", text, "Undo", undo);
 }
 
 export function undo() {
-  const action = undoLast;
-  undoLast = undefined;
   dismiss();
-  action?.();
+  undoing = true;
+  try {
+    undos.pop()?.();
+  } finally {
+    undoing = false;
+  }
 }

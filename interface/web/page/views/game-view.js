@@ -30,7 +30,11 @@ export class GameView {
       go("review", { record: await recordOf(await pgnOf(this.game.toJSON()), this.game.tree.flipped) }),
     );
     this.analyseButton = button("Analyse", "branch", () => this.#analyse(this.game.tree.current), "action");
-    addEventListener("deleted", ({ detail }) => detail === this.game.id && this.#load(this.blank()));
+    addEventListener("deleted", ({ detail }) => {
+      if (detail !== this.game.id) return;
+      this.#load(this.blank());
+      if (this.panel.isConnected) go(kind);
+    });
   }
 
   get keys() {
@@ -93,12 +97,13 @@ export class GameView {
 
   /** Make a change to the moves, and offer to undo it. Undoing keeps whatever was played in between. */
   undoable(words, change) {
-    const { game, kind } = this;
-    const [record, { end }] = [game.toJSON(), game.tree];
+    const { kind } = this;
+    const [record, { end }] = [this.game.toJSON(), this.game.tree];
     change();
-    const shortened = game.tree.end !== end;
+    const shortened = this.game.tree.end !== end;
     offerUndo(words, () => {
-      if (this.game !== game) return this.go(kind, { record: { ...record, id: undefined, edits: {} } });
+      const { game } = this;
+      if (game.id !== record.id) return this.go(kind, { record: { ...record, id: undefined, edits: {} } });
       const nodes = game.tree.merge(record.tree);
       if (shortened) game.resumeFrom(nodes[record.tree.end], record);
       game.tree.current = nodes[record.tree.cursor];

@@ -107,7 +107,7 @@ export class PlayView extends GameView {
   async #showHint() {
     const position = this.game.tree.current;
     const best = await this.stage.hint();
-    this.#hint = best && { position, san: best.san };
+    this.#hint = best && { position, over: this.game.over, san: best.san };
     fill(this.status, this.#statusText());
   }
 
@@ -146,7 +146,7 @@ export class PlayView extends GameView {
     const live = !over &&
       tree.atEnd && { sides: [colour], arrows: game.toMove === colour, play: (ply) => game.play(ply) };
     if (over && this.#confirming) this.#stopConfirming();
-    if (over && this.#hint?.position === tree.end && this.reviewButton.hidden) this.#hint = undefined;
+    if (this.#hint?.position !== tree.current || this.#hint.over !== over) this.#hint = undefined;
     this.notice.hidden = !game.lacks(opponent);
     this.show({ seat: (each) => game.seat(each), ...live }, { outcome });
     const status = this.#statusText();
