@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 from release.json_keys import check_keys
 
-pytest_plugins = ["release.json_keys", "cluster_fixtures", "game_fixtures"]
+pytest_plugins = ["release.json_keys", "cluster_fixtures", "game_fixtures", "chess_sites"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

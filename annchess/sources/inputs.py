@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 
 from annchess.errors import UsageError
 from annchess.sources.base import GameSource, explained
+from annchess.sources.chesscom import ChessComAccount
 from annchess.sources.formats import refuse_by_name
+from annchess.sources.lichess import LichessAccount
 from annchess.sources.local import Content, StandardInput, file_url_sources, local_sources
 from annchess.sources.remote import Download, remote_sources
 
@@ -18,6 +20,8 @@ SCHEMES: dict[str, Callable[[str], list[GameSource]]] = {
     "file": file_url_sources,
     "http": lambda url: [Download(url)],
     "https": lambda url: [Download(url)],
+    "lichess": lambda name: [LichessAccount(name.partition(":")[2])],
+    **dict.fromkeys(("chesscom", "chess.com"), lambda name: [ChessComAccount(name.partition(":")[2])]),
 }
 """The sources that `SCHEME:…` stands for. Other URLs go to fsspec, and an existing path beats them all."""
 _URL = re.compile(r"[a-z][\w+.-]+(://|::)", re.IGNORECASE)

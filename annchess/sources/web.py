@@ -2,6 +2,7 @@
 
 import io
 import logging
+from collections.abc import Mapping
 from typing import Any
 
 import requests
@@ -19,6 +20,12 @@ _LONGEST_WAIT = 600
 _RESUMES = 3
 """In a row, with no byte gained."""
 _LATER = "Try again later"
+USER_AGENT = f"annchess/{annchess.__version__}"
+
+
+class DownloadError(InputError):
+    status: int | None = None
+    """The server's answer, if it gave one."""
 
 
 class _Retry(urllib3.Retry):
@@ -52,11 +59,11 @@ def _version(response: requests.Response) -> str | None:
 class Body(io.RawIOBase):
     """The bytes at a URL. If the connection breaks, it goes on from there where the server serves ranges."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, headers: Mapping[str, str] | None = None) -> None:
         self._url, self._position, self._session = url, 0, requests.Session()
         # Lichess refuses the default user agents. Ranges count the bytes as they are sent.
         self._session.headers.update(
-            {"User-Agent": f"annchess/{annchess.__version__}", "Accept-Encoding": "identity"}
+            {"User-Agent": USER_AGENT, "Accept-Encoding": "identity", **(headers or {})}
         )
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=_RETRY))
@@ -66,12 +73,14 @@ class Body(io.RawIOBase):
             self.close()
             busy = response.status_code in _RETRY.status_forcelist
             reason = f"the server answers {response.status_code} {response.reason}"
-            raise self._failure(reason, _LATER if busy else "Check the URL and your access to it")
+            failure = self._failure(reason, _LATER if busy else "Check the URL and your access to it")
+            failure.status = response.status_code
+            raise failure
         self.size: int | None = response.raw.length_remaining
-        self.version = _version(response)
+        self.version, self.status, self.headers = _version(response), response.status_code, response.headers
 
-    def _failure(self, reason: str, remedy: str) -> InputError:
-        return InputError(f"Cannot read {redact(self._url)}: {reason}. {remedy}.")
+    def _failure(self, reason: str, remedy: str) -> DownloadError:
+        return DownloadError(f"Cannot read {redact(self._url)}: {reason}. {remedy}.")
 
     def _get(self, headers: dict[str, Any]) -> requests.Response:
         try:
