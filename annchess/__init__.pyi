@@ -1,8 +1,17 @@
 # The public API. `__init__.py` reads this list, and imports each name on first use.
 from .analysis.accuracy import Accuracy as Accuracy
+from .analysis.coaching.preparation import Preparation as Preparation
+from .analysis.coaching.puzzle_files import PuzzleSet as PuzzleSet
+from .analysis.coaching.report import PlayerReport as PlayerReport
+from .analysis.explanation import Explanation as Explanation
 from .analysis.predictions import Predictions as Predictions
+from .analysis.remarks import explain as explain
 from .cluster.data.preprocess import Preprocessing as Preprocessing
 from .cluster.data.preprocess import preprocess as preprocess
+from .cluster.play.annotate import annotate as annotate
+from .cluster.play.coach import prepare as prepare
+from .cluster.play.coach import puzzles as puzzles
+from .cluster.play.coach import report as report
 from .cluster.play.games import Conditions as Conditions
 from .cluster.play.matches import match as match
 from .cluster.play.matches import sweep as sweep
@@ -25,6 +34,7 @@ from .errors import PositionError as PositionError
 from .errors import StoreError as StoreError
 from .errors import UsageError as UsageError
 from .evaluation.base import BoardEvaluation as BoardEvaluation
+from .interface.report.person import report_page as report_page
 from .matches.game import Clock as Clock
 from .matches.game import Opening as Opening
 from .matches.game import PlayedGame as PlayedGame

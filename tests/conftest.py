@@ -7,6 +7,7 @@ import sys
 import pytest
 from hypothesis import settings
 from release.json_keys import check_keys
+from servers import free_ports
 
 pytest_plugins = ["release.json_keys", "cluster_fixtures", "game_fixtures", "chess_sites"]
 
@@ -49,6 +50,15 @@ def pytest_sessionfinish(session):
 def private_home(tmp_path_factory):
     """No test sees or changes the people that the user has saved."""
     os.environ["ANNCHESS_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_sites():
+    """A test that does not use the `sites` fixture finds them closed."""
+    (port,) = free_ports(1)
+    os.environ.update(
+        {f"ANNCHESS_{site}_URL": f"http://127.0.0.1:{port}" for site in ("LICHESS", "CHESSCOM")}
+    )
 
 
 @pytest.fixture(scope="session")

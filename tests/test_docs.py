@@ -20,10 +20,11 @@ from annchess.interface.cli import run
 ROOT = Path(__file__).parent.parent
 # The README comes first, because later pages use its store.
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Measurements and package data take hours, or files that are not here. Nor are Gaviota, Lc0 and SLURM.
+# Measurements and package data take hours, or files that are not here. Nor are Gaviota, Lc0, SLURM
+# and the chess sites.
 # `serve` never ends, and `demo` has a test of its own. These are parsed, and not run.
 MEASUREMENTS = ("results", "model-card")
-ONLY_PARSED = re.compile(r"gaviota|lc0|SLURM|annchess/data|annchess (serve|demo)")
+ONLY_PARSED = re.compile(r"gaviota|lc0|SLURM|lichess:|chesscom:|annchess/data|annchess (serve|demo)")
 SMALLER = {
     r"(--games |games=)\d+": r"\g<1>2",
     r"--tc \S+": "--tc 0.1+0.005",
@@ -60,6 +61,8 @@ fen = "{ending}"
 fen = "{ending}"
 games = 2
 [annotate]
+judge = "stockfish:depth=1"
+[advise]
 judge = "stockfish:depth=1"
 """.format(ending="7k/6pp/8/8/8/8/6PP/7K w - - 96 60")
 

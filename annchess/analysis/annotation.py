@@ -1,18 +1,22 @@
 """Writing a review into a game, beside whatever its owner wrote there."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import chess
 import chess.pgn
 from chess.engine import PovScore
 
-from annchess.analysis.review import Verdict, score_text
+from annchess.analysis.explanation import EXPLANATION
+from annchess.analysis.judging import score_text
+from annchess.analysis.review import Verdict
 from annchess.pgn.export import pgn_text
 
 _MOVE_GLYPHS = set(range(chess.pgn.NAG_GOOD_MOVE, chess.pgn.NAG_DUBIOUS_MOVE + 1))
 _OWN_REMARK = re.compile(
-    r"\(\S+ -> \S+\) (Inaccuracy|Mistake|Blunder)\. \S+ was best; [^;]* would have found it\.", re.ASCII
+    r"\(\S+ -> \S+\) (Inaccuracy|Mistake|Blunder)\. \S+ was best; [^;]* would have found it\."
+    f"(?: {EXPLANATION.pattern})?",
+    re.ASCII,
 )
 
 
@@ -20,7 +24,8 @@ def _remark(verdict: Verdict, name: str, best: str) -> str:
     share = f"{verdict.found:.0%}" if verdict.found and verdict.found >= 0.005 else "under 1%"
     players = f"players rated {verdict.rating}" if verdict.rating else "players"
     change = f"{score_text(verdict.before)} -> {score_text(verdict.after)}"
-    return f"({change}) {name}. {best} was best; {share} of {players} would have found it."
+    why = f" {verdict.explanation.text}" if verdict.explanation else ""
+    return f"({change}) {name}. {best} was best; {share} of {players} would have found it.{why}"
 
 
 def _with_score(comments: list[str], score: PovScore) -> list[str]:
@@ -34,15 +39,18 @@ def _with_score(comments: list[str], score: PovScore) -> list[str]:
     return node.comments
 
 
-def annotate_game(game: chess.pgn.Game, verdicts: Iterable[Verdict]) -> str:
-    """Add scores, glyphs, remarks and better lines to the game, and return it as PGN.
+def annotate_game(
+    game: chess.pgn.Game, verdicts: Iterable[Verdict], sides: Collection[chess.Color] = chess.COLORS
+) -> str:
+    """Add scores, glyphs, remarks and better lines to the moves of `sides`, and return the game as PGN.
 
     The owner's tags, comments, glyphs, scores and variations stay. Only our own old remarks go.
     """
     board = game.board()
     for node, verdict in zip(list(game.mainline()), verdicts, strict=True):
-        comments = [text for old in node.comments if (text := _OWN_REMARK.sub("", old).strip())]
-        node.comments = _with_score(comments, verdict.after)
+        if board.turn in sides:
+            comments = [text for old in node.comments if (text := _OWN_REMARK.sub("", old).strip())]
+            node.comments = _with_score(comments, verdict.after)
         if verdict.error:
             best = verdict.best_line[0]
             # A move has room for one glyph in Lichess and ChessBase.

@@ -33,16 +33,20 @@ def count_players(games: Games) -> list[tuple[str, int]]:
     return _count(games.players)
 
 
-def _distinct(games: Games) -> np.ndarray:
-    """bool[n]: the last copy of each game."""
+def identities(games: Games) -> list[bytes | int]:
+    """Equal for the copies of a game."""
     # Two exports may spell a game's names and date differently, but two long games never have the same moves.
     lines = np.split(games.moves, games.offsets[1:-1])
-    keys = [
+    return [
         line.tobytes() if len(line) >= _TELLING_PLIES else own
         for line, own in zip(lines, games.hashes, strict=True)
     ]
+
+
+def _distinct(games: Games) -> np.ndarray:
+    """bool[n]: the last copy of each game."""
     distinct = np.zeros(len(games), bool)
-    distinct[list({key: game for game, key in enumerate(keys)}.values())] = True
+    distinct[list({key: game for game, key in enumerate(identities(games))}.values())] = True
     return distinct
 
 
@@ -101,14 +105,14 @@ def _meant_by(wanted: str, players: Sequence[tuple[str, int]]) -> list[str]:
     return list(spellings)
 
 
-def identify(games: Games, wanted: Sequence[str], exact: bool = False) -> list[str]:
+def identify(games: Games, wanted: Sequence[str], exact: bool = False, verb: str = "imitate") -> list[str]:
     """The names, as the games spell them, of the person asked for, or else of the obvious one.
 
-    With `exact`, a name that the games hold stands for no other spelling.
+    With `exact`, a name that the games hold stands for no other spelling. `verb` is for messages.
     """
     players = count_players(games)
     if not players:
-        raise InputError("The games have no White and Black tags, so it is unknown whose moves to imitate.")
+        raise InputError(f"The games have no White and Black tags, so it is unknown whose moves to {verb}.")
     if wanted:
         spelled = {name for name, _ in players} if exact else set()
         names = {name for one in wanted for name in ([one] if one in spelled else _meant_by(one, players))}
@@ -117,5 +121,5 @@ def identify(games: Games, wanted: Sequence[str], exact: bool = False) -> list[s
     own = sum(spellings.values())
     in_every_game = own >= len(games) and others <= _RIVAL_SHARE * len(games)
     if not in_every_game and own < max(_OBVIOUS_SHARE * len(games), _OBVIOUS_LEAD * others):
-        raise InputError(f"It is not clear whom to imitate. Name one with --player:{_listing(players)}")
+        raise InputError(f"It is not clear whom to {verb}. Name one with --player:{_listing(players)}")
     return list(spellings)

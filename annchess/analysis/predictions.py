@@ -18,6 +18,12 @@ _ENDGAME_PIECES = 6
 """Of both sides together, without kings and pawns."""
 
 
+def phases_of(rows: np.ndarray) -> np.ndarray:
+    """int64[n]: an index into PHASES for each of n positions."""
+    pieces = np.bitwise_count(rows[:, 1:5].view(np.uint64)).sum(axis=1)
+    return np.where(pieces <= _ENDGAME_PIECES, 2, rows[:, FIELDS - 1] >= _OPENING_PLIES)
+
+
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """n positions, with the player's first k choices in each. A number that is unknown is NaN."""
@@ -101,8 +107,7 @@ class Predictions:
     @property
     def phase(self) -> np.ndarray:
         """int64[n]: an index into PHASES."""
-        pieces = np.bitwise_count(self.rows[:, 1:5].view(np.uint64)).sum(axis=1)
-        return np.where(pieces <= _ENDGAME_PIECES, 2, self.rows[:, FIELDS - 1] >= _OPENING_PLIES)
+        return phases_of(self.rows)
 
     @property
     def piece(self) -> np.ndarray:

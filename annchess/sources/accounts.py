@@ -7,7 +7,7 @@ import os
 import re
 import time
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, TYPE_CHECKING
 
 from annchess.errors import InputError, UsageError
@@ -42,6 +42,8 @@ class Account(GameSource):
         self.name = f"{self.scheme}:{self.user}"
         self.exhausted = False
         """Whether asking for more games would bring none."""
+        self.warning: str | None = None
+        """Why the games may be out of date."""
         self._updated = False
 
     @property
@@ -96,9 +98,10 @@ class Account(GameSource):
             except InputError as error:
                 if not len(kept):
                     raise self._explained(error) from error
-                log.warning(
-                    "%s Using the %s kept earlier.", self._explained(error), counted(len(kept), "game")
+                self.warning = (
+                    f"{self._explained(error)} Using the {counted(len(kept), 'game')} kept earlier."
                 )
+                log.warning("%s", self.warning)
                 self.exhausted = True
         if not len(kept):
             raise InputError(f"The {self.title} account {self.user} has no finished games.")
@@ -111,8 +114,16 @@ class Account(GameSource):
 
     def open(self) -> IO[bytes]:
         if not self._updated:
-            for _ in self.updating():
-                pass
+            download_newest([self], None)
         kept = Downloads(self.scheme, self.user)
         self.size = kept.size()
         return kept.open()
+
+
+def download_newest(
+    sources: Iterable[GameSource], most: int | None, progress: Callable[[str, int], None] = lambda *_: None
+) -> None:
+    """Spare the accounts among the sources all but their newest games. `progress` gets a name and a count."""
+    for source in sources:
+        for games in source.updating(most) if isinstance(source, Account) else ():
+            progress(source.name, games)

@@ -6,10 +6,16 @@ from dataclasses import asdict, replace
 import chess
 import click
 
+from annchess.analysis.peers import unrated_context
+from annchess.analysis.remarks import Remarks, remarks_on, tempting_moves
+from annchess.analysis.review import default_judge
 from annchess.endings import ending_of
 from annchess.fen import parse_fen
+from annchess.interface.options.coaching import judge_option
 from annchess.interface.options.common import emit, result_options, seed_option, table
-from annchess.notation import parse_moves
+from annchess.interface.report.explanations import GLYPHS, described
+from annchess.model.library import load_model
+from annchess.notation import parse_move, parse_moves
 from annchess.players.advice import Advice, MoveAdvice, advice_of
 from annchess.players.advisor import Advisor
 from annchess.players.base import Limit, Player
@@ -24,7 +30,7 @@ def _cell(move: MoveAdvice, name: str) -> str:
     return "" if (value := getattr(move, name)) is None else format(value, _COLUMNS[name])
 
 
-def _table(advice: Advice, board: chess.Board) -> list[str]:
+def _table(advice: Advice, board: chess.Board, remarks: Remarks | None) -> list[str]:
     heading = f"{chess.COLOR_NAMES[board.turn].title()} to move"
     if advice.wdl:
         heading += ": win {:.0%}, draw {:.0%}, loss {:.0%}".format(*advice.wdl)
@@ -33,7 +39,10 @@ def _table(advice: Advice, board: chess.Board) -> list[str]:
     if advice.think_seconds is not None:
         heading += f". Expected think time: {advice.think_seconds:.1f} s"
     columns = [name for name in _COLUMNS if any(getattr(move, name) is not None for move in advice.moves)]
-    rows = [[move.san, *(_cell(move, name) for name in columns)] for move in advice.moves]
+    glyphs = {one.move: GLYPHS[one.error] for one in remarks.explanations} if remarks else {}
+    rows = [
+        [row.san + glyphs.get(row.move, ""), *(_cell(row, name) for name in columns)] for row in advice.moves
+    ]
     return [f"{heading}.", table([["move", *columns], *rows])]
 
 
@@ -46,6 +55,26 @@ def _advice(player: Player, board: chess.Board, top: int | None, clock: float | 
     return advice_of(player, board, top)
 
 
+def _remarks(player: Player, board: chess.Board, moves: list[chess.Move], judge: str | None) -> Remarks:
+    model = player.model if isinstance(player, Advisor) else load_model()
+    context = player.context if isinstance(player, Advisor) else unrated_context(model)
+    with build_player(judge or default_judge()) as judging:
+        return remarks_on(board, moves, judging.choose, model, context)
+
+
+def _remark_lines(remarks: Remarks, advice: Advice, board: chess.Board, asked: list[chess.Move]) -> list[str]:
+    best, faulty = remarks.best.moves[0], [one.move for one in remarks.explanations]
+    lines = [f"{one.error.title()}: {one.text}" for one in remarks.explanations]
+    lines += [
+        f"The search finds nothing wrong with {board.san(move)}." for move in asked if move not in faulty
+    ]
+    if best != advice.moves[0].move:
+        likely = " The table leans on what people play, which may be less good."
+        preferred = f"A deeper search prefers {board.san(best)} ({remarks.verdict()})."
+        lines.insert(0, preferred + likely * (advice.moves[0].probability is not None))
+    return lines
+
+
 @click.command("advise")
 @click.argument("spec", default="advisor")
 @click.option("--fen", metavar="FEN", help="The position.  [default: the start of a game]")
@@ -56,12 +85,28 @@ def _advice(player: Player, board: chess.Board, top: int | None, clock: float | 
 @click.option(
     "--clock", type=click.FloatRange(min=0), metavar="SECONDS", help="The time left to the side to move."
 )
+@click.option(
+    "--why", "doubted", multiple=True, metavar="MOVE", help="Also say what is wrong with this move."
+)
+@click.option(
+    "--explain/--no-explain", default=True, help="Have the judge check the first and likeliest moves."
+)
+@judge_option
 @seed_option
 @result_options
 def command(
-    spec: str, fen: str | None, moves: str, top: int | None, clock: float | None, seed: int, as_json: bool
+    spec: str,
+    fen: str | None,
+    moves: str,
+    top: int | None,
+    clock: float | None,
+    doubted: tuple[str, ...],
+    explain: bool,
+    judge: str | None,
+    seed: int,
+    as_json: bool,
 ) -> None:
-    """Rank the legal moves of a position as SPEC does, by default the advisor.
+    """Rank the legal moves of a position as SPEC does, by default the advisor, and say which are errors.
 
     Give the moves rather than a FEN where you can: the networks see the last moves, and the evaluation
     sees repetitions.
@@ -69,9 +114,12 @@ def command(
     board = chess.Board() if fen is None else parse_fen(fen)
     for move in parse_moves(board.copy(), moves):
         board.push(move)
+    asked, remarks = [parse_move(board, text) for text in doubted], None
     with build_player(spec) as player:
         player.new_game(seed)
         advice = _advice(player, board, top, clock)
+        if advice.moves and (explain or asked):
+            remarks = _remarks(player, board, asked + tempting_moves(advice.moves) * explain, judge)
     ending = ending_of(board)
     result = {
         "fen": board.fen(),
@@ -80,6 +128,9 @@ def command(
         "think_seconds": advice.think_seconds,
         "ending": ending.reason if ending else None,
         "moves": [asdict(move) | {"move": move.move.uci()} for move in advice.moves],
+        **(described(remarks, board) if remarks else {"best": None, "explanations": []}),
     }
     lines = [f"The game is over: {ending.result}, {ending.reason}."] if ending else []
-    emit(as_json, result, "\n".join(lines + (_table(advice, board) if advice.moves else [])))
+    lines += _table(advice, board, remarks) if advice.moves else []
+    lines += _remark_lines(remarks, advice, board, asked) if remarks else []
+    emit(as_json, result, "\n".join(lines))

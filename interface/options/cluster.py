@@ -24,7 +24,7 @@ _flags = stack(
         type=click.IntRange(min=1),
         metavar="N",
         help="Worker processes to start on this machine.  "
-        "[default: one for each core; none for accuracy, suite and annotate]",
+        "[default: one for each core; none for accuracy, suite, annotate, report and puzzles]",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Use this Dask scheduler's workers instead."),
     click.option("--scheduler-file", metavar="FILE", help="Take the scheduler's address from this file."),

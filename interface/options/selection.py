@@ -84,4 +84,8 @@ def selection_options_without(*fields: str) -> Decorator:
     return decorate
 
 
+def selection_options_only(*fields: str) -> Decorator:
+    return selection_options_without(*_OPTIONS.keys() - {*fields})
+
+
 selection_options = selection_options_without()

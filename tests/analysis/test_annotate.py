@@ -10,7 +10,8 @@ from chess.engine import Cp, Mate, MateGiven
 from small_model import opinionated_model
 
 from annchess.analysis.annotation import annotate_game
-from annchess.analysis.review import Error, _contexts, classify, review_game, winning_chance
+from annchess.analysis.judging import Error, classify, winning_chance
+from annchess.analysis.review import contexts_in, review_game
 from annchess.features.context import Context
 from annchess.games import Site, Speed
 from annchess.interface.cli import run
@@ -113,6 +114,17 @@ def test_the_owners_notes_stay_beside_the_verdicts(annotate, tmp_path):
     assert annotate(text, "--judge", QUICK)[1] == text
 
 
+def test_only_one_persons_moves_are_marked_and_explained(annotate):
+    fools = '[White "Åsa"]\n\n1. f3 e5 2. g4 Qh4# 0-1\n'
+    result, text = annotate(f"{SHORT}\n{GAME}\n{fools}", "--judge", QUICK, "--player", "asa")
+    file = io.StringIO(text)
+    others, won, lost = (list(chess.pgn.read_game(file).mainline()) for _ in range(3))
+    assert (result["games"], result["blunders"]) == (3, 1)
+    assert not any(node.comments for node in others + lost[1::2])
+    assert (won[5].nags, won[5].comments, len(won[4].variations)) == (set(), ["Oops."], 1)
+    assert "would have found it. g4 allows mate in 1: Qh4#." in lost[2].comments[0]
+
+
 def test_the_share_who_find_it_is_the_models_at_that_rating(annotate, capsys):
     _, nodes = mainline(annotate(GAME, "--judge", QUICK, "--elo", "2000")[1])
     spec = "advisor:elo=2000,scale=lichess,speed=unknown"
@@ -153,6 +165,7 @@ def test_workers_write_the_same_file_and_bad_games_are_counted(annotate, schedul
         (GAME, ["--out", "in.pgn"], 2, "also an input"),
         (GAME, ["--out", "old.pgn", "--judge", "random"], 2, "gives no score"),
         (GAME, ["--out", "old.pgn", "--judge", QUICK, "--model", "nobody"], 1, "no model"),
+        (GAME, ["--out", "old.pgn", "--player", "Carol"], 1, "No game has the player 'Carol'"),
         ("Not chess.", ["--out", "old.pgn"], 1, "No usable games"),
     ],
 )
@@ -179,13 +192,13 @@ def test_a_failure_loses_nothing(tmp_path, monkeypatch, capsys, text, flags, sta
 )
 def test_a_game_without_ratings_is_compared_with_club_players(about, mover):
     model = opinionated_model(about=about, elo=2450)
-    assert list(_contexts(mainline(SHORT)[0], model, None).values()) == [mover, mover]
+    assert list(contexts_in(mainline(SHORT)[0], model, None).values()) == [mover, mover]
 
 
 def test_the_work_grows_as_the_game_does():
     model = opinionated_model()
 
-    def judge(board):
+    def judge(board, _limit):
         """Every move but its own is a blunder. It reads the history, as real players do."""
         assert len([move for move in board.move_stack if move]) >= min(board.ply(), 100)
         move = next(iter(board.generate_legal_moves(board.pawns)))

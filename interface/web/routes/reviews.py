@@ -2,9 +2,9 @@
 
 import functools
 import itertools
-import json
 import secrets
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
+from typing import Literal
 
 import chess
 import chess.pgn
@@ -13,10 +13,9 @@ from pydantic import Field
 from starlette.responses import StreamingResponse
 
 from annchess.analysis.annotation import annotate_game
-from annchess.analysis.review import Verdict, contexts_in, review_game, score_text, winning_chance
-from annchess.errors import AnnchessError
+from annchess.analysis.judging import score_text
+from annchess.analysis.review import Verdict, contexts_in, review_game
 from annchess.interface.web import limits
-from annchess.interface.web.failures import Stopping, reason_of
 from annchess.interface.web.positions import Body, Json, describe_move, describe_position
 from annchess.interface.web.services import Services, Shared
 from annchess.interface.web.trees import describe_game
@@ -33,6 +32,8 @@ _PROBLEMS_SHOWN = 5
 class Review(Body):
     pgn: str
     elo: int | None = Field(default=None, ge=1, le=9999)
+    side: Literal["white", "black"] | None = None
+    """Whose moves alone to mark."""
 
 
 def _tag(game: chess.pgn.Game, name: str) -> str:
@@ -85,33 +86,30 @@ def _movers(game: chess.pgn.Game, model: Model, elo: int | None) -> Json:
 def _described(verdict: Verdict, board: chess.Board) -> Json:
     best = verdict.best_line[0]
     return {
-        "chance_before": winning_chance(verdict.before.white()),
-        "chance": winning_chance(verdict.after.white()),
+        "chance_before": verdict.chances[0],
+        "chance": verdict.chances[1],
         "score": score_text(verdict.after).replace("-", "−"),
         "best": {"uci": best.uci(), "san": board.san(best)},
         "error": verdict.error.name.lower() if verdict.error else None,
         "found": verdict.found,
         "rating": verdict.rating,
+        "why": verdict.explanation.text if verdict.explanation else None,
     }
 
 
 def _messages(review: Review, services: Services) -> Iterator[Json]:
-    try:
-        game, model = first_game(review.pgn), load_model()
-        moves = list(game.mainline_moves())
-        yield {"game": _outline(game), "movers": _movers(game, model, review.elo)}
-        judge = functools.partial(services.pool.choose, services.roster.judge, secrets.token_hex(8))
-        board, verdicts = game.board(), []
-        for index, verdict in enumerate(review_game(game, judge, model, review.elo)):
-            verdicts.append(verdict)
-            yield {"index": index, "verdict": _described(verdict, board)}
-            board.push(moves[index])
-        annotated = annotate_game(game, verdicts)
-        yield {"annotated": annotated, **describe_game(game)}
-    except Stopping:
-        return
-    except AnnchessError as error:
-        yield {"error": reason_of(error)}
+    game, model = first_game(review.pgn), load_model()
+    moves = list(game.mainline_moves())
+    yield {"game": _outline(game), "movers": _movers(game, model, review.elo)}
+    judge = functools.partial(services.pool.choose, services.roster.judge, secrets.token_hex(8))
+    board, verdicts = game.board(), []
+    sides = [review.side == "white"] if review.side else chess.COLORS
+    for index, verdict in enumerate(review_game(game, judge, model, review.elo, sides)):
+        verdicts.append(verdict)
+        yield {"index": index, "verdict": _described(verdict, board)}
+        board.push(moves[index])
+    annotated = annotate_game(game, verdicts, sides)
+    yield {"annotated": annotated, **describe_game(game)}
 
 
 @router.post("/games")
@@ -133,10 +131,4 @@ async def games(request: Request, services: Shared) -> Json:
 @router.post("/review")
 async def review(review: Review, services: Shared) -> StreamingResponse:
     """One JSON object a line: the game, a verdict for each move, then the annotated PGN."""
-
-    async def lines() -> AsyncIterator[str]:
-        messages = _messages(review, services)
-        while message := await services.slowly(next, messages, None):
-            yield json.dumps(message) + "\n"
-
-    return StreamingResponse(lines(), media_type="application/x-ndjson")
+    return services.streamed(_messages(review, services))

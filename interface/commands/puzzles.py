@@ -1,0 +1,76 @@
+"""`annchess puzzles`: puzzles from a person's own mistakes."""
+
+from pathlib import Path
+
+import click
+
+from annchess.cluster.play.coach import PUZZLE_GAMES, puzzles
+from annchess.cluster.runtime.settings import ClusterSettings
+from annchess.errors import UsageError
+from annchess.files import is_stream, write_output
+from annchess.interface.options.cluster import cluster_options
+from annchess.interface.options.coaching import judge_option, model_option, person_options
+from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.outputs import OUTPUT
+from annchess.interface.report.puzzles import puzzle_json
+from annchess.pgn import Selection
+from annchess.text import counted
+
+
+def _is_csv(out: Path) -> bool:
+    ending = Path(out.name.lower().removesuffix(".zst")).suffix
+    if ending not in (".pgn", ".csv") and not is_stream(out):
+        raise UsageError(f"The ending of --out picks the format, so {out.name} must end in .pgn or .csv.")
+    return ending == ".csv"
+
+
+@click.command()
+@person_options(PUZZLE_GAMES)
+@click.option(
+    "--out", required=True, type=OUTPUT, help="Where to write them: a .pgn, or a .csv like Lichess's."
+)
+@judge_option
+@model_option
+@seed_option
+@cluster_options
+@result_options
+def command(
+    sources: tuple[str, ...],
+    players: tuple[str, ...],
+    max_games: int,
+    selection: Selection,
+    out: Path,
+    judge: str | None,
+    model: str | None,
+    seed: int,
+    cluster_settings: ClusterSettings,
+    as_json: bool,
+) -> None:
+    """Make rated puzzles from the positions where a person missed the one clearly best move.
+
+    PGN may also be lichess:NAME or chesscom:NAME. `annchess serve` sets them on a board, under Coach.
+    """
+    as_csv = _is_csv(out)
+    found = puzzles(
+        sources,
+        players,
+        selection=selection,
+        max_games=max_games,
+        judge=judge,
+        model=model,
+        seed=seed,
+        cluster=cluster_settings,
+    )
+    searched, ratings = (
+        f"{counted(found.games, 'game')} of {found.name}",
+        [one.rating for one in found.puzzles],
+    )
+    if ratings or not out.is_file():
+        write_output(out, found.csv() if as_csv else found.pgn())
+    if ratings:
+        text = f"Wrote {counted(len(ratings), 'puzzle')} from {searched} to {out}"
+        text += f", rated {min(ratings)} to {max(ratings)}."
+    else:
+        text = f"In {searched}, no mistake has one clearly best move. Give more games."
+    result = {"name": found.name, "games": found.games, "puzzles": list(map(puzzle_json, found.puzzles))}
+    emit(as_json, result | {"out": str(out)}, text)

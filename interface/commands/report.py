@@ -1,0 +1,57 @@
+"""`annchess report`: one person's strengths and weaknesses."""
+
+from pathlib import Path
+
+import click
+
+from annchess.cluster.play.coach import REPORT_GAMES, report
+from annchess.cluster.runtime.settings import ClusterSettings
+from annchess.files import write_output
+from annchess.interface.options.cluster import cluster_options
+from annchess.interface.options.coaching import judge_option, model_option, person_options
+from annchess.interface.options.common import emit, result_options, seed_option
+from annchess.interface.options.outputs import OUTPUT
+from annchess.interface.report.person import report_json, report_lines, report_page
+from annchess.pgn import Selection
+
+
+@click.command()
+@person_options(REPORT_GAMES)
+@click.option("--out", type=OUTPUT, metavar="FILE.html", help="Write the whole report as one page.")
+@judge_option
+@model_option
+@seed_option
+@cluster_options
+@result_options
+def command(
+    sources: tuple[str, ...],
+    players: tuple[str, ...],
+    max_games: int,
+    selection: Selection,
+    out: Path | None,
+    judge: str | None,
+    model: str | None,
+    seed: int,
+    cluster_settings: ClusterSettings,
+    as_json: bool,
+) -> None:
+    """Compare a person's moves with those of their peers, and say what to work on.
+
+    PGN may also be lichess:NAME or chesscom:NAME.
+    """
+    found = report(
+        sources,
+        players,
+        selection=selection,
+        max_games=max_games,
+        judge=judge,
+        model=model,
+        seed=seed,
+        cluster=cluster_settings,
+    )
+    if out:
+        write_output(out, report_page(found))
+    last = (
+        f"The tables and the games are in {out}" if out else "--out FILE.html adds the tables and the games."
+    )
+    emit(as_json, report_json(found) | {"out": out and str(out)}, "\n".join([*report_lines(found), last]))

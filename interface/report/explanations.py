@@ -1,0 +1,28 @@
+"""A judge's remarks as JSON, for `advise` and the board."""
+
+from typing import Any
+
+import chess
+
+from annchess.analysis.explanation import Explanation
+from annchess.analysis.remarks import Remarks
+
+GLYPHS = {"inaccuracy": "?!", "mistake": "?", "blunder": "??"}
+
+
+def explanation_json(explanation: Explanation) -> dict[str, Any]:
+    moves = {"move": explanation.move.uci(), "best": explanation.best.uci()}
+    return vars(explanation) | moves | {"line": [move.uci() for move in explanation.line]}
+
+
+def described(remarks: Remarks, board: chess.Board) -> dict[str, Any]:
+    move, score = remarks.best.moves[0], remarks.best.score
+    return {
+        "best": {
+            "move": move.uci(),
+            "san": board.san(move),
+            "centipawns": score.score(),
+            "mate": score.mate(),
+        },
+        "explanations": list(map(explanation_json, remarks.explanations)),
+    }
