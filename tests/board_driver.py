@@ -45,6 +45,10 @@ _QUIET_FIREFOX = {
     "toolkit.telemetry.enabled": False,
     "ui.prefersReducedMotion": 1,
 }
+AXE = Path(__file__).parents[1] / ".tools/node_modules/axe-core/axe.min.js"
+SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
+    .filter(({ impact }) => ["serious", "critical"].includes(impact))
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id} ${node.target} ${node.failureSummary}`))"""
 _DRAWN = """() => {
     const centre = (element) => {
         const { x, y, width } = element.getBoundingClientRect();
@@ -309,7 +313,7 @@ class Tab:
 
         def arrived():
             self.page.evaluate("0")  # lets the driver handle the browser's events
-            whole = [file for file in folder.iterdir() if file.suffix in ("", ".pgn")]
+            whole = [file for file in folder.iterdir() if file.suffix in ("", ".pgn", ".html")]
             return whole and whole[0].read_text(encoding="utf-8")
 
         return until(arrived, "the download", PATIENCE_MS / 1000)

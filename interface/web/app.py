@@ -12,7 +12,7 @@ from starlette.staticfiles import StaticFiles
 
 from annchess.interface.web.failures import HANDLERS
 from annchess.interface.web.guard import Guard
-from annchess.interface.web.routes import advice, games, partners, records, reviews
+from annchess.interface.web.routes import accounts, advice, coach, games, partners, puzzles, records, reviews
 from annchess.interface.web.services import Services
 
 _PAGE = Path(__file__).parent / "page"
@@ -38,7 +38,7 @@ def create_app(services: Services, host: str) -> FastAPI:
     app = FastAPI(openapi_url=None, exception_handlers=HANDLERS)
     app.state.services = services
     app.add_middleware(Guard, host=host)
-    for routes in (games, records, advice, reviews, partners):
+    for routes in (games, records, advice, reviews, partners, accounts, coach, puzzles):
         app.include_router(routes.router, prefix="/api")
     app.add_api_route("/pieces/{name}", _piece)
     app.mount("/", StaticFiles(directory=_PAGE, html=True))

@@ -1,5 +1,6 @@
 """Runs analyses in child processes, so that the server never loads TensorFlow and can cancel them."""
 
+import logging.handlers
 import multiprocessing
 import secrets
 import signal
@@ -15,15 +16,18 @@ from annchess.sources.inputs import Sources
 Progress = Callable[[str, float], None]
 Analysis = Callable[[Sources, Progress], Any]
 """Picklable. From games, and a callback for its stage and the share done, to a frozen dataclass."""
+_MOST_WARNINGS = 1000
 _ADVICE = "`annchess doctor` checks that TensorFlow loads."
 
 
 def _run(analysis: Analysis, games: Sources, news: Connection) -> None:
     # Ctrl-C reaches the whole process group, and it is the server that ends this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.getLogger("annchess").addHandler(warnings := logging.handlers.BufferingHandler(_MOST_WARNINGS))
     try:
         record = analysis(games, lambda stage, share: news.send({"stage": stage, "share": share}))
-        news.send({"state": "done", **vars(record)})
+        said = [reason_of(UsageError(each.getMessage())) for each in warnings.buffer]
+        news.send({"state": "done", "warnings": said, **vars(record)})
     except BrokenPipeError:
         pass  # The server is gone.
     except Exception as error:
@@ -31,7 +35,7 @@ def _run(analysis: Analysis, games: Sources, news: Connection) -> None:
 
 
 class Job:
-    """`status` has a `state`: running, failed, cancelled, or done and then the record's fields too."""
+    """`status` has a `state`: running, failed, cancelled, or done with `warnings` and the record's fields."""
 
     def __init__(self, analysis: Analysis, games: Sources, **labels: str) -> None:
         self.id = secrets.token_hex(8)

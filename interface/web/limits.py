@@ -11,6 +11,8 @@ REQUEST_MEGABYTES = 1
 """Any other request."""
 PARTNER_FILES = 300
 """Chess.com exports a file a month."""
+ACCOUNT_GAMES = 1000
+"""Downloaded for a partner or for a list to choose from. Lichess takes 50 seconds to send them."""
 UPLOADS_MEGABYTES = 1000
 """Of memory, for all the files that wait to become partners; the oldest makes way."""
 THINKING_SECONDS = 10.0

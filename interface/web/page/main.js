@@ -10,16 +10,19 @@ import { listenForShortcuts, showShortcuts } from "./shortcuts.js";
 import { preferences } from "./storage.js";
 import { forgetMessage, report } from "./toast.js";
 import { AnalyseView } from "./views/analyse.js";
+import { CoachView } from "./views/coach.js";
 import { GamesView } from "./views/games.js";
 import { PartnersView } from "./views/partners.js";
 import { PlayView } from "./views/play.js";
+import { PrepareView } from "./views/prepare.js";
+import { PuzzlesView } from "./views/puzzles.js";
 import { ReviewView } from "./views/review.js";
 import { SetupView } from "./views/setup.js";
 import { WatchView } from "./views/watch.js";
 import { capital, iconButton } from "./widgets.js";
 
 // A view has a `layout` and `parts` to show, `keys`, open(wish), close(), resume() for when the server is back
-// or its players have changed, and drop(files) if it takes files.
+// or its players have changed, and drop(files) if it takes files. One with no link of its own is `under` another.
 const VIEWS = {
   play: PlayView,
   analyse: AnalyseView,
@@ -28,6 +31,9 @@ const VIEWS = {
   review: ReviewView,
   games: GamesView,
   partners: PartnersView,
+  coach: CoachView,
+  prepare: PrepareView,
+  puzzles: PuzzlesView,
 };
 const root = document.documentElement;
 const main = document.getElementById("view");
@@ -53,7 +59,7 @@ function go(name, wish) {
   current = views.get(name);
   document.title = `${capital(name)} · annchess`;
   for (const link of document.querySelectorAll("nav a")) {
-    if (link.hash === `#${name}`) link.setAttribute("aria-current", "page");
+    if (link.hash === `#${current.under ?? name}`) link.setAttribute("aria-current", "page");
     else link.removeAttribute("aria-current");
   }
   // Parts must be on the page before they can scroll, and opening may change which parts there are.
@@ -94,6 +100,8 @@ function start() {
   };
   addEventListener("hashchange", reopen);
   addEventListener("players", resume);
+  // Another tab may note a partner's new name only after this one has heard that the old one is gone.
+  addEventListener("storage", ({ key }) => key?.endsWith(".renamed") && resume());
   addEventListener("resume", () => {
     forgetMessage();
     archive.catchUp();

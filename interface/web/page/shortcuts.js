@@ -38,6 +38,7 @@ const LIST = {
     [["n"], "New game"],
   ],
   Review: [[["n"], "Next error"]],
+  Puzzles: [[["n"], "Next puzzle"]],
 };
 
 export function showShortcuts() {

@@ -182,9 +182,11 @@ export class ShortList {
   }
 }
 
-export function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/x-chess-pgn" }));
-  h("a", { href, download: `${name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 80)}.pgn` }).click();
+const TYPES = { pgn: "application/x-chess-pgn", html: "text/html" };
+
+export function download(name, text, ending = "pgn") {
+  const href = URL.createObjectURL(new Blob([text], { type: TYPES[ending] }));
+  h("a", { href, download: `${name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 80)}.${ending}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 

@@ -1,6 +1,7 @@
 """The ranked moves of a position, and how they change with the mover's rating."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
@@ -9,7 +10,9 @@ import numpy as np
 from fastapi import APIRouter
 from pydantic import Field
 
+from annchess.analysis.remarks import remarks_on, tempting_moves
 from annchess.errors import UsageError
+from annchess.interface.report.explanations import described, explanation_json
 from annchess.interface.web.positions import Json, Position, Word
 from annchess.interface.web.services import Services, Shared
 from annchess.kernel.convert import decode, line_of
@@ -32,6 +35,11 @@ class AdviceQuery(Position):
     elo: int | None = Field(default=None, ge=1, le=9999)
     scale: Word | None = None
     speed: Literal["unknown", "bullet", "blitz", "rapid", "classical", "correspondence"] | None = None
+
+
+class RemarksQuery(AdviceQuery):
+    last: bool = False
+    """Whether to judge the last move too."""
 
 
 def _trained_ratings(model: Model) -> dict[str, tuple[int, int]]:
@@ -79,6 +87,29 @@ def advice(query: AdviceQuery, services: Shared) -> Json:
         "scales": list(trained),
         "elo_range": trained.get(play.scale),
     }
+
+
+def _remarks(query: RemarksQuery, services: Services) -> Json:
+    board = query.board()
+    found: Json = {"best": None, "explanations": [], "last": None}
+    with _adviser(services, query) as adviser:
+        moves, peers = tempting_moves(adviser.advise(board).moves), (adviser.model, adviser.context)
+    judge = functools.partial(services.pool.choose, services.roster.judge, "")
+    if moves:
+        remarks = remarks_on(board, moves, judge, *peers)
+        found |= described(remarks, board) | {"verdict": remarks.verdict()}
+    if query.last and board.move_stack:
+        last = board.pop()
+        found["last"] = next(
+            map(explanation_json, remarks_on(board, [last], judge, *peers).explanations), None
+        )
+    return found
+
+
+@router.post("/remarks")
+async def remarks(query: RemarksQuery, services: Shared) -> Json:
+    """The judge's best move, and what is wrong with the advice's first and likeliest moves."""
+    return await services.slowly(_remarks, query, services)
 
 
 @router.post("/ratings")

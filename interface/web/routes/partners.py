@@ -12,10 +12,12 @@ from annchess.interface.web import limits, partners
 from annchess.interface.web.jobs import Progress
 from annchess.interface.web.positions import Body, Json, Word
 from annchess.interface.web.roster import partner_id
+from annchess.interface.web.routes.accounts import GamesNamed
 from annchess.interface.web.services import Shared
 from annchess.model.library import person_path
 from annchess.pgn.limits import MAX_TAG_BYTES
-from annchess.sources.inputs import Sources
+from annchess.sources.accounts import download_newest
+from annchess.sources.inputs import Sources, find_sources
 
 router = APIRouter()
 
@@ -40,7 +42,8 @@ class Plan(Files):
     name: Name = ""
 
 
-class PartnerRequest(Plan):
+class PartnerRequest(GamesNamed):
+    players: list[TagValue] = Field(min_length=1, max_length=_MOST_NAMES)
     name: Name
     replace: bool = False
     exact: bool = False
@@ -61,6 +64,8 @@ class Partner:
 def _make_partner(asked: PartnerRequest, games: Sources, progress: Progress) -> Partner:
     from annchess.pipeline.imitation.imitate import imitate
 
+    most, games = limits.ACCOUNT_GAMES, find_sources(games)
+    download_newest(games, most, lambda name, count: progress(f"Downloading {name}", min(count / most, 1)))
     made = imitate(games, asked.players, exact=asked.exact, progress=progress)
     if not asked.replace:
         partners.require_free(asked.name)  # It may have been taken meanwhile.
@@ -103,9 +108,8 @@ def imitate(asked: PartnerRequest, services: Shared) -> Json:
     player = partner_id(person_path(asked.name).stem)
     if not asked.replace:
         partners.require_free(asked.name)
-    files = [services.uploads.find(id).content for id in asked.uploads]
     return services.imitations.start(
-        partial(_make_partner, asked), files, name=asked.name, player=player
+        partial(_make_partner, asked), asked.sources(services), name=asked.name, player=player
     ).status
 
 

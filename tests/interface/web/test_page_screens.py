@@ -4,15 +4,13 @@ ANNCHESS_SCREENSHOTS names a folder to get a picture of each.
 """
 
 import os
-from pathlib import Path
 
 import pytest
-from board_driver import DESKTOP, SIDEWAYS, THOROUGH, UPRIGHT
+from board_driver import AXE, DESKTOP, SERIOUS, SIDEWAYS, THOROUGH, UPRIGHT
 from playwright.sync_api import expect
 
 from annchess.model.library import load_model, person_path
 
-AXE = Path(__file__).parents[3] / ".tools/node_modules/axe-core/axe.min.js"
 GAME = """[Event "Club night"]
 [White "Ann Archer"]
 [Black "Bob Baker"]
@@ -23,9 +21,6 @@ GAME = """[Event "Club night"]
 1. e4 e5 ( 1... c5 2. Nf3 { The open Sicilian. } ( 2. c3 d5 ) 2... d6 3. d4 ( 3. Bb5+ ) ( 3. c3 ) )
 2. Bc4 { Aiming at f7. } Nc6 3. Qh5 Nf6 4. Qxf7# 1-0
 """
-_SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
-    .filter(({ impact }) => ["serious", "critical"].includes(impact))
-    .flatMap(({ id, nodes }) => nodes.map((node) => `${id} ${node.target} ${node.failureSummary}`))"""
 _OUT_OF_REACH = """(selector) => [...document.querySelectorAll(selector)].filter((element) => {
     const { left, top, right, bottom, width } = element.getBoundingClientRect();
     const seen = ([x, y]) => element.contains(document.elementFromPoint(x, y));
@@ -133,7 +128,7 @@ def test_every_screen_fits_and_is_accessible(open_tab, board, size):
             places.add(str(tab.board.bounding_box()))
         for theme in themes:
             page.evaluate("(theme) => (document.documentElement.dataset.theme = theme)", theme)
-            problems += page.evaluate(_SERIOUS)
+            problems += page.evaluate(SERIOUS)
             if pictures:
                 page.screenshot(path=f"{pictures}/{size[0]}-{theme}-{name}.png", caret="initial")
         found += [f"{name}: {problem}" for problem in problems]

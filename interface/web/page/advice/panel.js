@@ -7,6 +7,7 @@ import { preferences, tab } from "../storage.js";
 import { report } from "../toast.js";
 import { offerPlayers, segments } from "../widgets.js";
 import { ratingChart } from "./chart.js";
+import { Remarks } from "./remarks.js";
 import { bestArrows, networkShapes, tableHead, tableRows } from "./table.js";
 
 const BEST_ROWS = 8;
@@ -81,6 +82,7 @@ export class AdvicePanel {
     );
     this.rating = slider("Rating", { step: 50 }, (elo) => this.#change({ elo }), [this.scale, this.speed]);
     this.rows = h("tbody");
+    this.remarks = new Remarks(this.rows);
     this.chart = h("div.chart");
     this.byRating = h("section", h("h3", "Likely moves by rating"), this.chart);
     this.body = h(
@@ -91,6 +93,7 @@ export class AdvicePanel {
         { tabindex: 0, role: "group", "aria-label": "Ranked moves" },
         h("table", tableHead(), this.rows),
       ),
+      this.remarks.element,
       h("section", this.weight.element, this.rating.element),
       this.byRating,
     );
@@ -111,10 +114,17 @@ export class AdvicePanel {
     this.#position = { request, key, fen, arrows, mover };
     if (mover && mover.game !== this.#inGame.game) this.#inGame = { game: mover.game, settings: {} };
     if (key !== before?.key) {
+      this.remarks.clear();
       this.#drawChart();
       this.#fetch();
     }
     if (key !== before?.key || arrows !== before.arrows) this.#drawShapes();
+  }
+
+  hide() {
+    this.#position = {};
+    this.remarks.clear();
+    this.#drawShapes();
   }
 
   async best() {
@@ -149,7 +159,7 @@ export class AdvicePanel {
   #fetch = coalesced(async () => {
     this.body.hidden = !this.toggle.checked;
     this.off.hidden = this.toggle.checked;
-    if (!this.toggle.checked) return;
+    if (!this.toggle.checked || !this.#position.request) return;
     const { key, fen } = this.#position;
     const chartKey = JSON.stringify(this.#chartQuery);
     try {
@@ -158,6 +168,8 @@ export class AdvicePanel {
       this.#advice = { ...advice, key, chartKey };
       this.#draw();
       this.rows.dataset.fen = fen;
+      // A review has its own verdict on the last move.
+      this.remarks.ask({ ...this.#query, last: !this.#position.mover }, advice.moves);
       // The chart costs a dozen rankings, so it waits until the user has stopped stepping through moves.
       clearTimeout(this.#chartTimer);
       if (advice.elo_range) this.#chartTimer = setTimeout(this.#fetchCurves, CHART_DELAY_MS);

@@ -32,6 +32,7 @@ export function tableRows(moves, play, preview) {
     return h(
       "tr",
       {
+        "data-uci": move,
         onclick: () => play(move),
         onpointerenter: enter,
         onpointerleave: leave,

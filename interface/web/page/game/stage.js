@@ -21,7 +21,7 @@ import { Seat } from "./seat.js";
  *   play(ply) the user has made a legal move
  *   changed() the user has moved the cursor or flipped the board
  *   seat(colour), and optionally `shapes` to draw, `arrows: false` to keep the advice off the board, and
- *   the `mover` whom the advice is about
+ *   the `mover` whom the advice is about, or `unadvised: true` for no advice at all
  */
 export class Stage {
   scene;
@@ -66,7 +66,8 @@ export class Stage {
     const request = tree.request();
     const moved = JSON.stringify(request) !== this.#key;
     if (moved || turned || !this.userToMove) this.#closePromotion?.();
-    this.advice.show(request, fen, scene.arrows ?? true, scene.mover);
+    if (scene.unadvised) this.advice.hide();
+    else this.advice.show(request, fen, scene.arrows ?? true, scene.mover);
     if (moved) {
       this.#load(request);
       shapes.draw("hint", []);

@@ -18,7 +18,7 @@ function titleOf({ white, black }) {
     : "Analysis";
 }
 
-function diagram({ fen, flipped }) {
+export function diagram({ fen, flipped }) {
   const place = ([square, piece]) => {
     const [left, top] = cellOf(square, flipped).map((at) => `${12.5 * at}%`);
     return h("i", { style: { left, top, "background-image": pieceImage(piece) } });

@@ -6,6 +6,9 @@ import { roster } from "../roster.js";
 import { tab } from "../storage.js";
 import { report } from "../toast.js";
 import { count, field, filePicker, openDialog } from "../widgets.js";
+import { accountBox } from "./account.js";
+
+const ACCOUNT_GAMES = 50;
 
 /** A new record of one game's PGN, at its first position. */
 export async function recordOf(pgn, flipped) {
@@ -53,6 +56,11 @@ export class Importer {
       { onsubmit },
       this.games,
       filePicker("Drop PGN files here", (files) => this.read(files)),
+      accountBox(
+        ACCOUNT_GAMES,
+        (file) => this.read([file]),
+        (message) => this.#complain(message),
+      ),
       field("Or paste a game", this.text),
       settings,
       this.problem,

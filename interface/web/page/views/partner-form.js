@@ -5,9 +5,11 @@ import { fill, h } from "../dom.js";
 import { roster } from "../roster.js";
 import { tab } from "../storage.js";
 import { confirmed, count, field, filePicker, iconButton, ShortList } from "../widgets.js";
+import { accountBox } from "./account.js";
 import { eachFile } from "./import.js";
 
 export const NAME_LENGTH = 60;
+const ACCOUNT_GAMES = 1000;
 const BLANK = { uploads: [], ticked: null, name: "" };
 
 export class PartnerForm {
@@ -53,6 +55,11 @@ export class PartnerForm {
       "form.card.stack",
       { onsubmit, oninput: () => fill(this.problem) },
       filePicker("Drop PGN exports here", (files) => this.drop(files)),
+      accountBox(
+        ACCOUNT_GAMES,
+        (file) => this.drop([file]),
+        (message) => fill(this.problem, message),
+      ),
       this.note,
       this.files,
       this.choice,

@@ -1,14 +1,9 @@
 // What a review found: the graph of winning chances, the tally of errors, and the verdict on one move.
 
+import { ERRORS } from "../advice/remarks.js";
 import { h, svg } from "../dom.js";
 import { labelOf, moverOf } from "../game/tree.js";
 import { capital, percent } from "../widgets.js";
-
-export const ERRORS = {
-  inaccuracy: { glyph: "?!", plural: "inaccuracies" },
-  mistake: { glyph: "?", plural: "mistakes" },
-  blunder: { glyph: "??", plural: "blunders" },
-};
 
 /** White's chances after each ply, filled from below. `verdicts` may still be growing. */
 export function chanceGraph(tree, verdicts) {
@@ -51,7 +46,7 @@ export function tally(tree, verdicts, seek) {
 }
 
 export function verdictOn(node, verdict) {
-  const { error, best, found, rating } = verdict;
+  const { error, best, found, rating, why } = verdict;
   const mover = moverOf(node);
   const [before, after] = [verdict.chance_before, verdict.chance].map((c) =>
     percent(mover === "white" ? c : 1 - c),
@@ -70,6 +65,7 @@ export function verdictOn(node, verdict) {
       " was best.",
     ),
     h("p.found", h("b", found < 0.005 ? "Under 1%" : percent(found)), ` of ${players} would find it.`),
+    why && h("p.why", why),
     h("p.muted", chances),
   ];
 }

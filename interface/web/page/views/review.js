@@ -1,33 +1,34 @@
 // Stepping through a game while the server judges it.
 
+import { ERRORS } from "../advice/remarks.js";
 import { stream } from "../api.js";
 import { follow } from "../board/input.js";
 import { ends, turnOf } from "../board/squares.js";
 import { fill, h } from "../dom.js";
 import { known } from "../game/scoresheet.js";
 import { roster } from "../roster.js";
-import { preferences } from "../storage.js";
+import { preferences, tab } from "../storage.js";
 import { report } from "../toast.js";
 import { button, field, relabel } from "../widgets.js";
 import { GameView } from "./game-view.js";
 import { Importer } from "./import.js";
-import { chanceGraph, ERRORS, tally, verdictOn } from "./review-report.js";
+import { chanceGraph, tally, verdictOn } from "./review-report.js";
 
 /**
- * Its game's `state` holds the `pgn` and the `elo` to compare with. The server adds the `verdicts`, the `movers`
- * whom they compare with, and at the end the `judge`.
+ * Its game's `state` holds the `pgn`, the `elo` to compare with, and perhaps the one `side` to mark. The server
+ * adds the `verdicts`, the `movers` whom they compare with, and at the end the `judge`.
  */
 export class ReviewView extends GameView {
   #judging;
 
   constructor(stage, go) {
     super("review", stage, go);
-    this.importer = new Importer(
-      "review",
-      "Review game",
-      go,
+    const settings = h(
+      "div.row.even.settings",
       field("Compare with players rated", ratingBox()),
+      field("Mark the moves of", sideBox()),
     );
+    this.importer = new Importer("review", "Review game", go, settings);
     this.holder = h("div.card");
     this.page = h(
       "div.page",
@@ -88,15 +89,16 @@ export class ReviewView extends GameView {
   }
 
   build(record) {
-    const state = { elo: preferences.load("review-rating"), verdicts: [], ...record.state };
+    const side = record.id ? undefined : tab.load("review-side");
+    const state = { elo: preferences.load("review-rating"), side, verdicts: [], ...record.state };
     return super.build({ ...record, state });
   }
 
   open(wish) {
-    const { pgn, elo } = this.game.state;
+    const { pgn, elo, side } = this.game.state;
     const { record } = wish ?? {};
-    const again =
-      record && !record.id && record.state.pgn === pgn && elo === preferences.load("review-rating");
+    const same = elo === preferences.load("review-rating") && (side ?? null) === tab.load("review-side");
+    const again = record && !record.id && record.state.pgn === pgn && same && !record.state.side;
     super.open(again ? undefined : wish);
     if (!this.#empty) return;
     this.importer.reset();
@@ -121,9 +123,9 @@ export class ReviewView extends GameView {
 
   async #judge({ state, tree, tags }) {
     const { signal } = (this.#judging = new AbortController());
-    const { pgn, elo } = state;
+    const { pgn, elo, side } = state;
     try {
-      for await (const message of stream("review", { pgn, elo }, signal, "annotated")) {
+      for await (const message of stream("review", { pgn, elo, side }, signal, "annotated")) {
         signal.throwIfAborted();
         if (message.movers) state.movers = message.movers;
         if (message.verdict) state.verdicts[message.index] = message.verdict;
@@ -203,6 +205,17 @@ export class ReviewView extends GameView {
     if (tree.current.depth) return h("p.muted", "This move has not been judged yet.");
     return h("p.muted", "Step through the game, or click the graph. Move a piece to try your own idea.");
   }
+}
+
+function sideBox() {
+  const sides = { "": "Both sides", white: "White", black: "Black" };
+  const box = h(
+    "select",
+    { onchange: () => tab.save("review-side", box.value || null) },
+    Object.entries(sides).map(([value, name]) => h("option", { value }, name)),
+  );
+  box.value = tab.load("review-side") ?? "";
+  return box;
 }
 
 function ratingBox() {

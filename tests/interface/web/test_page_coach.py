@@ -1,0 +1,147 @@
+"""From an account name to a report, preparation and puzzles, in a real browser."""
+
+import os
+from dataclasses import replace
+
+import pytest
+from board_driver import AXE, DESKTOP, SERIOUS, THOROUGH, UPRIGHT, replayed
+from chess_sites import dated
+from made_up_games import FALLS_FOR_IT, MISSES_THE_MATE, MISSES_THE_QUEEN, careless_as_black, game_of, pgn_of
+from playwright.sync_api import expect
+
+from annchess.model.library import load_model, people, person_path
+
+
+@pytest.fixture
+def coach(sites, open_tab):
+    tab = open_tab("coach")
+
+    def ask(job, button, name="Ann", site="Lichess"):
+        tab.page.get_by_label("Site").select_option(label=site)
+        tab.page.get_by_label("Account name").fill(name)
+        tab.choose(job)
+        if button:
+            tab.press(button)
+
+    tab.ask = ask
+    return tab
+
+
+def look(tab, name):
+    """It fits and is accessible on a phone, and in the long form everywhere. See also test_page_screens."""
+    page, usual, pictures = tab.page, tab.page.viewport_size, os.environ.get("ANNCHESS_SCREENSHOTS")
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    for width, height in [UPRIGHT, DESKTOP][: 1 + THOROUGH]:
+        page.set_viewport_size({"width": width, "height": height})
+        for theme in ["dark", "light"][: 1 + THOROUGH]:
+            page.evaluate("(theme) => (document.documentElement.dataset.theme = theme)", theme)
+            if pictures:
+                page.screenshot(path=f"{pictures}/{width}-{theme}-{name}.png", full_page=True)
+            assert not page.evaluate("document.documentElement.scrollWidth > innerWidth")
+            assert not page.evaluate(SERIOUS)
+    page.set_viewport_size(usual)
+
+
+def test_a_report_leads_to_the_games_that_show_it(coach, sites):
+    page, sites.accounts["ann"] = coach.page, dated(careless_as_black())
+    coach.ask("Report", "Make report", "no one")
+    expect(page.locator(".problem")).to_contain_text("is not the name of a Lichess account")
+    coach.ask("Report", "Make report", "https://www.chess.com/member/Ann")
+    expect(page.locator("progress")).to_be_visible()
+    coach.reload()
+    expect(page.locator(".findings > li > b").first).to_contain_text("As Black: ")
+    assert sites.paths[0] == "/pub/player/ann/games/archives"
+    expect(page.locator(".report")).to_contain_text("The moves alone suggest a Lichess rating of")
+    expect(page.locator(".weakness", has_text="Black").first).to_be_visible()
+    assert not page.locator(".report i:not(.diagram *)").count()
+    look(coach, "report")
+    assert "<h1>Report on Ann</h1>" in coach.download("Download")
+
+    example = page.locator(".findings .reopen").first
+    move = example.inner_text().split()[1]
+    coach.hit(example)
+    expect(page.locator(".title")).to_contain_text("Judged by")
+    expect(page.locator(".verdict")).to_contain_text(move)
+    expect(page.locator(".tally button").nth(0)).to_have_text("0 inaccuracies")
+    expect(page.locator(".tally button").nth(2)).to_have_text("0 blunders")
+
+
+def test_a_prepared_line_is_played_against_their_model(coach, sites):
+    page = coach.page
+    sites.accounts["ann"] = dated([game_of(FALLS_FOR_IT, "Black", "1-0") for _ in range(12)], hours=30)
+    if not THOROUGH:  # There the click has to make the model, as test_page_partners does.
+        replace(load_model(), about={"person": {"names": ["Ann"]}}).save(person_path("Ann"))
+    coach.ask("Prepare", None)
+    coach.choose("They have Black")
+    page.get_by_label("After the moves").fill("e4 e5 Bc4 Nc6 Qh5 Nf6" if not THOROUGH else "e4 e5 Bc4 Nc6")
+    coach.press("Find lines")
+    expect(page).to_have_title("Prepare · annchess")
+    coach.reload()
+    coach.keys("Home")
+    for san, heading in [("e4", "They meet"), ("e5", "They play")]:
+        expect(page.locator(".branches tr")).to_have_text([f"{heading}GamesTheir score", f"{san}120%"])
+        coach.hit(page.locator(".branches tbody tr"))
+    coach.play("a3")
+    expect(page.locator(".branches")).to_have_text("Their games end here.")
+    coach.hit(page.locator(".prepared .link").first)
+    expect(coach.board).to_have_attribute("data-fen", replayed(FALLS_FOR_IT.split()).fen())
+    look(coach, "prepare")
+    assert "4. Qxf7#" in coach.download()
+
+    coach.hit(page.locator(".prepared .plain").first)
+    expect(page).to_have_title("Play · annchess", timeout=600_000)
+    expect(page.locator('.seat[data-colour="black"] .name')).to_have_text("Ann")
+    assert coach.moves()[:5] == FALLS_FOR_IT.split()[:5] and people() == ["ann"]
+
+
+def test_a_failed_puzzle_comes_back_after_a_restart(coach, sites, board):
+    sites.accounts["ann"] = dated([game_of(MISSES_THE_MATE, "Black"), game_of(MISSES_THE_QUEEN)])
+    coach.ask("Puzzles", "Make puzzles")
+    expect(coach.status).to_have_text("White to move")
+    coach.drag("a2", "a3")
+    expect(coach.status).to_have_text("Not a3. Try again")
+    assert not coach.page.locator(".arrow").count()
+    coach.press("Solution")
+    expect(coach.page.locator(".puzzle")).to_contain_text("d3 misses Bxg2, which wins the queen")
+    look(coach, "puzzle")
+    coach.press("Next")
+    expect(coach.status).to_have_text("Black to move")
+    coach.drag("h4", "f2")
+    expect(coach.status).to_have_text("Solved")
+    expect(coach.page.locator(".puzzle")).to_contain_text("1 waiting")
+
+    board.restart()
+    coach.go("Coach")
+    coach.reload()
+    coach.press("Solve")
+    expect(coach.page.locator(".puzzle")).to_contain_text("You missed this one before")
+    coach.play("Bxg2")
+    coach.press("Next")
+    expect(coach.page.locator(".puzzle")).to_contain_text("1 puzzle will come back")
+
+
+def test_accounts_stand_in_for_files_and_the_board_explains(coach, sites):
+    page, sites.accounts["ann"] = coach.page, dated([game_of(FALLS_FOR_IT, "Black", "1-0")])
+    coach.drop({"mine.pgn": pgn_of([game_of("e4 e5"), game_of("d4 d5", Black="Bob")]).decode()})
+    expect(page.get_by_label("Whose games").locator(":checked")).to_have_text("Ann (2 games)")
+
+    coach.go("Partners")
+    page.get_by_label("Account name").fill("nobody")
+    coach.press("Fetch")
+    expect(page.locator(".problem")).to_contain_text("Lichess has no account nobody")
+    page.get_by_label("Account name").fill("ann")
+    coach.keys("Enter")
+    expect(page.locator(".files li")).to_have_text(["lichess:ann"])
+
+    coach.go("Review")
+    page.get_by_label("Account name").fill("chesscom:ann")
+    coach.press("Fetch")
+    expect(page.locator(".title")).to_contain_text("Judged by")
+    coach.keys("End", "ArrowLeft")
+    expect(page.locator(".why")).to_contain_text("Nf6 allows mate in 1: Qxf7#.")
+    expect(page.locator(".judged")).to_contain_text("Best: Qxf7# (mate in 1). Likeliest: ")
+    expect(page.locator(".ranking [data-glyph]").first).to_be_visible()
+    if THOROUGH:
+        look(coach, "explained")
+    coach.press("Analyse")
+    expect(page.locator(".judged")).to_contain_text("Last move: blunder. Nf6 allows mate in 1")
