@@ -1,4 +1,4 @@
-"""Fits the constants behind `report`'s rating and the puzzles' ratings. docs/coach.md gives the command."""
+"""Fits the constants behind `report` and the puzzles' ratings. docs/coach.md gives the command."""
 
 import json
 from collections import Counter
@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from annchess.analysis.coaching import calibration
 from annchess.analysis.coaching.difficulty import difficulty_terms
+from annchess.analysis.coaching.grading import grade_games
 from annchess.analysis.coaching.rating import likeliest_rating, log_likelihoods, ratings_tried
 from annchess.analysis.judging import played_out
 from annchess.errors import AnnchessError, InputError
@@ -23,7 +24,7 @@ from annchess.notation.puzzles import Puzzle, read_puzzles
 from annchess.pgn import load_games
 
 _GAMES, _BAND, _PEOPLE_A_BAND, _LEAST_PLIES = 30, 200, 2, 20
-_FEWEST_SAMPLES = 5
+_FEWEST_SAMPLES, _GRADED_GAMES = 5, 2
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,12 @@ def fit_rating(samples: Sequence[Sample], likelihoods: Sequence[np.ndarray], mod
     return {"lines": lines, "spread": round(max(excess[people].mean(), 0) ** 0.5), "samples": len(samples)}
 
 
+def fit_peers(samples: Sequence[Sample], model: Model) -> dict[str, Any]:
+    """How many `mistakes` people make for each that the model expects of them."""
+    grades = grade_games(Games.join([one.games.take(slice(_GRADED_GAMES)) for one in samples]), model, 0, 0)
+    return {"mistakes": round(grades.mistakes.sum() / grades.expected.sum(), 2), "moves": len(grades.game)}
+
+
 def fit_puzzles(puzzles: Sequence[Puzzle], model: Model) -> dict[str, Any]:
     """Least squares, stretched until our ratings spread as widely as the real ones."""
     rated = [one for one in puzzles if one.rating]
@@ -103,8 +110,8 @@ def fit_puzzles(puzzles: Sequence[Puzzle], model: Model) -> dict[str, Any]:
     return {"weights": weights.round(1).tolist(), "samples": len(rated)}
 
 
-def save(rating: dict[str, Any], puzzles: dict[str, Any]) -> str:
-    text = json.dumps({"version": calibration.VERSION, "rating": rating, "puzzles": puzzles}) + "\n"
+def save(**parts: dict[str, Any]) -> str:
+    text = json.dumps({"version": calibration.VERSION, **parts}) + "\n"
     write_whole(calibration.PATH, text.encode())
     return text
 
@@ -122,7 +129,8 @@ def main(sources: tuple[str, ...], puzzles: str, skipped: tuple[str, ...], model
         difficulty = fit_puzzles(read_puzzles(puzzles, 5000), shipped)
         samples = list(samples_of(load_games(sources), skipped, np.random.default_rng(0)))
         likelihoods = [log_likelihoods(one.games, shipped, one.site) for one in tqdm(samples, mininterval=10)]
-        click.echo(save(fit_rating(samples, likelihoods, shipped), difficulty), nl=False)
+        rating = fit_rating(samples, likelihoods, shipped)
+        click.echo(save(rating=rating, peers=fit_peers(samples, shipped), puzzles=difficulty), nl=False)
     except AnnchessError as error:
         raise click.ClickException(str(error)) from error
 

@@ -125,7 +125,7 @@ def _rate(site: Site, _judge: Spec, model: Model, part: Person) -> np.ndarray:
 
 
 def _grade(rating: int, seed: int, _judge: Spec, model: Model, part: Person) -> Grades:
-    return grade_games(part, model, rating, seed)
+    return grade_games(part.games, model, rating, seed)
 
 
 def _search(seed: int, spec: Spec, model: Model, part: Person) -> list[OwnPuzzle]:

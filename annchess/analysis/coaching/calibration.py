@@ -1,4 +1,4 @@
-"""The few constants that turn the shipped model's opinions into ratings. `pipeline/coaching.py` fits them."""
+"""The few constants that fit the shipped model to real people. `pipeline/coaching.py` finds them."""
 
 import functools
 import json
@@ -12,5 +12,5 @@ VERSION = 1
 
 @functools.cache
 def constants(part: str) -> dict[str, Any]:
-    """`rating` or `puzzles`."""
+    """`rating`, `peers` or `puzzles`."""
     return json.loads(PATH.read_bytes())[part]

@@ -1,19 +1,20 @@
 """Each of a person's moves beside those of their peers: the model, at their rating, in the same position."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 
 import chess
 import numpy as np
 
-from annchess.analysis.coaching.person import Person
 from annchess.analysis.faults import KINDS, fault_of
 from annchess.analysis.judging import COSTS, Error, Judge, assess, assess_moves
 from annchess.analysis.predictions import phases_of
 from annchess.features.context import Context, contexts_of
-from annchess.kernel.convert import Line, decode
+from annchess.games import Games
+from annchess.kernel.convert import Line, board_of, decode
 from annchess.model.file import Model
-from annchess.model.policy import MoveScores, policy_of
+from annchess.model.policy import MoveScores, Policy, policy_of
 from annchess.players.base import Limit
 from annchess.players.registry import build_player
 
@@ -72,26 +73,32 @@ def _peers_moves(scored: MoveScores, random: np.random.Generator) -> dict[int, f
 
 
 def _grade(
-    board: chess.Board, played: chess.Move, peers: dict[chess.Move, float], screen: Judge
+    board: chess.Board, played: chess.Move, peers: Callable[[], dict[int, float]], screen: Judge
 ) -> tuple[float, float, np.ndarray]:
     """The chance, the loss, and float64[2, K]: the person's mistake and the peers'."""
     first, by_kind = assess(screen, board, Limit(depth=SCREEN_DEPTH))[0], np.zeros((2, len(KINDS)))
     if first.chance < MISTAKE:  # There is too little left to lose.
         return first.chance, 0.0, by_kind
-    others = (move for move in [*peers, played] if move != first.moves[0])
+    weights = {decode(move, board.turn): weight for move, weight in peers().items()}
+    others = (move for move in [*weights, played] if move != first.moves[0])
     lines = assess_moves(screen, board, others, depth=SCREEN_DEPTH) | {first.moves[0]: first}
     for move, line in lines.items():
         if first.chance - line.chance >= MISTAKE:
-            by_kind[:, _KIND_NUMBERS[fault_of(board, first, line).kind]] += move == played, peers.get(move, 0)
+            kind = _KIND_NUMBERS[fault_of(board, first, line).kind]
+            by_kind[:, kind] += move == played, weights.get(move, 0)
     return first.chance, max(first.chance - lines[played].chance, 0.0), by_kind
 
 
-def grade_games(person: Person, model: Model, rating: int, seed: int) -> Grades:
-    """`rating` stands in where a game has none."""
-    games, policy, rows = person.games, policy_of(model), []
+def _ask(policy: Policy, line: Line, context: Context, random: np.random.Generator) -> dict[int, float]:
+    return _peers_moves(policy.score(line, context), random)
+
+
+def grade_games(games: Games, model: Model, rating: int, seed: int) -> Grades:
+    """Their chosen moves. `rating` stands in where a game has none."""
+    policy, rows = policy_of(model), []
     with build_player(SCREEN) as screen:
         for game in range(len(games)):
-            line, board, first = games.line(game), person.board(game, 0), games.offsets[game]
+            line, board, first = games.line(game), board_of(games.starts[game]), games.offsets[game]
             contexts = contexts_of(games, first + np.arange(len(line.moves)))
             contexts["elo"][contexts["elo"] == 0] = rating
             start = 1000 * np.nan_to_num(games.time_controls[game, 0]) or contexts["clock"].max()
@@ -99,8 +106,9 @@ def grade_games(person: Person, model: Model, rating: int, seed: int) -> Grades:
             for ply, (code, phase) in enumerate(zip(line.moves, phases_of(line.history), strict=False)):
                 move, context = decode(code, board.turn), Context.of(contexts[ply])
                 if games.chosen[first + ply] and board.legal_moves.count() > 1:
-                    scored = policy.score(Line(line.history[: ply + 1], line.moves[:ply]), context)
-                    peers = {decode(one, board.turn): w for one, w in _peers_moves(scored, random).items()}
+                    peers = partial(
+                        _ask, policy, Line(line.history[: ply + 1], line.moves[:ply]), context, random
+                    )
                     chance, loss, by_kind = _grade(board, move, peers, screen.choose)
                     time_left = context.clock / start if context.clock else np.nan
                     rows.append([game, ply, phase, time_left, chance, loss, *by_kind.ravel()])

@@ -1,10 +1,11 @@
 """One person's strengths and weaknesses, from their graded moves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from annchess.analysis.coaching.calibration import constants
 from annchess.analysis.coaching.grading import Grades
 from annchess.analysis.coaching.person import Person
 from annchess.analysis.coaching.rating import RatingEstimate
@@ -174,6 +175,8 @@ def _summary(person: Person, grades: Grades) -> str:
 def report_of(
     person: Person, grades: Grades, rating: RatingEstimate, judge: Judge, model: Model
 ) -> PlayerReport:
+    # People who choose an unlikely move choose it better than the model does.
+    grades = replace(grades, expected=grades.expected * constants("peers")["mistakes"])
     topics, tables = topics_of(person, grades), dict[str, tuple[Row, ...]]()
     for topic in topics:
         tables[topic.table] = (*tables.get(topic.table, ()), row_of(topic, person, grades))
