@@ -126,8 +126,16 @@ def _holds(fault: Fault, board: chess.Board, best: Assessment, played: Assessmen
     return best.chance - chance >= _CONFIRMED and chance - played.chance < _CONFIRMED
 
 
+def _whole(line: Assessment, board: chess.Board, judge: Judge) -> Assessment:
+    """A search that stops in mid-iteration may give a line too short to show anything."""
+    if len(line.moves) > 4 or line.score.is_mate():
+        return line
+    return Assessment(line.score, line.moves + assess(judge, played_out(board, line.moves))[0].moves)
+
+
 def checked_fault(board: chess.Board, best: Assessment, played: Assessment, judge: Judge) -> Fault | None:
     """As much of `fault_of` as further searches bear out, which may be nothing. A mate is its own proof."""
+    best, played = _whole(best, board, judge), _whole(played, board, judge)
     fault = fault_of(board, best, played)
     if fault.kind in ("mate", "missed mate"):
         return fault

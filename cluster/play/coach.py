@@ -53,7 +53,7 @@ _Work = Callable[[Spec, Model, Person], Result]
 """From the judge, the model and a few games."""
 _Run = Callable[[str, _Work[Any], Person], list[Any]]
 
-REPORT_GAMES, PUZZLE_GAMES, TURNS = 200, 100, 4
+GAMES, TURNS = 200, 4
 _PART = 5
 """Games a task."""
 _MOST_THREADS = 4
@@ -139,7 +139,7 @@ def report(
     players: Sequence[str] | str = (),
     *,
     selection: Selection = EVERYTHING,
-    max_games: int | None = REPORT_GAMES,
+    max_games: int | None = GAMES,
     judge: str | None = None,
     model: str | Path | None = None,
     seed: int = 0,
@@ -173,7 +173,7 @@ def puzzles(
     players: Sequence[str] | str = (),
     *,
     selection: Selection = EVERYTHING,
-    max_games: int | None = PUZZLE_GAMES,
+    max_games: int | None = GAMES,
     judge: str | None = None,
     model: str | Path | None = None,
     seed: int = 0,

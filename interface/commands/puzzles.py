@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from annchess.cluster.play.coach import PUZZLE_GAMES, puzzles
+from annchess.cluster.play.coach import GAMES, puzzles
 from annchess.cluster.runtime.settings import ClusterSettings
 from annchess.errors import UsageError
 from annchess.files import is_stream, write_output
@@ -25,7 +25,7 @@ def _is_csv(out: Path) -> bool:
 
 
 @click.command()
-@person_options(PUZZLE_GAMES)
+@person_options(GAMES)
 @click.option(
     "--out", required=True, type=OUTPUT, help="Where to write them: a .pgn, or a .csv like Lichess's."
 )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from annchess.cluster.play.coach import REPORT_GAMES, report
+from annchess.cluster.play.coach import GAMES, report
 from annchess.cluster.runtime.settings import ClusterSettings
 from annchess.files import write_output
 from annchess.interface.options.cluster import cluster_options
@@ -16,7 +16,7 @@ from annchess.pgn import Selection
 
 
 @click.command()
-@person_options(REPORT_GAMES)
+@person_options(GAMES)
 @click.option("--out", type=OUTPUT, metavar="FILE.html", help="Write the whole report as one page.")
 @judge_option
 @model_option

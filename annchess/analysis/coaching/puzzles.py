@@ -17,7 +17,7 @@ from annchess.model.file import Model
 from annchess.players.base import Limit
 from annchess.players.registry import build_player
 
-_CLEAR = 0.25
+_CLEAR = 0.2
 """The winning chance by which a solution beats every other move."""
 _WINNING, _HOLDING = Cp(200), Cp(-100)
 """No other move may win, unless the solution mates. The solution must at least hold."""

@@ -80,18 +80,20 @@ def differences(
     waiting = [Difference(topic, False) for topic in tested]
     waiting += [Difference(topic, True) for topic in tested if topic.whole_games]
     bar = NormalDist().inv_cdf(1 - LEVEL / max(len(waiting), 1))
-    found, cells, games = [], np.ones(grades.mistakes.shape, bool), ~np.isnan(scores)
+    found, games = [], ~np.isnan(scores)
+    # What kind of mistake, and when it is made, are two findings.
+    cells = {of_kind: np.ones(grades.mistakes.shape, bool) for of_kind in (False, True)}
     while waiting:
         zs = [
             _results_z(one.topic, scores, expected_scores, games, sign)
             if one.in_results
-            else _mistakes_z(one.topic, grades, cells, sign)
+            else _mistakes_z(one.topic, grades, cells[one.topic.table == "kind"], sign)
             for one in waiting
         ]
         if max(zs) < bar:
             break
         found.append(surest := waiting.pop(int(np.argmax(zs))))
-        cells &= ~surest.topic.cells
+        cells[surest.topic.table == "kind"] &= ~surest.topic.cells
         if surest.topic.whole_games:
             games[surest.topic.games] = False
     return found

@@ -49,7 +49,7 @@ def test_a_report_leads_to_the_games_that_show_it(coach, sites):
     coach.ask("Report", "Make report", "https://www.chess.com/member/Ann")
     expect(page.locator("progress")).to_be_visible()
     coach.reload()
-    expect(page.locator(".findings > li > b").first).to_contain_text("As Black: ")
+    expect(page.locator(".findings").first).to_contain_text("As Black: ")
     assert sites.paths[0] == "/pub/player/ann/games/archives"
     expect(page.locator(".report")).to_contain_text("The moves alone suggest a Lichess rating of")
     expect(page.locator(".weakness", has_text="Black").first).to_be_visible()

@@ -19,7 +19,7 @@ const JOBS = [
 const ABOUT = {
   report: ["Compares the newest 200 games with what peers would play, and says what to work on.", "Make report"],
   prepare: ["Shows an opponent’s openings, and the lines that score best against them.", "Find lines"],
-  puzzles: ["Turns the mistakes of the newest 100 games into puzzles.", "Make puzzles"],
+  puzzles: ["Turns the mistakes of the newest 200 games into puzzles.", "Make puzzles"],
 };
 const ORIGINS = [
   ["account", "An account"],
