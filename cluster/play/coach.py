@@ -223,7 +223,7 @@ def prepare(
 
     It looks `turns` of our moves ahead. The default model is their saved imitation, else the shipped one.
     """
-    if colour not in chess.COLOR_NAMES:
+    if colour not in ("white", "black"):
         raise UsageError(f"colour must be white or black, not {colour!r}.")
     if turns < 1:
         raise UsageError(f"turns must be at least 1, not {turns}.")

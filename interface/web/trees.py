@@ -85,8 +85,8 @@ def describe_game(game: chess.pgn.Game) -> Json:
         end = len(nodes) - 1 if node is last else end
     if game.headers["Result"] != "*":
         nodes[end]["result"] = game.headers["Result"]
-    for node in nodes:
-        node.pop("rook", None)
+    for described in nodes:
+        described.pop("rook", None)
     tags = {name: value for name, value in game.headers.items() if name not in ("FEN", "SetUp", "Result")}
     return {"tags": tags, "tree": {"start": nodes[0], "nodes": nodes[1:], "end": end}}
 
@@ -104,8 +104,9 @@ def game_of(tree: Tree) -> tuple[chess.pgn.Game, chess.pgn.GameNode]:
     for node in tree.nodes:
         parent, board = made[node.parent], boards[node.parent].copy(stack=False)
         if node.parent == tree.end:
-            repeated = isinstance(parent, chess.pgn.ChildNode)
-            parent = onward = onward or (parent.parent.add_variation(parent.move) if repeated else unplayed)
+            if not onward and isinstance(parent, chess.pgn.ChildNode):
+                onward = parent.parent.add_variation(parent.move)
+            parent = onward = onward or unplayed
         try:
             move = board.push_uci(node.uci)
         except ValueError as error:

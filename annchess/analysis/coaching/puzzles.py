@@ -99,7 +99,7 @@ def _puzzle(
         if best.score > _WINNING
         else "defence"
     )
-    theme = ", ".join(filter(None, [goal, goal == "advantage" and tactic_in(board, best.moves)]))
+    theme = ", ".join(filter(None, [goal, tactic_in(board, best.moves) if goal == "advantage" else None]))
     last_move = (earlier := board.copy(stack=1)).pop()
     rating = puzzle_rating(board, solution, model)
     where = int(person.numbers[game]), person.headers(game), person.url(game)
