@@ -20,6 +20,13 @@ def loss_for(loser: chess.Color, reason: str, termination: str = "normal") -> En
     return Ending("0-1" if loser else "1-0", reason, termination)
 
 
+AGREEMENT = Ending(DRAW, "agreement")
+
+
+def resignation(loser: chess.Color) -> Ending:
+    return loss_for(loser, "resignation")
+
+
 def ending_of(board: chess.Board) -> Ending | None:
     """How the game has ended by rule. A draw is claimed once it stands on the board."""
     # `outcome(claim_draw=True)` plays every legal move to look for claims, which costs more than a move

@@ -10,10 +10,6 @@ from annchess.matches.game import PlayedGame
 from annchess.matches.record import pgn_of
 
 
-def resignation(loser: chess.Color) -> Ending:
-    return Ending("0-1" if loser else "1-0", "resignation")
-
-
 def casual_tags() -> dict[str, str]:
     return {"Event": "Casual game", "Site": "annchess", "Date": datetime.date.today().strftime("%Y.%m.%d")}
 

@@ -32,7 +32,7 @@ pipeline.data
 pipeline.training
 pipeline.recipes
 pipeline.preprocess
-pipeline.imitation pipeline.inspection pipeline.coaching
+pipeline.imitation pipeline.inspection pipeline.coaching pipeline.calibration
 pipeline.benchmarks
 cluster.runtime
 cluster.data

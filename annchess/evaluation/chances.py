@@ -14,6 +14,10 @@ def expected_score(centipawns: float) -> float:
     return (1 + math.tanh(_STEEPNESS * centipawns / 2)) / 2
 
 
+def expected_scores(centipawns: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(_STEEPNESS * centipawns / 2)) / 2
+
+
 def centipawns_of(expected: np.ndarray | float) -> np.ndarray:
     """The inverse of `expected_score`, within about 19 pawns either way."""
     bounded = np.clip(expected, 1 - _SUREST, _SUREST)

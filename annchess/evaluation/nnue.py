@@ -11,7 +11,7 @@ import numpy as np
 
 from annchess.evaluation.accumulator import FEATURES, fill, row_at
 from annchess.evaluation.classic import lead_in
-from annchess.evaluation.positional import positional
+from annchess.evaluation.positional import mop_up, positional
 from annchess.kernel.bits import LIGHT_SQUARES, count, without_lowest
 from annchess.kernel.jit import inline, jit
 from annchess.kernel.pointers import aligned_zeros
@@ -32,6 +32,8 @@ BOUNDED = ("features", "output")
 
 _KNOWN_WIN = 2000
 _KNEE = _KNOWN_WIN // 2
+_MOP_UP = 4
+"""As the fifty moves run out, so large a score fades faster than `positional` alone rewards progress."""
 
 
 def shapes(width: int) -> dict[str, tuple[int, ...]]:
@@ -97,9 +99,9 @@ def nnue(weights: int, width: int, position: Position, accumulator: int) -> int:
     must outrank any output, or the search would spare the last pawn: so large outputs level off below it.
     """
     if _mates_bare_king(position, position.us, position.them):
-        return positional(position) + _KNOWN_WIN
+        return positional(position) + _KNOWN_WIN + _MOP_UP * mop_up(position, position.us, position.them)
     if _mates_bare_king(position, position.them, position.us):
-        return positional(position) - _KNOWN_WIN
+        return positional(position) - _KNOWN_WIN - _MOP_UP * mop_up(position, position.them, position.us)
     score = network_output(weights, width, position, accumulator)
     if abs(score) <= _KNEE:
         return score

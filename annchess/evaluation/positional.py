@@ -234,7 +234,7 @@ def _scale_factor(position: Position, leader: int, trailer: int) -> int:
 
 
 @inline
-def _mop_up(position: Position, leader: int, trailer: int) -> int:
+def mop_up(position: Position, leader: int, trailer: int) -> int:
     """Against a bare king: drive it to a corner, with a lone bishop to one of its colour, and come close."""
     king, hunted = lowest(position.kings & leader), lowest(position.kings & trailer)
     file, rank = hunted & 7, hunted >> 3
@@ -254,7 +254,7 @@ def positional(position: Position) -> int:
     leader, trailer = (position.us, position.them) if endgame >= 0 else (position.them, position.us)
     lead, scale = abs(endgame), _scale_factor(position, leader, trailer)
     if not without_lowest(trailer) and _non_pawn_material(position, leader) >= 5:
-        lead += _mop_up(position, leader, trailer)
+        lead += mop_up(position, leader, trailer)
     if scale == 1:
         middlegame >>= 3
     stage = phase(position)

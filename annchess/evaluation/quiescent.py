@@ -81,7 +81,8 @@ class Quiescent(Evaluation):
     """Quiet positions get the value of `network`, or without one that of `positional`."""
 
     def __init__(self, network: Nnue | None = None) -> None:
-        width, self._weights = network or Nnue(0, np.zeros(0, np.int16))
+        network = network or Nnue(0, np.zeros(0, np.int16))
+        width, self._weights = network.width, network.weights
         self._accumulator = aligned_zeros(2 * width, np.int16)
         self._work = workspace(self._weights.ctypes.data, width, self._accumulator.ctypes.data)
 

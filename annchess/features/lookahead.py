@@ -79,3 +79,8 @@ def lookahead_features(
     if nnue is not None and len(moves) > 1:
         _write_searched(*probe(nnue, history, moves, logits), features)
     return features
+
+
+def searched_scores(features: np.ndarray) -> np.ndarray:
+    """float32[k]: each move's expected score, from 0 to 1, by its deepest search. NaN if it had none."""
+    return np.where(features[:, CANDIDATE] > 0, (1 + features[:, LOOKAHEAD_FEATURES - 4]) / 2, np.nan)

@@ -10,7 +10,8 @@ import numpy as np
 
 from annchess.evaluation.accumulator import fill, update
 from annchess.evaluation.nnue import Nnue, network_output
-from annchess.kernel.bits import count, widen
+from annchess.kernel.attacks import bishop_attacks, knight_attacks, rook_attacks, their_pawn_attacks
+from annchess.kernel.bits import bit, count, lowest, widen
 from annchess.kernel.endings import insufficient_material
 from annchess.kernel.exchange import EXCHANGE_VALUES, exchange
 from annchess.kernel.jit import inline, jit
@@ -28,6 +29,7 @@ from annchess.kernel.position import (
     play,
     promotion_of,
     store,
+    target_of,
     turned,
     victim_of,
 )
@@ -40,16 +42,17 @@ MATE, DECIDED = 32_000, 30_000
 SKIPPED, LIKELY, FOUND = range(3)
 """A move is no candidate, one for its probability, or one because it beats all those in a shallow search."""
 
-_LIKELY_MOVES, _LEAST_LOGIT = 6, -5.0
+_LIKELY_MOVES, _LEAST_LOGIT = 6, -4.0
 """So many are candidates. After the first two, each must be within this of the first."""
 _SCAN_STEP, _SCAN_MARGIN = 2, 40
-_HOPELESS = 350
+_HOPELESS = 200
 """Centipawns behind the best, from which the deepest search is skipped."""
-_NODES = 8_000
+_NODES = 2_500
 """For each search."""
+_WINDOW = 30
 _MAX_PLY, _PAST, _ENTRIES = 24, 100, 8192
 _EXACT, _LOWER, _UPPER = 3, 1, 2
-_NOISY, _KILLER = 1 << 28, 1 << 27
+_NOISY, _KILLER, _CHECK = 1 << 28, 1 << 27, 1 << 26
 
 State: TypeAlias = Any
 _FRAME = np.dtype(
@@ -93,9 +96,13 @@ def _descend(state: State, ply: int, move: int) -> None:
 
 @jit
 def _list_moves(state: State, ply: int, targets: int, first: int) -> int:
-    """Rank the moves to some squares: `first`, sound captures, the killer, then by history."""
+    """Rank the moves to some squares: `first`, sound captures, the killer, direct checks, then by history."""
     frame = state.frames[ply]
     position = load(frame.row[:])
+    king, occupied = lowest(position.kings & position.them), position.us | position.them
+    lines, diagonals = rook_attacks(king, occupied), bishop_attacks(king, occupied)
+    pawns = their_pawn_attacks(bit(king))
+    checking = (widen(0), pawns, knight_attacks(king), diagonals, lines, lines | diagonals, widen(0))
     listed = generate_between(position, widen(-1), targets, frame.moves[:])
     for index in range(listed):
         move = widen(frame.moves[index])
@@ -104,8 +111,12 @@ def _list_moves(state: State, ply: int, targets: int, first: int) -> int:
             rank = 2 * _NOISY
         elif (victim or promotion_of(move) == QUEEN) and exchange(position, move) >= 0:
             rank = _NOISY + 8 * (victim + promotion_of(move)) - piece_on(position, origin_of(move))
+        elif move == frame.killer:
+            rank = _KILLER
+        elif checking[piece_on(position, origin_of(move))] & bit(target_of(move)):
+            rank = _CHECK
         else:
-            rank = _KILLER if move == frame.killer else state.history[position.ply & 1, move & 4095]
+            rank = state.history[position.ply & 1, move & 4095]
         frame.ranks[index] = rank
     return listed
 
@@ -187,7 +198,7 @@ def _search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
     static = -MATE if in_check else _evaluate(state, ply)
     has_pieces = count(position.us & ~(position.pawns | position.kings)) > 0
     if not principal and static >= beta > -DECIDED and has_pieces:
-        if depth <= 4 and static - 90 * depth >= beta:
+        if depth <= 5 and static - 70 * depth >= beta:
             return static
         if depth >= 2 and not frame.passed:
             _descend(state, ply, widen(NO_MOVE))
@@ -201,15 +212,18 @@ def _search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
     for index in range(listed):
         move = _pick(state, ply, index, listed)
         quiet = frame.ranks[index] < _KILLER and not in_check
-        checks = checkers(play(position, move)) != 0
-        if quiet and not checks and best > -DECIDED and depth <= 4:
-            if index > 3 + depth * depth or static + 60 + 90 * depth <= alpha:
-                continue
-            if exchange(position, move) < -(depth // 2):
+        if quiet and best > -DECIDED and depth <= 5:
+            late = index > (4 + depth * depth) // 2 and best > static - 120
+            if (late or static + 60 + 80 * depth <= alpha) and frame.ranks[index] < _CHECK:
+                break
+            if exchange(position, move) < -(depth // 2) and (frame.ranks[index] < _CHECK or depth < 3):
                 continue
         _descend(state, ply, move)
+        checks = checkers(load(state.frames[ply + 1].row[:])) != 0
         left = depth - 1 + (checks and ply < 8 and exchange(position, move) >= 0)
-        reduction = 1 + (index > 7) - principal if quiet and not checks and depth >= 3 and index > 1 else 0
+        reduction = 0
+        if quiet and not checks and depth >= 3 and index > principal:
+            reduction = min(1 + (index > 2) + (index > 8) - principal, depth - 2)
         score = -_search(state, ply + 1, left - reduction, -alpha - 1, -alpha) if index else MATE
         if index and score > alpha and reduction:
             score = -_search(state, ply + 1, left, -alpha - 1, -alpha)
@@ -221,7 +235,9 @@ def _search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
             if score >= beta:
                 if not victim_of(position, move):
                     frame.killer = move
-                    state.history[position.ply & 1, move & 4095] += depth * depth
+                    for tried in range(index):
+                        state.history[position.ply & 1, frame.moves[tried] & 4095] -= depth
+                    state.history[position.ply & 1, move & 4095] += 2 * depth * depth
                 break
     if state.nodes_left >= 0:
         # A mate's score depends on its ply, so only its move is kept.
@@ -231,12 +247,18 @@ def _search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
 
 
 @jit
-def _after(state: State, move: int, depth: int, floor: int, otherwise: int) -> int:
-    """A root move's score if it is above `floor`, or `otherwise` if the nodes run out."""
-    state.nodes_left = _NODES
+def _after(state: State, move: int, depth: int, guess: int) -> int:
+    """A root move's score, by a window around `guess`. If the nodes run out, the last bound stands."""
+    state.nodes_left, margin = _NODES, _WINDOW if depth > 1 else MATE
     _descend(state, widen(0), move)
-    score = -_search(state, widen(1), depth, widen(-MATE), -floor)
-    return score if state.nodes_left >= 0 or not depth else otherwise
+    while True:
+        low, high = max(guess - margin, -MATE), min(guess + margin, MATE)
+        score = -_search(state, widen(1), depth, -high, -low)
+        if state.nodes_left < 0 and depth:
+            return guess
+        if low < score < high or not depth:
+            return score
+        guess, margin = score, 4 * margin
 
 
 @jit
@@ -251,13 +273,13 @@ def _add_better_move(
             _descend(state, widen(0), move)
             # The null window settles nearly all of them cheaply.
             if -_search(state, widen(1), widen(depth), -floor - 1, -floor) > floor:
-                score = _after(state, move, widen(depth), floor, floor)
+                score = _after(state, move, widen(depth), floor)
                 found, floor = index if score > floor else found, max(score, floor)
     if found < 0:
         return best
     kinds[found], scores[found, _SCAN_STEP] = FOUND, floor
     for step in range(_SCAN_STEP):
-        scores[found, step] = _after(state, widen(moves[found]), DEPTHS[step], widen(-MATE), floor)
+        scores[found, step] = _after(state, widen(moves[found]), DEPTHS[step], floor)
     return floor
 
 
@@ -272,14 +294,14 @@ def _probe(
     root.reversible = min(past, position.quiet_plies)
     fill(state.weights, state.width, position, root.accumulator)
 
-    best, lowest = -MATE, widen(-MATE)
+    best = -MATE
     for step in range(len(DEPTHS)):
         leader, best = best, -MATE
         for index in range(len(moves)):
             if kinds[index] != SKIPPED:
                 score = widen(scores[index, step - 1]) if step else 0
                 if step < len(DEPTHS) - 1 or score > leader - _HOPELESS:
-                    score = _after(state, widen(moves[index]), DEPTHS[step], lowest, widen(score))
+                    score = _after(state, widen(moves[index]), DEPTHS[step], widen(score))
                 scores[index, step], best = score, max(best, score)
         if step == _SCAN_STEP:
             best = _add_better_move(state, moves, kinds, scores, widen(best))

@@ -6,10 +6,10 @@ from annchess.features.context import clocks_before
 from annchess.games import Games
 
 # Lichess records whole seconds, so the short edges lie between them.
-_EDGES = np.array(
+EDGES = np.array(
     [0, 0.15, 0.35, 0.75, 1.5, 2.5, 3.5, 5.5, 8.5, 12.5, 18.5, 27.5, 40, 60, 90, 150, 300, 600, 1200]
 )
-SECONDS = (_EDGES[:-1] + _EDGES[1:]) / 2
+SECONDS = (EDGES[:-1] + EDGES[1:]) / 2
 """float64[BINS]: the middle of each bin. The last also takes all longer times."""
 BINS = len(SECONDS)
 
@@ -27,4 +27,4 @@ def seconds_spent(games: Games, moves: np.ndarray) -> np.ndarray:
 
 def bins_of(seconds: np.ndarray) -> np.ndarray:
     """int32[n], and -1 for NaN."""
-    return np.where(np.isnan(seconds), -1, np.digitize(seconds, _EDGES[1:-1])).astype(np.int32)
+    return np.where(np.isnan(seconds), -1, np.digitize(seconds, EDGES[1:-1])).astype(np.int32)

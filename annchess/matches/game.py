@@ -4,11 +4,11 @@ import math
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import chess
 
-from annchess.endings import DRAW, Ending, ending_of, loss_for, out_of_time
+from annchess.endings import AGREEMENT, DRAW, Ending, ending_of, loss_for, out_of_time, resignation
 from annchess.errors import EngineError, UsageError
 from annchess.players.base import NO_LIMIT, Limit, Player
 from annchess.sampling import derived_seed
@@ -86,16 +86,22 @@ class PlayedGame:
         return {"1-0": 1.0, DRAW: 0.5, "0-1": 0.0}[self.result]
 
 
+def _clock_comment(seconds: float) -> str:
+    minutes, tenths = divmod(int(10 * seconds), 600)
+    return f"[%clk {minutes // 60}:{minutes % 60:02d}:{tenths / 10:04.1f}]"
+
+
 def _play(
     players: dict[chess.Color, Player],
     board: chess.Board,
     clock: Clock | None,
     seed: int | None,
     before_move: Callable[[], None],
+    comments: list[str],
 ) -> Ending:
     left = dict.fromkeys(chess.COLORS, (clock.base or clock.increment) if clock else 0.0)
     to_go = dict.fromkeys(chess.COLORS, clock.moves if clock else 0)
-    limit, mover = NO_LIMIT, chess.WHITE
+    limit, mover, offered = NO_LIMIT, chess.WHITE, False
     try:
         for mover, player in players.items():
             player.new_game(None if seed is None else derived_seed(seed, mover))
@@ -111,13 +117,20 @@ def _play(
                     moves_to_go=to_go[mover] or None,
                 )
             started = time.perf_counter()
-            move = players[mover].choose(board, limit).move
+            if offered and players[mover].accepts_draw(board, mover, limit):
+                return AGREEMENT
+            decision = players[mover].choose(board, limit)
+            if decision.resigns:
+                return resignation(mover)
             if clock:
-                left[mover] -= time.perf_counter() - started
+                # A player that keeps a person's pace is charged that time, but nobody waits for it.
+                left[mover] -= max(time.perf_counter() - started, decision.seconds or 0)
                 if left[mover] < 0:
                     return out_of_time(board)
                 left[mover] += clock.increment + (clock.base if to_go[mover] == 1 else 0)
                 to_go[mover] = clock.moves and (to_go[mover] - 1 or clock.moves)
+                comments.append(_clock_comment(left[mover]))
+            move, offered = decision.move, decision.offers_draw
             if not board.is_legal(move):
                 return loss_for(mover, f"{move.uci()} is illegal in {board.fen()}", "rules infraction")
             board.push(move)
@@ -140,5 +153,6 @@ def play_game(
     `before_move` may raise to give the game up.
     """
     board = start.copy()
-    ending = _play({chess.WHITE: white, chess.BLACK: black}, board, clock, seed, before_move)
-    return PlayedGame.of(board, ending, len(start.move_stack))
+    comments: list[str] = []
+    ending = _play({chess.WHITE: white, chess.BLACK: black}, board, clock, seed, before_move, comments)
+    return replace(PlayedGame.of(board, ending, len(start.move_stack)), comments=tuple(comments))

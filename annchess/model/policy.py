@@ -11,6 +11,7 @@ import numpy as np
 
 from annchess.errors import ModelError, UsageError
 from annchess.features.context import Context
+from annchess.features.think_time import SECONDS
 from annchess.kernel.convert import Line
 from annchess.model.file import Model
 
@@ -27,6 +28,8 @@ class MoveScores:
     """float32[k]: they sum to 1."""
     habits: np.ndarray | None = None
     """float64[k]: the part of each probability that comes from an imitated person's own games, if any."""
+    searched: np.ndarray | None = None
+    """float32[k]: with look-ahead, as from `searched_scores`."""
 
 
 class Policy(Protocol):
@@ -46,7 +49,19 @@ class LayeredPolicy(ABC):
     def reduced(self, networks: bool) -> Policy: ...
 
     @abstractmethod
-    def think_seconds(self, line: Line, context: Context, scores: MoveScores) -> float | None: ...
+    def think_times(self, line: Line, context: Context) -> tuple[np.ndarray, np.ndarray] | None:
+        """The k legal moves, and float32[k, BINS]: the distribution of the time spent, if each is played.
+
+        None for a model that did not learn it.
+        """
+
+    def think_seconds(self, line: Line, context: Context, scores: MoveScores) -> float | None:
+        """The time that the mover is expected to spend, from the `score` of the same position."""
+        if not len(scores.moves) or (predicted := self.think_times(line, context)) is None:
+            return None
+        return float(
+            scores.probabilities @ predicted[1] @ np.minimum(SECONDS, context.clock / 1000 or np.inf)
+        )
 
 
 _POLICIES = {

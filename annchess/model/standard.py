@@ -13,10 +13,9 @@ from annchess.evaluation.nnue import Nnue
 from annchess.features.context import Context
 from annchess.features.groups import Groups, Sample, encoding_of, group_features, groups_in
 from annchess.features.inputs import Inputs, inputs_of, side_by_side
-from annchess.features.lookahead import LOOKAHEAD_FEATURES, lookahead_features
+from annchess.features.lookahead import LOOKAHEAD_FEATURES, lookahead_features, searched_scores
 from annchess.features.position_features import PLANES, SCALARS, write_planes, write_scalars
 from annchess.features.probe import PROBE
-from annchess.features.think_time import SECONDS
 from annchess.kernel.bits import widen
 from annchess.kernel.convert import Line
 from annchess.kernel.jit import jit
@@ -199,25 +198,21 @@ class StandardPolicy(LayeredPolicy):
         moves, logits, seen = _logits(
             self._layers, *line, context.array, *self._group_features(line, context)
         )
+        row, searched = line.history[-1], None
         if self._looks_ahead:
-            seen = np.concatenate(
-                [seen, lookahead_features(self._nnue, line.history, context.array, moves, logits)], 1
-            )
-        row = line.history[-1]
-        return MoveScores(moves, *_score(self._networks, self._book, row, context.array, moves, logits, seen))
+            features = lookahead_features(self._nnue, line.history, context.array, moves, logits)
+            seen = np.concatenate([seen, features], 1)
+            searched = None if self._nnue is None else searched_scores(features)
+        scores = _score(self._networks, self._book, row, context.array, moves, logits, seen)
+        return MoveScores(moves, *scores, searched)
 
-    def think_seconds(self, line: Line, context: Context, scores: MoveScores) -> float | None:
-        """The time that the mover is expected to spend, from the `score` of the same position.
-
-        None for a model that did not learn it, and where there is no move.
-        """
-        if not self._think or not len(scores.moves):
+    def think_times(self, line: Line, context: Context) -> tuple[np.ndarray, np.ndarray] | None:
+        if not self._think:
             return None
         more = self._group_features(line, context)
         moves, logits, seen = _logits(self._layers, *line, context.array, *more)
         scalars = np.append(inputs_of(*line, context.array[0], moves[:0]).scalars, more[0])
-        shares = scores.probabilities @ think_time_shares(self._think, scalars, seen, logits)
-        return float(shares @ np.minimum(SECONDS, context.clock / 1000 or np.inf))
+        return moves, think_time_shares(self._think, scalars, seen, logits)
 
     def outcomes(self, rows: np.ndarray, context: Context) -> np.ndarray:
         contexts = context.array.repeat(len(rows))

@@ -1,8 +1,7 @@
 """The advisor: the legal move with the highest `output + A * evaluation` wins."""
 
-import logging
 import random
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import chess
@@ -11,24 +10,16 @@ import numpy as np
 from annchess.errors import UsageError
 from annchess.evaluation.base import Evaluation
 from annchess.features.context import Context
-from annchess.games import Site, Speed
 from annchess.kernel.convert import Line, decode, line_of, position_of
-from annchess.model.file import Model, PlaySettings
+from annchess.model.file import Model
 from annchess.model.learned_evaluation import even_outcomes
-from annchess.model.library import load_model
 from annchess.model.policy import LayeredPolicy, MoveScores, policy_of
 from annchess.players.advice import Advice, MoveAdvice, variation_of
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit, Player, Variation
-from annchess.players.evaluations import build_evaluation, evaluation_in
-from annchess.players.levels import LEVELS
+from annchess.players.evaluations import build_evaluation
+from annchess.players.finishing import Finisher
 from annchess.players.root import root_moves
-from annchess.players.spec import Spec
 from annchess.players.temperature import move_distribution, ranking
-
-log = logging.getLogger(__name__)
-
-_SETTINGS = tuple(field.name for field in fields(PlaySettings))
-_SWITCHES = ("lookahead", "networks")
 
 
 class Advisor(Player):
@@ -46,6 +37,7 @@ class Advisor(Player):
         opponent_elo: int | None = None,
         lookahead: bool = True,
         networks: bool = True,
+        finish: bool = False,
         **settings: Any,
     ) -> None:
         self.model, self.policy = model, policy_of(model, lookahead, networks)
@@ -59,12 +51,16 @@ class Advisor(Player):
         always_best = "temperature" in self.given and self.play.temperature == 0
         self._book_plies = 0 if always_best else model.about.get("opens_in_proportion", 0)
         self._seed, self._random = seed, random.Random(seed)
+        self._finish, self._finisher = finish, Finisher()
 
     def new_game(self, seed: int | None = None) -> None:
         self._random.seed(seed if self._seed is None else self._seed)
+        if self._finish:
+            self._finisher.new_game()
 
     def close(self) -> None:
         self.evaluation.close()
+        self._finisher.close()
 
     def advise(self, board: chess.Board, limit: Limit = NO_LIMIT) -> Advice:
         """Every legal move, best score first. Of the limit, only the clocks count."""
@@ -116,7 +112,7 @@ class Advisor(Player):
         values = self._evaluations(line, scored, exact=by_chance or limit.lines > 1)
         order = ranking(scored.outputs + a * values, scored.probabilities)[: max(limit.lines, 1)].tolist()
         if by_chance:
-            chances = move_distribution(scored.outputs, scored.probabilities, values, a, temperature)
+            chances = self._distribution(scored, values)
             if habits is not None:
                 chances = habits + (1 - habits.sum()) * chances
             (drawn,) = self._random.choices(range(len(chances)), chances.tolist())
@@ -128,7 +124,17 @@ class Advisor(Player):
             variations.append(
                 variation_of(move, float(values[index]), self.evaluation) if a else Variation((move,))
             )
-        return Decision(variations[0].moves[0], tuple(variations), 1, len(scored.moves))
+        decision = Decision(variations[0].moves[0], tuple(variations), 1, len(scored.moves))
+        if self._checks_its_move():
+            return self._finisher.corrected(board, line, decision, limit, control or Control())
+        return decision
+
+    def _distribution(self, scored: MoveScores, values: np.ndarray) -> np.ndarray:
+        play = self.play
+        return move_distribution(scored.outputs, scored.probabilities, values, play.a, play.temperature)
+
+    def _checks_its_move(self) -> bool:
+        return self._finish
 
     def _evaluations(self, line: Line, scored: MoveScores, exact: bool) -> np.ndarray:
         if not self.play.a:
@@ -136,55 +142,3 @@ class Advisor(Player):
         if exact:
             return self.evaluation.after(line, scored.moves)
         return self.evaluation.after_best(line, scored.moves, scored.outputs, self.play.a)
-
-
-def _warn_if_untrained(model: Model, play: PlaySettings) -> None:
-    ranges = model.about.get("elo_range") or {}
-    if model.play.elo is None and not ranges:
-        log.warning("This model ignores ratings, so elo and scale change nothing.")
-    elif ranges and play.scale not in ranges:
-        log.warning("This model saw no %s ratings in training, only: %s.", play.scale, ", ".join(ranges))
-    elif ranges and play.elo and not ranges[play.scale][0] <= play.elo <= ranges[play.scale][1]:
-        trained = ", ".join(f"{low} to {high} for scale={scale}" for scale, (low, high) in ranges.items())
-        log.warning("elo=%d on the %s scale is outside the trained range: %s.", play.elo, play.scale, trained)
-
-
-def build_advisor(spec: Spec) -> Advisor:
-    """The spec's own keys beat its level, which beats what the model stores."""
-    spec.allow(
-        "model",
-        "elo",
-        "scale",
-        "speed",
-        "level",
-        "a",
-        "eval",
-        "cmd",
-        "nnue",
-        "temperature",
-        "seed",
-        *_SWITCHES,
-        "opponent_elo",
-    )
-    level, seed = spec.choice("level", None, LEVELS), spec.integer("seed", None)
-    settings = {name: getattr(LEVELS[level], name) for name in _SETTINGS} if level else {}
-    own = {
-        "a": spec.number("a", None, high=1e6),
-        "eval": evaluation_in(spec, None),
-        "temperature": spec.number("temperature", None, high=1e6),
-        "elo": spec.integer("elo", None, 1, 9999),
-        "scale": spec.choice("scale", None, [source.name.lower() for source in Site]),
-        "speed": spec.choice("speed", None, [speed.name.lower() for speed in Speed]),
-    }
-    settings |= {name: value for name, value in own.items() if value is not None}
-    model = load_model(spec.options.get("model"))
-    play = replace(model.play, **settings)
-    if own["elo"] or own["scale"]:
-        _warn_if_untrained(model, play)
-    evaluation = build_evaluation(
-        play.eval, model, Context.stored_in(play), spec.options.get("cmd"), spec.options.get("nnue")
-    )
-    settings |= {name: spec.flag(name, True) for name in _SWITCHES}
-    if (opponent_elo := spec.integer("opponent_elo", None, 1, 9999)) and "+opponent" not in model.inputs:
-        log.warning("This model does not see the opponent's rating, so opponent_elo changes nothing.")
-    return Advisor(model, evaluation=evaluation, seed=seed, opponent_elo=opponent_elo, **settings)

@@ -51,6 +51,11 @@ class Decision:
     """Best first; the first begins with `move`. Empty for a player that gives no score."""
     depth: int = 0
     nodes: int = 0
+    seconds: float | None = None
+    """How long a person would have taken on this clock. The player itself does not wait."""
+    resigns: bool = False
+    """It would rather resign than play `move`."""
+    offers_draw: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +77,10 @@ class Player(ABC):
     @abstractmethod
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         """Pick a move on a board that has a legal one, leaving the board as it was."""
+
+    def accepts_draw(self, board: chess.Board, colour: chess.Color, limit: Limit = NO_LIMIT) -> bool:
+        """Whether it takes a draw as `colour`, in an unfinished game. The limit holds its own clock."""
+        return False
 
     def new_game(self, seed: int | None = None) -> None:  # noqa: B027
         """Forget the last game. A `seed` in the spec wins over this one; with neither, take a fresh one."""

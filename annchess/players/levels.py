@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+STRENGTHS = (600, 2600)
+"""The least and the greatest."""
+
 
 @dataclass(frozen=True)
 class Level:
     rating: int
-    """How strongly the level plays with the shipped model, for `UCI_Elo`. The rest are the advisor's keys."""
+    """Its `strength`. The rest are the advisor's keys, for a model that is not calibrated."""
     elo: int
     scale: str
     speed: str
@@ -17,11 +20,11 @@ class Level:
 
 # Weakest first. Every level has some temperature, so that none repeats one game.
 LEVELS = {
-    "beginner": Level(1070, 1100, "lichess", "blitz", 0.1, "quiescent", 1.4),
-    "casual": Level(1470, 1400, "lichess", "blitz", 0.2, "quiescent", 0.9),
-    "club": Level(1680, 1700, "lichess", "rapid", 0.5, "quiescent", 0.6),
-    "expert": Level(1800, 2100, "fide", "unknown", 1.5, "quiescent", 0.45),
-    "strongest": Level(1920, 2600, "fide", "unknown", 8.0, "quiescent", 0.3),
+    "beginner": Level(900, 1100, "lichess", "blitz", 0.1, "quiescent", 1.4),
+    "casual": Level(1300, 1400, "lichess", "blitz", 0.2, "quiescent", 0.9),
+    "club": Level(1700, 1700, "lichess", "rapid", 0.5, "quiescent", 0.6),
+    "expert": Level(2100, 2100, "fide", "unknown", 1.5, "quiescent", 0.45),
+    "strongest": Level(2500, 2600, "fide", "unknown", 8.0, "quiescent", 0.3),
 }
 
 

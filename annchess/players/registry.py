@@ -8,7 +8,7 @@ from annchess.players.spec import Spec
 
 # Each entry takes a Spec. They are imported on demand, so that a player pays only for its own code.
 KINDS = {
-    "advisor": "annchess.players.advisor:build_advisor",
+    "advisor": "annchess.players.advisor_spec:build_advisor",
     "depth0": "annchess.players.baselines:build_depth0",
     "random": "annchess.players.baselines:build_random",
     "stockfish": "annchess.engines.player:build_engine",

@@ -51,7 +51,7 @@ def stays_here(where: "Where") -> bool:
     return where is None
 
 
-def _measure(
+def measure_parts(
     specs: Sequence[str],
     measure: Callable[[Player, Part], Result],
     parts: Sequence[Part],
@@ -95,7 +95,7 @@ def _of_games(
         raise InputError(f"The games have no move to measure after ply {from_ply}. {remedy}.")
     parts = [games.take(slice(start, start + _PART)) for start in range(0, len(games), _PART)]
     measure = functools.partial(predict_games, top=top, from_ply=from_ply, history=history, seed=seed)
-    return list(map(Predictions.join, _measure(specs, measure, parts, where, "games")))
+    return list(map(Predictions.join, measure_parts(specs, measure, parts, where, "games")))
 
 
 def _board(number: int, position: str | chess.Board) -> chess.Board:
@@ -131,7 +131,7 @@ def predict(
     boards = [_board(number, position) for number, position in enumerate(positions)]
     parts = [boards[start : start + _BOARDS] for start in range(0, len(boards) or 1, _BOARDS)]
     measure = functools.partial(predict_boards, top=top, history=history, seed=seed)
-    return Predictions.join(_measure([spec], measure, parts, cluster, "positions")[0])
+    return Predictions.join(measure_parts([spec], measure, parts, cluster, "positions")[0])
 
 
 def accuracies(
@@ -161,5 +161,5 @@ def suite(
 ) -> list[Attempt]:
     """The spec's attempt at each problem from `read_suite`, in order."""
     parts = [problems[start : start + _PART] for start in range(0, len(problems), _PART)]
-    [done] = _measure([spec], functools.partial(attempt_suite, seed=seed), parts, cluster, "positions")
+    [done] = measure_parts([spec], functools.partial(attempt_suite, seed=seed), parts, cluster, "positions")
     return [attempt for attempts in done for attempt in attempts]

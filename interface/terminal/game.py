@@ -8,10 +8,10 @@ from pathlib import Path
 import chess
 import click
 
-from annchess.endings import Ending, ending_of
+from annchess.endings import AGREEMENT, Ending, ending_of, resignation
 from annchess.errors import AnnchessError, UsageError
 from annchess.files import check_output, expanded, write_output
-from annchess.interface.record import casual_pgn, resignation
+from annchess.interface.record import casual_pgn
 from annchess.interface.terminal.diagram import diagram
 from annchess.notation import parse_move
 from annchess.players.advice import advice_of
@@ -28,6 +28,7 @@ _HELP = """Type a move in SAN (Nf3, O-O, e8=N) or in coordinates (g1f3, e7e8n), 
   board        draw the board again
   flip         turn the board round
   fen          print the position
+  draw         offer a draw, or accept one
   resign       give up
   quit         leave"""
 
@@ -40,7 +41,8 @@ class TerminalGame:
     ) -> None:
         self._opponent, self._name, self._board, self._plain = opponent, name, board, plain
         self._colour = self._below = colour
-        self._resigned = False
+        self._conceded: Ending | None = None
+        self._offered = False
         self._saved: dict[Path, bytes] = {}
         self._commands: dict[str, Callable[[], None]] = {
             "hint": self._hint,
@@ -49,14 +51,15 @@ class TerminalGame:
             "board": self._show,
             "flip": self._flip,
             "fen": lambda: click.echo(board.fen()),
-            "resign": self._resign,
+            "draw": self._draw,
+            "resign": lambda: self._concede(resignation(colour)),
             "help": lambda: click.echo(_HELP),
             "?": lambda: click.echo(_HELP),
         }
 
     @property
     def _ending(self) -> Ending | None:
-        return resignation(self._colour) if self._resigned else ending_of(self._board)
+        return self._conceded or ending_of(self._board)
 
     def run(self) -> None:
         """Until the user quits or the input ends."""
@@ -100,8 +103,13 @@ class TerminalGame:
     def _answer(self) -> None:
         board = self._board
         if board.turn != self._colour and not self._ending:
-            move = self._opponent.choose(board).move
-            click.echo(f"{self._name} plays {self._number()} {board.san_and_push(move)}")
+            decision = self._opponent.choose(board)
+            if decision.resigns:
+                self._conceded = resignation(board.turn)
+            else:
+                self._offered = decision.offers_draw
+                offer = " and offers a draw. Type draw to accept." * self._offered
+                click.echo(f"{self._name} plays {self._number()} {board.san_and_push(decision.move)}{offer}")
         self._show()
 
     def _show(self) -> None:
@@ -127,23 +135,30 @@ class TerminalGame:
 
     def _undo(self) -> None:
         plies = 2 if self._board.turn == self._colour else 1
-        if self._resigned:
-            self._resigned = False
-        elif len(self._board.move_stack) < plies:
+        if self._conceded and plies == 2:
+            plies = 0
+        if len(self._board.move_stack) < plies:
             raise UsageError("You have no move to take back.")
-        else:
-            for _ in range(plies):
-                self._board.pop()
+        for _ in range(plies):
+            self._board.pop()
+        self._conceded, self._offered = None, False
         self._show()
 
     def _flip(self) -> None:
         self._below = not self._below
         self._show()
 
-    def _resign(self) -> None:
+    def _concede(self, ending: Ending) -> None:
         self._require_unfinished()
-        self._resigned = True
-        self._announce(resignation(self._colour))
+        self._conceded = ending
+        self._announce(ending)
+
+    def _draw(self) -> None:
+        self._require_unfinished()
+        if self._offered or self._opponent.accepts_draw(self._board, not self._colour):
+            self._concede(AGREEMENT)
+        else:
+            click.echo(f"{self._name} declines the draw.")
 
     def _save(self, name: str) -> None:
         white, black = ("You", self._name) if self._colour == chess.WHITE else (self._name, "You")

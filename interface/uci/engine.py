@@ -119,9 +119,8 @@ class Engine:
         overhead, lines = int(values["Move Overhead"]) / 1000, int(values["MultiPV"])
         go = parse_go(text.split(), board or chess.Board(), overhead, lines)
         if go.perft is None:
-            self._unanswered.append(
-                Thinking(board, go, self._worker, self._send, values["UCI_ShowWDL"] == "true")
-            )
+            show_wdl, paced = (values[name] == "true" for name in ("UCI_ShowWDL", "HumanPace"))
+            self._unanswered.append(Thinking(board, go, self._worker, self._send, show_wdl, paced))
         elif board is None:
             raise PositionError("There is no position to count from.")
         else:

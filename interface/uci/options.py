@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from annchess.errors import UsageError
 from annchess.model.library import people
 from annchess.players.evaluations import EVALUATIONS, OUTSIDE
-from annchess.players.levels import LEVELS, level_near
+from annchess.players.levels import LEVELS, STRENGTHS
 from annchess.players.spec import Spec
 
 _EMPTY = "<empty>"
-_RATINGS = [level.rating for level in LEVELS.values()]
+_USUAL_STRENGTH = "1920"
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,9 @@ OPTIONS = {
         Option("EvalFile", "string", _EMPTY, key="nnue", players=("depth0", *_WITH_MODEL)),
         Option("Temperature", "string", "auto", key="temperature"),
         Option("UCI_LimitStrength", "check", "false"),
-        Option("UCI_Elo", "spin", str(max(_RATINGS)), (min(_RATINGS), max(_RATINGS))),
+        Option("UCI_Elo", "spin", _USUAL_STRENGTH, STRENGTHS),
+        Option("UCI_Opponent", "string", _EMPTY),
+        Option("HumanPace", "check", "false"),
         Option("UCI_ShowWDL", "check", "false"),
         Option("MultiPV", "spin", "1", (1, 500)),
         Option("Move Overhead", "spin", "30", (0, 60000)),
@@ -93,9 +95,13 @@ def spec_of(values: Mapping[str, str], base: Spec) -> Spec:
     """The options laid over `Player`, or over `base` while that is empty."""
     spec = base if values["Player"] == _EMPTY else Spec.parse(values["Player"])
     if values["UCI_LimitStrength"] == "true":
-        values = {**values, "Level": level_near(int(values["UCI_Elo"]))}
-        spec = spec if spec.kind == "advisor" else Spec("advisor")
+        spec = Spec(
+            "advisor", {**(spec.options if spec.kind == "advisor" else {}), "strength": values["UCI_Elo"]}
+        )
     keys = dict(spec.options)
+    # A title, the rating, `human` or `computer`, and the name.
+    if spec.kind == "advisor" and (rating := re.match(r"\S+\s+([1-9][0-9]{2,3})\b", values["UCI_Opponent"])):
+        keys["opponent_elo"] = rating[1]
     for option in OPTIONS.values():
         if option.key and values[option.name] != option.default and spec.kind in option.players:
             keys[option.key] = values[option.name]

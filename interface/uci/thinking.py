@@ -21,12 +21,19 @@ _WARM_START = 2.0
 
 class Thinking:
     def __init__(
-        self, board: chess.Board | None, go: Go, worker: Worker, send: Callable[..., None], show_wdl: bool
+        self,
+        board: chess.Board | None,
+        go: Go,
+        worker: Worker,
+        send: Callable[..., None],
+        show_wdl: bool,
+        paced: bool,
     ) -> None:
         self.answered = threading.Event()
         self.held = go.ponder or go.limit.infinite
         """While true, `bestmove` waits for `stop` or `ponderhit`."""
         self._limit, self._worker, self._send, self._show_wdl = go.limit, worker, send, show_wdl
+        self._paced = paced
         self._control = Control(report=self._report)
         self._started = self._clock_started = time.monotonic()
         self._answer: list[str] = []
@@ -62,7 +69,11 @@ class Thinking:
                 limit, time=time_left, clock=None if limit.clock is None else limit.clock - waited
             )
         try:
-            self._decide(player.choose(self._board, limit, self._control), player)
+            decision = player.choose(self._board, limit, self._control)
+            if self._paced and decision.seconds:
+                seconds = min(decision.seconds, math.inf if self._limit.time is None else self._limit.time)
+                self._control.stop.wait(max(self._clock_started + seconds - time.monotonic(), 0))
+            self._decide(decision, player)
         except PositionError as error:
             self._send(remark(f"Error: {error}"))
             self._conclude(no_move_lines(None))

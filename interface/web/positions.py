@@ -8,10 +8,9 @@ from typing import Annotated, Any, Literal
 import chess
 from pydantic import BaseModel, ConfigDict, Field
 
-from annchess.endings import Ending, ending_of, out_of_time
+from annchess.endings import AGREEMENT, Ending, ending_of, out_of_time, resignation
 from annchess.errors import MoveError
 from annchess.fen import parse_fen
-from annchess.interface.record import resignation
 from annchess.interface.web import limits
 
 Json = dict[str, Any]
@@ -42,7 +41,8 @@ class Position(Body):
 
 class Forfeit(Body):
     loser: Literal["white", "black"]
-    reason: Literal["resignation", "time"]
+    """With an agreed draw, the side that offered it."""
+    reason: Literal["resignation", "time", "agreement"]
 
 
 class Game(Position):
@@ -51,11 +51,9 @@ class Game(Position):
     def ending(self, board: chess.Board) -> Ending | None:
         if (by_rule := ending_of(board)) or not self.forfeit:
             return by_rule
-        return (
-            out_of_time(board)
-            if self.forfeit.reason == "time"
-            else resignation(self.forfeit.loser == "white")
-        )
+        if self.forfeit.reason == "resignation":
+            return resignation(self.forfeit.loser == "white")
+        return out_of_time(board) if self.forfeit.reason == "time" else AGREEMENT
 
 
 def describe_position(board: chess.Board) -> Json:

@@ -10,7 +10,7 @@ from annchess.engines.locate import find_engine
 from annchess.errors import UsageError
 from annchess.interface.web import partners
 from annchess.model.library import people
-from annchess.players.levels import LEVELS
+from annchess.players.levels import LEVELS, STRENGTHS
 from annchess.players.spec import Spec
 
 _PARTNERS = "Sparring partners"
@@ -58,22 +58,39 @@ def _partners() -> Iterator[Entry]:
             yield Entry(partner_id(stem), name, _PARTNERS, about, spec, path.stat().st_mtime_ns)
 
 
+def _about_strength(rating: int) -> str:
+    return f"Plays like a person rated {rating} in Lichess blitz."
+
+
 def _levels() -> list[Entry]:
     return [
         Entry(
             f"level-{name}",
             f"{name.title()} ({level.rating})",
             "Levels",
-            f"Plays like a person, at a strength of about {level.rating}.",
+            _about_strength(level.rating),
             f"advisor:level={name}",
         )
         for name, level in LEVELS.items()
     ]
 
 
+def _strengths() -> list[Entry]:
+    return [
+        Entry(
+            f"strength-{rating}",
+            f"Strength {rating}",
+            "Strengths",
+            _about_strength(rating),
+            f"advisor:strength={rating}",
+        )
+        for rating in range(STRENGTHS[0], STRENGTHS[1] + 1, 200)
+    ]
+
+
 def _own() -> list[Entry]:
     described = {
-        "advisor": ("Advisor", "Always plays the move with the highest total, with no search."),
+        "advisor": ("Advisor", "Plays the move with the highest total, and finishes won games."),
         "alphabeta": ("Alpha-beta", "Searches many moves ahead."),
         "mcts": ("Tree search", "Looks ahead along the moves that people would play."),
         "depth0": ("Evaluation alone", "Takes whatever looks best one move ahead."),
@@ -98,7 +115,7 @@ class Roster:
     def __init__(self, specs: Sequence[str] = ()) -> None:
         self.given = list(dict.fromkeys(_given(spec) for spec in specs))
         engines = _engines()
-        self._built_in = [*_levels(), *_own(), *engines]
+        self._built_in = [*_levels(), *_strengths(), *_own(), *engines]
         self.opponent = self.given[0] if self.given else self.find(f"level-{_USUAL_LEVEL}")
         self.adviser = next(entry for entry in [*self.given, *_own()] if entry.advises)
         rivals = [*self.given, *engines, self.find("depth0")]

@@ -23,6 +23,7 @@ from annchess.pipeline.recipes.standard.book import Lookup, personal_entries
 from annchess.pipeline.recipes.standard.network_patterns import with_lookahead
 from annchess.pipeline.recipes.standard.predictions import Scores
 from annchess.pipeline.training.rounds import ramp
+from annchess.players.strength import curves_of, stored_form
 from annchess.sampling import share_of
 from annchess.sources.inputs import Sources
 
@@ -199,6 +200,7 @@ def imitate(
         "person": person,
         "opens_in_proportion": _BOOK_PLIES,
         "elo_range": start.about.get("elo_range", {}),
+        **stored_form(curves_of(start)),
     }
     model = replace(model, play=calibration.play, about=about)
     return Imitation(model, names[0], len(games), before, after, time.monotonic() - began)

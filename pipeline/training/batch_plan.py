@@ -96,7 +96,7 @@ def plan_batches(schedule: TrainingSchedule, replicas: int, seed: int) -> list[l
     return [assignments[first : first + replicas] for first in range(0, len(assignments), replicas)]
 
 
-@functools.lru_cache(maxsize=128)
+@functools.lru_cache(maxsize=256)
 def _games(store: Store, shard: Shard) -> Games:
     games = read_shard(store, shard)
     return replace(games, players=np.zeros((len(games), 2), "U1"))  # the names are most of its memory

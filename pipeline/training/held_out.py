@@ -11,20 +11,20 @@ from annchess.pipeline.data.dataset import Dataset, held_out, read_shard
 from annchess.pipeline.store.store import Store
 
 FROM_PLY = 10
-_POSITIONS = 20_000
+_POSITIONS, _WITH_LOOKAHEAD = 20_000, 5_000
 _SHARDS = 16
 
 
 def held_out_hits(store: Store, dataset: Dataset, model: Model) -> tuple[np.ndarray, np.ndarray]:
     """int64[SLOTS] twice: how often each move was played in a sample, and how often it was first choice."""
-    policy = policy_of(model)
+    policy, most = policy_of(model), _WITH_LOOKAHEAD if "/" in model.inputs else _POSITIONS
     played, predicted = np.zeros((2, SLOTS), np.int64)
     shards = dataset.shards[:: -(-len(dataset.shards) // _SHARDS)]
     for number, shard in enumerate(shards, 1):
         games = read_shard(store, shard)
         games = games.take(held_out(games, dataset))
         for game in range(len(games)):
-            if played.sum() >= _POSITIONS * number // len(shards):
+            if played.sum() >= most * number // len(shards):
                 break
             history, moves = games.line(game)
             plies = FROM_PLY + np.flatnonzero(

@@ -152,7 +152,7 @@ def test_sunfish_is_measured_beside_it():
 def test_the_recursive_searches_load_from_the_cache_in_another_process(player):
     build_player("alphabeta:plain=true")
     script = (
-        "import chess; from annchess.search.alphabeta import *\n"
+        "import chess; from annchess.search.alphabeta import *; from annchess.search.search_thread import *\n"
         "for plain, function in enumerate((search, search_plainly)):\n"
         "    print(AlphaBeta(Limit(depth=4), plain=plain).choose(chess.Board()).depth, end=' ')\n"
         "    print(sum(function.stats.cache_hits.values()), len(function.signatures), end=' ')"

@@ -210,7 +210,7 @@ def test_divergence_is_reported(store, cluster, monkeypatch):
     path.unlink()
     fit = rprop.fit_network
     monkeypatch.setattr(
-        rprop, "fit_network", lambda slot, own, how, seed: fit(slot, own, replace(how, decay=np.nan), seed)
+        rprop, "fit_network", lambda slot, own, how, *rest: fit(slot, own, replace(how, decay=np.nan), *rest)
     )
     monkeypatch.setattr(
         cluster, "run", lambda task, items, label, *rest, **more: ((item, task(item)) for item in items)

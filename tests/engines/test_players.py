@@ -192,7 +192,7 @@ def test_a_failed_handshake_is_an_error(behaviour, message, log, monkeypatch):
 @pytest.mark.parametrize("death", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_hung_engine_and_its_child_die_with_their_owner(death, log):
     script = (
-        "import chess, signal, sys; from annchess.players.table import build_player;"
+        "import chess, signal, sys; from annchess.players.registry import build_player;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
         "build_player(sys.argv[1]).choose(chess.Board())"
     )

@@ -105,7 +105,7 @@ def test_the_shipped_network_is_small_and_knows_more_than_material():
         return fresh_output(network, Position(*position_of(chess.Board(fen)).tolist()))
 
     assert abs(output(chess.STARTING_FEN)) < 60
-    assert output("4k3/p6p/3P4/8/8/8/7P/4K3 w") > output("4k3/p6p/8/8/8/8/P6P/4K3 w") + 30  # a passed pawn
+    assert output("6k1/6pp/P7/8/8/8/7P/6K1 w") > output("6k1/6pp/8/8/8/8/6PP/6K1 w") + 100  # it will queen
     assert output("rnbqkbnr/pppppppp/8/8/8/3K4/PPPPPPPP/RNBQ1BNR w kq") < -50
 
 

@@ -48,7 +48,7 @@ def test_the_shipped_model_ignores_new_groups_until_their_weights_change(games, 
     )
     padded = Model.from_bytes(parts.model(shipped.play, {}).to_bytes(), "padded")
     expected = probabilities(shipped, games)
-    assert padded.inputs.endswith("+ply+file")
+    assert padded.inputs.partition("/")[0].endswith("+ply+file")
     assert probabilities(padded, games) == pytest.approx(expected, abs=1e-6)
 
     for name, row in (("shared.board", -1), ("shared.facts", -3)):

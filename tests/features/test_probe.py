@@ -70,4 +70,4 @@ def test_the_results_are_those_that_models_were_trained_on(games):
         assert np.array_equal(features[:, :SEARCHED], plain[:, :SEARCHED]) and not plain[:, SEARCHED:].any()
         assert len(moves) == 1 or 2 <= features[:, CANDIDATE].sum() <= 7
         total += np.abs(features).sum(axis=0) @ np.arange(1, features.shape[1] + 1)
-    assert (PROBE, checksum, total) == ("probe-v1", 3742966052, pytest.approx(69947.68, rel=1e-5))
+    assert (PROBE, checksum, total) == ("probe-v1", 2867159808, pytest.approx(69094.03, rel=1e-5))

@@ -5,7 +5,7 @@ from pathlib import Path
 import chess
 import numpy as np
 import pytest
-from board_driver import chromium
+from board_driver import browsing
 from playwright.sync_api import expect
 
 from annchess import inspect_model, load_model
@@ -105,7 +105,7 @@ def test_a_history_that_does_not_fit_is_called_damaged(planted, inspect, tmp_pat
 
 def test_on_the_page_one_picks_a_move(planted, inspect, tmp_path):
     inspect(planted, "--out", tmp_path / "page.html")
-    with chromium() as browser:
+    with browsing() as browser:
         page, requests, errors = browser.new_page(), [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))

@@ -11,6 +11,7 @@ const ICONS = {
   undo: "M8 5L4 9l4 4M4 9h10a5 5 0 0 1 0 10h-4",
   hint: "M10 21h4M9 17v-2a6.3 6.3 0 1 1 6 0v2z",
   flag: "M5 21V4h13l-3 4.5 3 4.5H5",
+  equal: "M5 9h14M5 15h14",
   download: "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14",
   upload: "M12 16V5M7.5 9L12 4.5 16.5 9M5 20h14",
   plus: "M12 5v14M5 12h14",

@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request
 from pydantic import Field
@@ -52,6 +52,11 @@ class Turn(Position):
             opponent_clock=times.other,
             opponent_increment=times.increment,
         )
+
+
+class Offer(Turn):
+    colour: Literal["white", "black"]
+    """The player's, as are `times.own`."""
 
 
 class TypedMove(Position):
@@ -111,7 +116,9 @@ async def reply(turn: Turn, request: Request, services: Shared) -> Json:
         entry, board = services.roster.find(turn.player), turn.board()
         if not any(board.legal_moves):
             raise PositionError("The game is over, so there is no move to make.")
-        return describe_move(board, services.pool.choose(entry, turn.game, board, turn.limit(), stop).move)
+        decision = services.pool.choose(entry, turn.game, board, turn.limit(), stop)
+        manner = {key: getattr(decision, key) for key in ("seconds", "resigns", "offers_draw")}
+        return describe_move(board, decision.move) | manner
 
     # The body has been read, so all that can still arrive is news that the page has stopped waiting.
     hang_up = asyncio.ensure_future(request.receive())
@@ -120,6 +127,18 @@ async def reply(turn: Turn, request: Request, services: Shared) -> Json:
         return await services.slowly(think)
     finally:
         hang_up.cancel()
+
+
+@router.post("/draw")
+async def draw(offer: Offer, services: Shared) -> Json:
+    def consider() -> Json:
+        entry, board = services.roster.find(offer.player), offer.board()
+        if not any(board.legal_moves):
+            raise PositionError("The game is over, so there is no draw to offer.")
+        with services.pool.lend(entry, offer.game) as player:
+            return {"accepted": player.accepts_draw(board, offer.colour == "white", offer.limit())}
+
+    return await services.slowly(consider)
 
 
 @router.post("/pgn")

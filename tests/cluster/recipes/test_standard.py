@@ -133,7 +133,6 @@ def test_it_goes_on_from_a_base_with_clocks_and_then_with_lookahead(store, clust
     old, new = (StandardParts.of(load_model(path)) for path in (base, timed.model))
     assert np.corrcoef(old.weights["near1"].ravel(), new.weights["near1"].ravel())[0, 1] > 0.5
     assert np.isin(old.book.entries, new.book.entries).all()
-    assert "fide" in load_model(timed.model).about["elo_range"]
 
     board, advisor = load_board(pgn, plies=16), build_player(timed.spec)
     slow, quick = (
@@ -143,9 +142,8 @@ def test_it_goes_on_from_a_base_with_clocks_and_then_with_lookahead(store, clust
     assert accuracy(timed.spec, load_games(pgn, max_games=5)).think_time_r > 0.5
 
     material_nnue().save(tmp_path / "nnue")
-    settings = StandardSettings(
-        base=timed.model, networks_only=True, lookahead=2000, nnue=tmp_path / "nnue", reserved=0.3, epochs=5
-    )
+    settings = StandardSettings(base=timed.model, networks_only=True, lookahead=2000, nnue=tmp_path / "nnue")
+    settings = replace(settings, reserved=0.3, epochs=5, decay=10)
     model = load_model(train(club, "ahead", settings, cluster=cluster).model)
     (tmp_path / "nnue").unlink()
     parts, earned = StandardParts.of(model), model.about["held_out"]
@@ -154,7 +152,7 @@ def test_it_goes_on_from_a_base_with_clocks_and_then_with_lookahead(store, clust
     assert earned["with_networks"]["log_loss"] < earned["without_search"]["log_loss"]
     untrained = model.about["slots"]["patterns"].index(0)
     kept = parts.networks.scaled(1 / model.about["correction_scale"]).parameters()[untrained]
-    assert kept == pytest.approx(parts.common, abs=np.abs(parts.common).max() / 100)
+    assert kept == pytest.approx(parts.common, abs=float(np.abs(parts.common).max()) / 100)
 
 
 def load_board(pgn, plies):

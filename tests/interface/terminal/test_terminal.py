@@ -50,10 +50,10 @@ def test_a_hint_a_mate_and_taking_it_back(play):
 
 
 def test_slips_are_explained_and_the_game_goes_on(play):
-    shown = play(["undo", "e4", "banana", "", "save no/such/folder.pgn", "Nf6"], "--colour", "black")
+    shown = play(["undo", "e4", "banana", "", "save .", "Nf6"], "--colour", "black")
     assert "no move to take back" in shown
     assert "banana" in shown
-    assert "Cannot write no/such/folder.pgn" in shown
+    assert "(it is a folder)" in shown
     assert "advisor plays 2. " in shown
 
 
@@ -92,3 +92,10 @@ def test_saving_adds_to_nothing_but_plain_games(play, tmp_path, content):
     (tmp_path / "other").write_bytes(content)
     assert "Save to another file" in play(["save other"], "random")
     assert (tmp_path / "other").read_bytes() == content
+
+
+def test_draws_and_the_opponents_resignation(play):
+    assert "declines the draw" in play(["draw"], "advisor:level=club")
+    won = ["--fen", "r4rk1/ppp2ppp/2n5/3q4/8/8/PP3PPP/6K1 b - - 0 25", "--seed", "1"]
+    assert play(["draw", "undo", "draw"], "advisor:level=club", *won).count("Draw by agreement") == 2
+    assert "Black wins by resignation" in play(["h6", "undo"] * 40, "advisor:level=expert", *won)

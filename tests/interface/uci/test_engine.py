@@ -13,7 +13,7 @@ from annchess.interface.uci.options import DEFAULTS, OPTIONS, spec_of
 from annchess.interface.uci.requests import parse_go
 from annchess.interface.uci.stopgap import stopgap
 from annchess.model.library import person_path
-from annchess.players.base import Limit
+from annchess.players.base import Decision, Limit
 from annchess.players.baselines import RandomMover
 from annchess.players.registry import build_player
 from annchess.players.spec import Spec
@@ -176,11 +176,34 @@ def test_options_add_up_to_a_spec():
     assert (
         spec("advisor:a=1", UCI_Elo=weakest, Hash="512", Threads="4", SyzygyPath="./syzygy/") == "advisor:a=1"
     )
-    assert spec("alphabeta", UCI_Elo=weakest, UCI_LimitStrength="true") == "advisor:level=beginner"
+    assert spec("alphabeta", UCI_Elo=weakest, UCI_LimitStrength="true") == "advisor:strength=600"
+    assert spec("advisor", UCI_Opponent="GM 2800 human A 1") == "advisor:opponent_elo=2800"
+    assert spec("advisor", UCI_Opponent="none none computer 1234") == "advisor"
     assert spec("alphabeta", Hash="512", A="3", Threads="2") == "alphabeta:hash=512,threads=2"
     assert spec("alphabeta", EvalFile="net") == "alphabeta:nnue=net"
     assert spec("alphabeta:nnue=net", Evaluation="classic") == "alphabeta:eval=classic"
     assert spec("depth0:eval=gaviota,cmd=x", Evaluation="classic") == "depth0:eval=classic"
+
+
+@pytest.mark.parametrize("paced", [True, False])
+def test_a_persons_pace_is_kept_only_on_request_and_obeys_stop(start, monkeypatch, paced):
+    decided = threading.Event()
+
+    def choose(self, board, limit, control=None):
+        if limit.clock:
+            decided.set()
+        return Decision(next(iter(board.legal_moves)), seconds=3000)
+
+    monkeypatch.setattr(RandomMover, "choose", choose)
+    host = start("random")
+    host.ask(f"setoption name HumanPace value {paced}", "isready", until="readyok")
+    host.engine.handle("go wtime 9000000 btime 9000000")
+    if paced:
+        assert decided.wait(600)
+        with pytest.raises(queue.Empty):
+            host.lines.get(timeout=0.2)
+        host.engine.handle("stop")
+    assert host.ask()[-1].startswith("bestmove")
 
 
 def test_limits_come_mixed():

@@ -79,7 +79,7 @@ def test_the_model_plays_like_the_person_and_is_saved_by_name(tmp_path, capsys, 
     assert person["person_errors"] > 0.15  # they hang pieces all the time
     assert person["model_errors"] == pytest.approx(person["person_errors"], rel=0.25)
 
-    player = build_player("advisor:model=pawn_pusher,seed=1")
+    player = build_player("advisor:model=pawn_pusher,seed=1,lookahead=false")
     openings = Counter(player.choose(chess.Board()).move.uci() for _ in range(1000))
     assert (openings["b2b4"], openings["g2g4"]) == pytest.approx((750, 250), abs=45)
 

@@ -20,24 +20,26 @@ export class Game extends Scoresheet {
   allowance = Infinity;
   /** The least time between moves, in milliseconds; an instant reply is easy to miss. */
   pace = 350;
+  /** The side whose offer of a draw stands, until the other moves. */
+  offering;
   #turn;
   #flagFall;
 
   /** In `record.state`, `white` and `black` are { name, id }; the user has no id. `changed` follows every change. */
   constructor(record, changed) {
     super(record);
-    const { white, black, clock, outcome } = this.state;
-    Object.assign(this, { white, black, outcome, changed });
+    const { white, black, clock, outcome, playsOut } = this.state;
+    Object.assign(this, { white, black, outcome, playsOut, changed });
     this.clock = clock && new Clock(clock, this.tree);
   }
 
   toJSON() {
-    const { white, black, clock, outcome } = this;
+    const { white, black, clock, outcome, playsOut } = this;
     const TimeControl = clock ? `${clock.initial}+${clock.increment}` : "-";
     return {
       ...super.toJSON(),
       tags: { ...this.tags, White: this.#namesOf("white"), Black: this.#namesOf("black"), TimeControl },
-      state: { white, black, clock: clock?.toJSON(), outcome },
+      state: { white, black, clock: clock?.toJSON(), outcome, playsOut },
     };
   }
 
@@ -102,28 +104,52 @@ export class Game extends Scoresheet {
       this.#flagFall = setTimeout(() => this.lose(toMove, "time"), 1000 * clock.left(toMove));
   }
 
-  async #askForMove(signal) {
-    const { clock, toMove, tree } = this;
-    this.thinking = toMove;
-    this.changed();
+  #requestTo(colour) {
+    const { clock, tree } = this;
     const times = clock && {
-      own: clock.left(toMove),
-      other: clock.left(other(toMove)),
+      own: clock.left(colour),
+      other: clock.left(other(colour)),
       increment: clock.increment,
     };
-    const player = roster.offered(this[toMove].id).id;
-    const request = { ...tree.request(tree.end), player, game: this.id, times };
-    const pause = sleep(
-      this.allowance < Infinity ? 0 : Math.min(this.pace, times ? 10 * times.own : Infinity),
-    );
-    const [ply] = await Promise.all([post("reply", request, signal), pause]);
-    signal.throwIfAborted();
-    this.allowance--;
-    this.play(ply);
+    return { ...tree.request(tree.end), player: roster.offered(this[colour].id).id, game: this.id, times };
   }
 
-  play(ply) {
+  async #askForMove(signal) {
+    const { clock, toMove, offering } = this;
+    this.thinking = toMove;
+    this.changed();
+    const [asked, request] = [Date.now(), this.#requestTo(toMove)];
+    const agrees = offering && (await this.#accepts(toMove, signal));
+    signal.throwIfAborted();
+    if (agrees) return this.lose(offering, "agreement");
+    const { seconds, resigns, offers_draw, ...ply } = await post("reply", request, signal);
+    const least = Math.min(this.pace, clock ? 10 * request.times.own : Infinity);
+    // A player that keeps a person's pace says how long that is, and the page does the waiting.
+    const wait = Math.max(least, clock?.running ? 1000 * (seconds - clock.spent) : 0);
+    if (this.allowance === Infinity) await sleep(asked + wait - Date.now());
+    signal.throwIfAborted();
+    this.allowance--;
+    if (resigns && !this.playsOut) this.lose(toMove, "resignation");
+    else this.play(ply, offers_draw && !this.playsOut);
+  }
+
+  async #accepts(colour, signal) {
+    return (await post("draw", { ...this.#requestTo(colour), colour }, signal)).accepted;
+  }
+
+  /** The user offers a draw as `colour`, or takes the one on offer. False if it is declined. */
+  async offerDraw(colour) {
+    const { offering, tree } = this;
+    const { end } = tree;
+    const agreed = offering === other(colour) || (await this.#accepts(other(colour)));
+    if (!agreed || tree.end !== end || this.over) return false;
+    this.lose(offering ?? colour, "agreement");
+    return true;
+  }
+
+  play(ply, offersDraw) {
     const { toMove, tree, clock } = this;
+    this.offering = offersDraw ? toMove : undefined;
     if (clock?.left(toMove) === 0) return this.lose(toMove, "time");
     const [by, before] = [this[toMove].name, tree.end.parent?.by];
     const comments = before && before !== by ? [`${by} takes over as ${capital(toMove)}.`] : undefined;
@@ -145,7 +171,7 @@ export class Game extends Scoresheet {
     this.halt();
     super.resumeFrom(end, record);
     this.clock?.resetTurn();
-    this.outcome = undefined;
+    this.outcome = this.offering = undefined;
     this.tree.current = end;
   }
 

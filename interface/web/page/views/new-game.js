@@ -16,12 +16,12 @@ const COLOURS = [
 ];
 const CLOCKS = [["", "None"], ...["1+0", "3+2", "5+3", "10+0", "15+10", "30+0"].map((text) => [text, text])];
 
-/** A game's record. `control` is "minutes+increment", or empty for no clock. */
-export function gameAgainst(opponent, colour = "white", control = "", start = undefined) {
+/** A game's record. `control` is "minutes+increment". With `playsOut` nobody resigns or offers a draw. */
+export function gameAgainst(opponent, { colour = "white", control = "", start, playsOut } = {}) {
   const [minutes, increment] = control.split("+").map(Number);
   const clock = control ? { initial: 60 * minutes, increment } : undefined;
   return {
-    state: { [colour]: YOU, [other(colour)]: side(opponent), clock },
+    state: { [colour]: YOU, [other(colour)]: side(opponent), clock, playsOut },
     tree: { start, flipped: colour === "black" },
   };
 }
@@ -43,6 +43,7 @@ export function askNewGame(wish, go) {
   };
   suggest(wish.fen ?? "");
   const control = segments("Clock", CLOCKS, last.control ?? "");
+  const concedes = h("input", { type: "checkbox", checked: !last.playsOut });
   const problem = h("p.problem", { role: "alert" });
   const fen = h("input.fen", {
     "aria-label": "Starting position",
@@ -59,6 +60,7 @@ export function askNewGame(wish, go) {
       opponent: opponent.value,
       colour: chosen ?? last.colour,
       control: control.value,
+      playsOut: !concedes.checked,
     });
 
   const onsubmit = async (event) => {
@@ -70,8 +72,9 @@ export function askNewGame(wish, go) {
       if (fen.value.trim()) suggest(start.fen);
       const own = colour.value === "random" ? (Math.random() < 0.5 ? "white" : "black") : colour.value;
       remember();
+      const terms = { colour: own, control: control.value, start, playsOut: !concedes.checked };
       go("play", {
-        record: gameAgainst(roster.find(opponent.value), own, control.value, start),
+        record: gameAgainst(roster.find(opponent.value), terms),
         note: droppedFrom(fen.value),
       });
     } catch (error) {
@@ -91,6 +94,7 @@ export function askNewGame(wish, go) {
       h("div", field("Opponent", opponent), about),
       group("Your colour", colour),
       group("Clock, in minutes + seconds a move", control),
+      h("label.tick", concedes, h("span", "They may resign and offer draws")),
       group("Starting position", h("div.row", fen, button("Set up", "edit", setUp)), problem),
       h("button.primary", { type: "submit" }, "Start game"),
     ),

@@ -6,7 +6,7 @@ import { Game, side } from "../game/game.js";
 import { outcomeText } from "../game/moves.js";
 import { roster } from "../roster.js";
 import { preferences } from "../storage.js";
-import { report } from "../toast.js";
+import { notify, offerUndo, report } from "../toast.js";
 import { button, offerPlayers, relabel } from "../widgets.js";
 import { GameView } from "./game-view.js";
 import { askNewGame, gameAgainst } from "./new-game.js";
@@ -23,6 +23,7 @@ export class PlayView extends GameView {
     this.undoButton = button("Take back", "undo", () => this.#takeBack(), "action");
     this.hintButton = button("Hint", "hint", () => this.#showHint().catch(report), "action");
     this.resignButton = button("Resign", "flag", () => this.#resign(), "action");
+    this.drawButton = button("Draw", "equal", () => this.#offerDraw().catch(report), "action");
     this.absence = h("p");
     this.substitute = h("select", { "aria-label": "Who takes over" });
     const goOn = button("Go on", null, () => this.#substitute(), "primary");
@@ -42,6 +43,7 @@ export class PlayView extends GameView {
         "div.actions",
         this.undoButton,
         this.hintButton,
+        this.drawButton,
         this.resignButton,
         this.reviewButton,
         this.analyseButton,
@@ -62,7 +64,8 @@ export class PlayView extends GameView {
   }
 
   blank() {
-    return gameAgainst(roster.find(preferences.load("new-game")?.opponent));
+    const { opponent, playsOut } = preferences.load("new-game") ?? {};
+    return gameAgainst(roster.find(opponent), { playsOut });
   }
 
   build(record) {
@@ -111,6 +114,17 @@ export class PlayView extends GameView {
     fill(this.status, this.#statusText());
   }
 
+  async #offerDraw() {
+    const { game } = this;
+    const [record, colour] = [game.toJSON(), this.#colour];
+    if (!(await game.offerDraw(colour))) return notify(`${game[other(colour)].name} declines the draw.`);
+    offerUndo("Drawn by agreement.", () => {
+      if (this.game.id !== record.id || this.game.forfeit?.reason !== "agreement") return;
+      this.game.resumeFrom(this.game.tree.end);
+      this.game.proceed();
+    });
+  }
+
   #resign() {
     const { game } = this;
     if (this.#confirming) {
@@ -136,6 +150,7 @@ export class PlayView extends GameView {
     if (outcome) return outcome.winner === other(this.#colour) ? "You lost" : "You won";
     if (!tree.atEnd) return "Earlier position";
     if (toMove !== this.#colour) return "Their move";
+    if (this.game.offering) return "Draw offered";
     return tree.current.check ? "Check! Your move" : "Your move";
   }
 
@@ -155,7 +170,9 @@ export class PlayView extends GameView {
     if (absence !== this.absence.textContent) fill(this.absence, absence);
     this.undoButton.disabled = !game.lastTurnOf(colour);
     this.hintButton.disabled = !stage.userToMove;
-    this.resignButton.hidden = over;
+    this.resignButton.hidden = this.drawButton.hidden = over;
+    this.drawButton.disabled = game.lacks(opponent);
+    relabel(this.drawButton, game.offering === opponent ? "Accept" : "Draw", "equal");
     this.reviewButton.hidden = !over;
   }
 }

@@ -155,7 +155,7 @@ export class PrepareView {
     if (!roster.offered(partner)) await roster.refresh();
     tab.save("prepared", (this.#made = { ...this.#made, partner }));
     const [opponent, { name, colour }] = [roster.find(partner), this.#made];
-    const record = gameAgainst(opponent, other(colour));
+    const record = gameAgainst(opponent, { colour: other(colour) });
     const nodes = tab.load("prepared-line").map((node) => ({ ...node, by: node.by === name ? opponent.name : node.by }));
     this.go("play", { record: { ...record, tree: { ...record.tree, nodes, end: nodes.length } } });
   }

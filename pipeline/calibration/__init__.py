@@ -1,0 +1,1 @@
+"""Fitting `strength` to the errors and habits of people."""

@@ -1,0 +1,65 @@
+"""An opponent that takes its time, resigns and offers draws."""
+
+import chess
+from playwright.sync_api import expect
+
+LOST = "r4rk1/ppp2ppp/2n5/3q4/8/8/PP3PPP/6K1 b - - 0 25"
+
+
+def replies_with(tab, **manner):
+    tab.page.route("**/api/reply", lambda route: route.fulfill(json=route.fetch().json() | manner))
+
+
+def test_it_resigns_unless_the_user_wants_games_played_out(open_tab):
+    tab = open_tab()
+    replies_with(tab, resigns=True)
+    tab.new_game()
+    tab.play("e4")
+    expect(tab.page.locator(".result")).to_contain_text("White wins by resignation")
+    tab.press("New game")
+    tab.page.get_by_label("may resign").uncheck()
+    tab.press("Start game")
+    tab.reload()
+    tab.play("e4")
+    tab.moves(2)
+
+
+def test_draws_are_offered_declined_agreed_and_undone(open_tab):
+    tab = open_tab()
+    tab.new_game("strength-1600")
+    tab.press("Draw")
+    expect(tab.toast).to_contain_text("declines the draw")
+    tab.new_game("strength-1600", "Black", LOST)
+    tab.press("Draw")
+    expect(tab.status).to_have_text("Draw by agreement")
+    tab.keys("z")
+    expect(tab.status).to_have_text("Your move")
+
+    replies_with(tab, offers_draw=True)
+    tab.new_game()
+    tab.play("e4")
+    expect(tab.status).to_have_text("Draw offered")
+    tab.press("Accept")
+    expect(tab.status).to_have_text("Draw by agreement")
+    assert '[Result "1/2-1/2"]' in tab.download()
+
+
+def test_on_a_clock_it_spends_the_time_that_it_names(open_tab, api):
+    times = {"own": 100, "other": 100, "increment": 0}
+    assert 0 < api.post("reply", json={"player": "level-club", "times": times}).json()["seconds"] <= 20
+
+    tab = open_tab()
+    tab.page.clock.install()
+    tab.new_game(clock="10+0")
+    tab.play("e4")
+    tab.moves(2)
+    replies_with(tab, seconds=200)
+    with tab.page.expect_response("**/api/reply"):
+        tab.play("Ke2")
+    while len(tab.moves()) < 4:
+        tab.page.clock.fast_forward(20_000)
+    kept = tab.page.evaluate(
+        "JSON.parse(Object.entries(sessionStorage).find(([key]) => /play/.test(key))[1])"
+    )
+    assert 300 < kept["tree"]["nodes"][-1]["clock"] <= 400
+    assert chess.Board(tab.board.get_attribute("data-fen")).turn
