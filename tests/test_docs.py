@@ -22,10 +22,10 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Measurements and package data take hours, or files that are not here. Nor are Gaviota, Lc0, SLURM
 # and the chess sites.
-# `serve` never ends, and `demo` and `calibrate` have their own tests. These are only parsed.
+# `serve` never ends, and `demo`, `calibrate` and `--base` have their own tests. These are only parsed.
 MEASUREMENTS = ("results", "model-card")
 ONLY_PARSED = re.compile(
-    r"gaviota|lc0|SLURM|lichess:|chesscom:|annchess/data|annchess (serve|demo|calibrate)"
+    r"gaviota|lc0|SLURM|lichess:|chesscom:|annchess/data|--base|annchess (serve|demo|calibrate)"
 )
 SMALLER = {
     r"(--games |games=)\d+": r"\g<1>2",

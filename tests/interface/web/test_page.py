@@ -1,5 +1,6 @@
 """The board in a real browser, used with the mouse, the keyboard and a finger."""
 
+import contextlib
 import io
 import math
 import re
@@ -23,11 +24,16 @@ SCHOLARS_MATE = f"""[Event "<i>Club</i> night"]
 """
 
 
-def hold_reply(tab):
-    """Keeps the opponent thinking until the request in the list is continued."""
-    held = []
-    tab.page.route("**/api/reply", lambda route: held.append(route), times=1)
-    return held
+@contextlib.contextmanager
+def opponent_thinking(tab):
+    """Holds every request for a move, as the page asks again after a lost connection."""
+    held, released = [], []
+    tab.page.route("**/api/reply", lambda route: route.continue_() if released else held.append(route))
+    with tab.page.expect_request("**/api/reply"):
+        yield
+    released.append(True)
+    for route in held:
+        route.continue_()
 
 
 def test_a_whole_game_ends_in_mate_and_downloads(open_tab, board):
@@ -107,12 +113,11 @@ def test_a_move_made_early_waits_and_a_flag_falls(open_tab):
     tab = open_tab()
     tab.page.clock.install()
     tab.new_game(clock="1+0")
-    held = hold_reply(tab)
-    with tab.page.expect_request("**/api/reply"):
+    with opponent_thinking(tab):
         tab.drag("g1", "f3")
-    tab.drag("b1", "c3")
-    expect(tab.page.locator(".square.premove")).to_have_count(2)
-    held[0].continue_()
+        tab.moves(1)
+        tab.drag("b1", "c3")
+        expect(tab.page.locator(".square.premove")).to_have_count(2)
     assert tab.moves(4)[::2] == ["Nf3", "Nc3"]
     expect(tab.page.locator('.seat[data-colour="white"] .clock.running')).to_be_visible()
     tab.page.clock.fast_forward(61_000)
@@ -413,17 +418,15 @@ def test_a_reviews_charts_tables_and_verdict_agree(open_tab):
 
 def test_a_recapture_is_premoved_by_clicking(open_tab):
     tab = open_tab()
-    tab.new_game(fen="7k/8/6K1/8/p7/1P6/8/1R6 w - - 0 1")
-    held = hold_reply(tab)
-    with tab.page.expect_request("**/api/reply"):
-        tab.drag("g6", "f7")
-    tab.click("b1", "c3")
-    expect(tab.page.locator(".square.premove")).to_have_count(0)
-    tab.click("b1", "b3")
-    expect(tab.page.locator(".square.premove")).to_have_count(2)
-    after = replayed(["Kf7", "axb3"], "7k/8/6K1/8/p7/1P6/8/1R6 w - - 0 1")
-    held[0].fulfill(json={"uci": "a4b3", "san": "axb3", "fen": after.fen(), "check": None})
-    assert tab.moves(4)[:3] == ["Kf7", "axb3", "Rxb3"]
+    tab.new_game(fen="7k/8/5KP1/8/p7/PP6/8/1R6 w - - 0 1")
+    with opponent_thinking(tab):
+        tab.drag("f6", "f7")
+        tab.moves(1)
+        tab.click("b1", "c3")
+        expect(tab.page.locator(".square.premove")).to_have_count(0)
+        tab.click("b1", "b3")
+        expect(tab.page.locator(".square.premove")).to_have_count(2)
+    assert tab.moves(3) == ["Kf7", "axb3", "Rxb3"]
 
 
 def test_a_double_click_acts_once(open_tab):

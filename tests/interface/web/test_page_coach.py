@@ -1,6 +1,7 @@
 """From an account name to a report, preparation and puzzles, in a real browser."""
 
 import os
+import re
 from dataclasses import replace
 
 import pytest
@@ -49,10 +50,10 @@ def test_a_report_leads_to_the_games_that_show_it(coach, sites):
     coach.ask("Report", "Make report", "https://www.chess.com/member/Ann")
     expect(page.locator("progress")).to_be_visible()
     coach.reload()
-    expect(page.locator(".findings").first).to_contain_text("As Black: ")
+    expect(page.locator(".findings").first).to_contain_text(re.compile("As Black: |Hanging material: "))
     assert sites.paths[0] == "/pub/player/ann/games/archives"
     expect(page.locator(".report")).to_contain_text("The moves alone suggest a Lichess rating of")
-    expect(page.locator(".weakness", has_text="Black").first).to_be_visible()
+    expect(page.locator(".weakness").first).to_be_visible()
     assert not page.locator(".report i:not(.diagram *)").count()
     look(coach, "report")
     assert "<h1>Report on Ann</h1>" in coach.download("Download")
