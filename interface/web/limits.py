@@ -26,3 +26,5 @@ GAMES_LISTED = 200
 """Offered for review from one file."""
 UPLOAD_GAMES = 100_000
 """In one file for a partner, however well it is compressed."""
+UPLOAD_PLIES = 10_000_000
+"""Likewise: as many as those games have, if they are of the usual length."""

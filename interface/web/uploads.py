@@ -40,12 +40,14 @@ def first_game(pgn: str) -> chess.pgn.Game:
 
 def _games_in(content: bytes) -> Games:
     check_unpacked_size(content, limits.UNPACKED_MEGABYTES * 10**6)
-    parts, report = [], Report()
+    parts, report, plies = [], Report(), 0
     for batch in read_games(content):
         report.add(batch)
-        if report.games + report.skipped > limits.UPLOAD_GAMES:
+        plies += len(batch.games.moves)
+        if report.games + report.skipped > limits.UPLOAD_GAMES or plies > limits.UPLOAD_PLIES:
             raise InputError(
-                f"The board takes up to {limits.UPLOAD_GAMES:,} games a file. Use `annchess imitate`."
+                f"The board takes up to {limits.UPLOAD_GAMES:,} games a file, with {limits.UPLOAD_PLIES:,} "
+                "plies in all. Use `annchess imitate`."
             )
         parts.append(batch.games)
     report.require_games()
