@@ -59,7 +59,10 @@ def _as_read(game: chess.pgn.Game) -> Games:
 
 def contexts_in(game: chess.pgn.Game, model: Model, elo: int | None) -> dict[chess.Color, Context]:
     """Who the tags say is playing. An unrated side is taken to match its opponent."""
-    tagged = _as_read(game)
+    return _tagged_contexts(_as_read(game), model, elo)
+
+
+def _tagged_contexts(tagged: Games, model: Model, elo: int | None) -> dict[chess.Color, Context]:
     white, black = tagged.ratings[0].tolist()
     if white or black:
         usual = Context(white or black, Site(tagged.sources[0]), Speed(tagged.speeds[0]))
@@ -71,7 +74,8 @@ def contexts_in(game: chess.pgn.Game, model: Model, elo: int | None) -> dict[che
 
 def _move_contexts(game: chess.pgn.Game, model: Model, elo: int | None) -> Iterator[Context]:
     """For each move of the main line: `contexts_in`, with the opponent's rating and the clocks."""
-    tagged, sides, turn = _as_read(game), contexts_in(game, model, elo), game.turn()
+    tagged = _as_read(game)
+    sides, turn = _tagged_contexts(tagged, model, elo), game.turn()
     for known in map(Context.of, contexts_of(tagged, np.arange(len(tagged.moves)))):
         side, turn = sides[turn], not turn
         yield replace(

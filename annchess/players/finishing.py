@@ -7,6 +7,7 @@ import chess
 
 from annchess.evaluation.base import Evaluation
 from annchess.kernel.convert import Line, line_of
+from annchess.kernel.exchange import EXCHANGE_VALUES
 from annchess.players.base import Control, Decision, Limit, Player, Variation
 from annchess.players.evaluations import build_evaluation
 from annchess.players.registry import build_player
@@ -19,7 +20,6 @@ _WON = 120
 _MATE, _MOVE_OF_A_MATE = 100_000, 200
 _PATIENT_PLIES = 20
 """After so many without a capture or a pawn move, only the best will do."""
-_PIECE_VALUES = {chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 
 
 def centipawns_in(variation: Variation) -> int:
@@ -33,7 +33,8 @@ def _lead_needed(board: chess.Board) -> float:
     """The evaluation from which a win is a matter of technique. It falls as the defender loses pieces."""
     if board.occupied.bit_count() <= _FEW_PIECES:
         return 0.0
-    defenders = sum(value * len(board.pieces(kind, not board.turn)) for kind, value in _PIECE_VALUES.items())
+    kinds = range(chess.KNIGHT, chess.KING)
+    defenders = sum(int(EXCHANGE_VALUES[kind]) * len(board.pieces(kind, not board.turn)) for kind in kinds)
     return min(0.1 + 0.04 * defenders, 0.6)
 
 

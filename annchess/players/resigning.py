@@ -16,7 +16,7 @@ def deficit_of(values: np.ndarray | float) -> np.ndarray:
     return np.digitize(np.negative(values), DEFICITS) - 1
 
 
-def played_out(rows: np.ndarray) -> np.ndarray:
+def late_and_quiet(rows: np.ndarray) -> np.ndarray:
     """bool[n]: late in the game, with little left or nothing happening."""
     positions = Position(*rows.T)
     pieces = np.bitwise_count(np.asarray(positions.us | positions.them).view(np.uint64))
@@ -24,4 +24,4 @@ def played_out(rows: np.ndarray) -> np.ndarray:
 
 
 def drawish(rows: np.ndarray, values: np.ndarray | float) -> np.ndarray:
-    return played_out(rows) & (np.abs(values) <= _LEVEL)
+    return late_and_quiet(rows) & (np.abs(values) <= _LEVEL)

@@ -13,7 +13,7 @@ from annchess.players.advisor import Advisor
 from annchess.players.base import NO_LIMIT, Control, Decision, Limit
 from annchess.players.finishing import Finisher, centipawns_in
 from annchess.players.pace import Pace
-from annchess.players.resigning import SHORT_OF_TIME, deficit_of, drawish, played_out
+from annchess.players.resigning import SHORT_OF_TIME, deficit_of, drawish, late_and_quiet
 from annchess.players.strength import Strength, move_chances, seen_losses
 
 _NOVICE, _CLUB = 600, 1600
@@ -93,4 +93,4 @@ class SparringPartner(Advisor):
         if not self._draws or _opponent_may_flag(limit):
             return False
         score = self._score(board, limit, Control()) * (1 if colour == board.turn else -1)
-        return score <= (_LEVEL if played_out(line_of(board).history[-1:])[0] else _WORSE)
+        return score <= (_LEVEL if late_and_quiet(line_of(board).history[-1:])[0] else _WORSE)
