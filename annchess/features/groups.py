@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from annchess.errors import ModelError
+from annchess.evaluation.nnue import Nnue
 from annchess.features.circumstances import (
     CHESSCOM_FEATURES,
     CLOCK_FEATURES,
@@ -15,6 +16,7 @@ from annchess.features.circumstances import (
     write_clocks,
     write_opponent,
 )
+from annchess.features.move_values import VALUE_FEATURES, write_values
 
 BASE_ENCODING = "planes32-numbers64-facts184-v1"
 
@@ -30,6 +32,8 @@ class Sample(NamedTuple):
     """uint16[m]."""
     ends: np.ndarray
     """int32[n]: one past each position's last move."""
+    nnue: Nnue | None = None
+    """The model's, if it carries one."""
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,20 @@ def _of_context(name: str, width: int, write: Callable[[np.ndarray, np.ndarray],
     return FeatureGroup(name, width, "position", lambda sample, features: write(sample.contexts, features))
 
 
+def _write_evaluations(sample: Sample, features: np.ndarray) -> None:
+    assert sample.nnue
+    if len(sample.moves):
+        write_values(sample.nnue, sample.positions, sample.moves, sample.ends, features)
+
+
+EVALUATION = FeatureGroup("evaluation", VALUE_FEATURES, "move", _write_evaluations)
 GROUPS = {
     group.name: group
     for group in (
         _of_context("clocks", CLOCK_FEATURES, write_clocks),
         _of_context("opponent", OPPONENT_FEATURES, write_opponent),
         _of_context("chesscom", CHESSCOM_FEATURES, write_chesscom),
+        EVALUATION,
     )
 }
 

@@ -6,19 +6,14 @@ import numpy as np
 
 from annchess.evaluation.nnue import Nnue
 from annchess.features.circumstances import doublings
+from annchess.features.move_values import chance
 from annchess.features.probe import DECIDED, DEPTHS, FOUND, MATE, SKIPPED, probe
-from annchess.kernel.jit import inline, jit
+from annchess.kernel.jit import jit
 
 SEARCHED, CANDIDATE = 12, 16
 """Columns: 1 for all moves of a position that was probed, and 1 for those that were searched."""
 _BY_DEPTH = 22
 LOOKAHEAD_FEATURES = _BY_DEPTH + 4 * len(DEPTHS)
-
-
-@inline
-def _chance(centipawns: float) -> float:
-    """From -1 for a loss to 1 for a win."""
-    return math.tanh(centipawns / 540)
 
 
 @jit
@@ -49,14 +44,14 @@ def _write_searched(kinds: np.ndarray, scores: np.ndarray, features: np.ndarray)
             for other in range(len(kinds)):
                 if kinds[other] != SKIPPED and other != index:
                     best, share = max(best, scores[other, step]), features[other, 0] + 1e-6
-                    weighted, weight = weighted + share * _chance(scores[other, step]), weight + share
+                    weighted, weight = weighted + share * chance(scores[other, step]), weight + share
             if kinds[index] != SKIPPED:
                 score, first = scores[index, step], _BY_DEPTH + 4 * step
-                chance = _chance(score)
-                row[first], row[first + 1] = chance, math.tanh((score - best) / 60)
-                row[first + 2] = 2 * (chance - _chance(best))
-                row[first + 3] = math.tanh(5 * (chance - weighted / weight))
-        row[SEARCHED], row[13], row[14], row[15] = 1, _chance(best), best > DECIDED, best == MATE - 1
+                winning = chance(score)
+                row[first], row[first + 1] = winning, math.tanh((score - best) / 60)
+                row[first + 2] = 2 * (winning - chance(best))
+                row[first + 3] = math.tanh(5 * (winning - weighted / weight))
+        row[SEARCHED], row[13], row[14], row[15] = 1, chance(best), best > DECIDED, best == MATE - 1
         if kinds[index] != SKIPPED:
             row[CANDIDATE], row[17] = 1, kinds[index] == FOUND
             row[18], row[19], row[20], row[21] = (

@@ -11,7 +11,7 @@ import numpy as np
 from annchess.errors import ModelError
 from annchess.evaluation.nnue import Nnue
 from annchess.features.context import Context
-from annchess.features.groups import Groups, Sample, encoding_of, group_features, groups_in
+from annchess.features.groups import EVALUATION, Groups, Sample, encoding_of, group_features, groups_in
 from annchess.features.inputs import Inputs, inputs_of, side_by_side
 from annchess.features.lookahead import LOOKAHEAD_FEATURES, lookahead_features, searched_scores
 from annchess.features.position_features import PLANES, SCALARS, write_planes, write_scalars
@@ -45,7 +45,7 @@ class StandardParts:
     book: Book
     groups: Groups = ()
     probe: Model | None = None
-    """The NNUE that the look-ahead searches with; None for a model without look-ahead."""
+    """The NNUE of the look-ahead and of the `evaluation` inputs; None for a model with neither."""
     common: np.ndarray | None = None
     """float32[W + U]: with look-ahead, the parameters of the network that all 1856 started from."""
 
@@ -58,25 +58,31 @@ class StandardParts:
         networks, inputs = Networks.from_arrays(arrays), _NETWORK_INPUTS + LOOKAHEAD_FEATURES * bool(version)
         if networks.sizes[0] != inputs:
             raise ValueError(f"the networks have {networks.sizes[0]} inputs, not {inputs}")
-        if version:
+        if version or EVALUATION in groups:
             own = {
                 name.removeprefix(_PROBE_PREFIX): a
                 for name, a in arrays.items()
                 if name.startswith(_PROBE_PREFIX)
             }
             probe = nnue.load_nnue(None, Model(nnue.RECIPE, nnue.INPUTS, own))
+        if version:
             common = arrays[_COMMON].reshape(sum(row_lengths(networks.sizes)))
         weights = shared_weights.from_arrays(arrays, groups)
         return StandardParts(weights, networks, Book.from_arrays(arrays), groups, probe, common)
+
+    @property
+    def nnue(self) -> Nnue | None:
+        return Nnue.packed(self.probe.arrays) if self.probe else None
 
     def model(self, play: PlaySettings, about: dict[str, Any]) -> Model:
         arrays = (
             shared_weights.to_arrays(self.weights) | self.networks.narrowed().arrays() | self.book.arrays()
         )
         inputs = encoding_of(self.groups)
-        if self.probe and self.common is not None:
+        if self.probe:
             # Apart from any NNUE that the model plays with, which a sweep may replace.
             arrays |= {_PROBE_PREFIX + name: array for name, array in self.probe.arrays.items()}
+        if self.common is not None:
             arrays[_COMMON], inputs = self.common, f"{inputs}/{PROBE}"
         return Model("standard", inputs, arrays, play, about)
 
@@ -173,13 +179,13 @@ class StandardPolicy(LayeredPolicy):
         self._networks = parts.networks.compiled
         self._book = parts.book.entries, parts.book.counts, parts.book.book_weight, parts.book.bands
         self._think = {name: weight for name, weight in parts.weights.items() if name.startswith("think")}
-        self._looks_ahead = parts.probe is not None
-        self._nnue = Nnue.packed(parts.probe.arrays) if parts.probe else None
+        self._nnue = parts.nnue
+        self._looks_ahead = self._searches = parts.common is not None
 
     def reduced(self, networks: bool) -> "StandardPolicy":
         """Without the probe's searches, and without the 1856 networks unless `networks`."""
         policy = copy.copy(self)
-        policy._nnue = None
+        policy._searches = False
         if not networks:
             policy._networks, policy._looks_ahead = (
                 Networks.zeros((_NETWORK_INPUTS, 1)).narrowed().compiled,
@@ -191,7 +197,7 @@ class StandardPolicy(LayeredPolicy):
         if not self._groups:
             return _NO_FEATURES, _NO_FEATURES
         moves = legal_moves(line.history[-1])
-        sample = Sample(line.history[-1:], context.array, moves, np.array([len(moves)], np.int32))
+        sample = Sample(line.history[-1:], context.array, moves, np.array([len(moves)], np.int32), self._nnue)
         return group_features(self._groups, sample)
 
     def score(self, line: Line, context: Context) -> MoveScores:
@@ -200,9 +206,11 @@ class StandardPolicy(LayeredPolicy):
         )
         row, searched = line.history[-1], None
         if self._looks_ahead:
-            features = lookahead_features(self._nnue, line.history, context.array, moves, logits)
+            features = lookahead_features(
+                self._nnue if self._searches else None, line.history, context.array, moves, logits
+            )
             seen = np.concatenate([seen, features], 1)
-            searched = None if self._nnue is None else searched_scores(features)
+            searched = searched_scores(features) if self._searches else None
         scores = _score(self._networks, self._book, row, context.array, moves, logits, seen)
         return MoveScores(moves, *scores, searched)
 
@@ -216,7 +224,7 @@ class StandardPolicy(LayeredPolicy):
 
     def outcomes(self, rows: np.ndarray, context: Context) -> np.ndarray:
         contexts = context.array.repeat(len(rows))
-        sample = Sample(rows, contexts, np.empty(0, np.uint16), np.zeros(len(rows), np.int32))
+        sample = Sample(rows, contexts, np.empty(0, np.uint16), np.zeros(len(rows), np.int32), self._nnue)
         summaries = _summaries(self._layers, rows, contexts, group_features(self._groups, sample)[0])
         logits = summaries @ self._outcome[0] + self._outcome[1]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))

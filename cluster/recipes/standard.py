@@ -58,7 +58,7 @@ def train_standard(run: Run, settings: StandardSettings) -> Model:
     base = load_base(settings) if settings.base else None
     if base:
         run.store.put(f"{run.folder}/{BASE}", base.to_bytes())
-    if settings.lookahead:
+    if settings.evaluates:
         run.store.put(f"{run.folder}/{PROBE_EVALUATION}", probe_evaluation(settings).to_bytes())
     if "clocks" in settings.inputs and not settings.networks_only and not _has_clocks(run):
         log.warning(

@@ -77,10 +77,10 @@ def _examples(games: Games) -> Examples:
 def _scores(parts: StandardParts, examples: Examples) -> Scores:
     from annchess.pipeline.recipes.standard.trainer import SharedTrainer
 
-    with SharedTrainer.holding(parts.weights, parts.groups) as trainer:
+    with SharedTrainer.of(parts.weights, parts.groups, parts.nnue) as trainer:
         scores = trainer.score(examples)
     # Without the searches, which would take minutes and hardly change how far to adapt.
-    return with_lookahead(scores, examples, None) if parts.probe else scores
+    return with_lookahead(scores, examples, None) if parts.common is not None else scores
 
 
 def _training_examples(games: Games, random: np.random.Generator) -> Examples:
@@ -96,7 +96,7 @@ def _fine_tuned(base: StandardParts, shown: Examples, report: Report) -> Weights
 
     batch = min(max(len(shown) // _FEWEST_STEPS, _SMALLEST_BATCH), _LARGEST_BATCH)
     parts = np.array_split(np.arange(len(shown)), math.ceil(len(shown) / (_STEPS_PER_BASIS * batch)))
-    with SharedTrainer.holding(base.weights, base.groups) as trainer:
+    with SharedTrainer.of(base.weights, base.groups, base.nnue) as trainer:
         trainer.optimiser.restore({})
         for number, part in enumerate(parts):
             report("Adapting the shared layers", 0.1 + 0.75 * number / len(parts))

@@ -61,7 +61,7 @@ def test_training_and_play_give_the_same_outputs(games, sizes, everything):
     parts, policy = StandardParts.of(model), policy_of(model)
     examples = Examples.of(games, np.arange(games.offsets[1]))
     batch, weights = (
-        batch_of(examples, parts.groups),
+        batch_of(examples, parts.groups, parts.nnue),
         {name: tf.constant(w) for name, w in parts.weights.items()},
     )
     outputs, real = forward(weights, batch), slice(batch.ends[-1])

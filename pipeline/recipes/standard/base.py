@@ -5,7 +5,7 @@ import hashlib
 from typing import Any
 
 from annchess.errors import ModelError, UsageError
-from annchess.features.groups import encoding_of
+from annchess.features.groups import EVALUATION, encoding_of
 from annchess.features.probe import PROBE
 from annchess.model.file import Model
 from annchess.model.library import load_model
@@ -28,7 +28,7 @@ def load_base(settings: StandardSettings) -> Model:
 
 
 def probe_evaluation(settings: StandardSettings) -> Model:
-    """The NNUE that a run with look-ahead searches with."""
+    """The NNUE that a run evaluates with."""
     of_base = StandardParts.of(load_base(settings)).probe if settings.base and not settings.nnue else None
     return of_base or load_nnue(settings.nnue or None)
 
@@ -49,6 +49,10 @@ def resolved(settings: StandardSettings) -> StandardSettings:
     groups = dict.fromkeys([*base.groups, *settings.groups])
     if settings.networks_only and len(groups) > len(base.groups):
         raise UsageError("New --inputs need the shared layers to be trained. Leave out --networks-only.")
+    if settings.networks_only and settings.nnue and EVALUATION in groups:
+        raise UsageError("The base's shared layers see its NNUE, so --networks-only cannot take another.")
+    if settings.nnue and not (settings.lookahead or EVALUATION in groups):
+        raise UsageError("--nnue is for --lookahead and for --inputs evaluation, and the base has neither.")
     inputs, bands = (
         ",".join(group.name for group in groups),
         settings.rating_bands or base.book.bands.size > 0,
@@ -68,6 +72,6 @@ def key_inputs(settings: StandardSettings) -> str:
     parts = [encoding_of(settings.groups)]
     if settings.base:
         parts.append(_content(load_base(settings)))
-    if settings.lookahead:
+    if settings.evaluates:
         parts += [PROBE, _content(probe_evaluation(settings))]
     return " ".join(parts)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from annchess.evaluation.nnue import Nnue
 from annchess.features.groups import Groups, Sample, group_features
 from annchess.features.inputs import inputs_of
 from annchess.features.move_features import MOVE_FEATURES
@@ -61,12 +62,14 @@ class Batch(NamedTuple):
     """float32[m]: to add to each logit, so that a sampled move stands for those left out."""
 
 
-def batch_of(examples: Examples, groups: Groups = (), thinned: bool = False) -> Batch:
+def batch_of(
+    examples: Examples, groups: Groups = (), nnue: Nnue | None = None, thinned: bool = False
+) -> Batch:
     """`thinned` keeps only a sample of the moves that hang a piece, for a fifth less work."""
     batch, positions, moves = _batch(
         examples.starts, examples.moves, examples.rows, examples.contexts, thinned
     )
-    scalars, features = group_features(groups, Sample(positions, examples.contexts, moves, batch.ends))
+    scalars, features = group_features(groups, Sample(positions, examples.contexts, moves, batch.ends, nnue))
     if features.shape[1]:
         features = np.pad(features, ((0, len(batch.slots) - len(moves)), (0, 0)))
         batch = batch._replace(move_features=np.hstack([batch.move_features, features]))

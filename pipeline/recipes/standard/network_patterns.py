@@ -35,7 +35,7 @@ def pattern_folder(rounds: SharedRounds, dataset: Dataset) -> str:
     """Named after the shared layers. Probes are dear, so theirs lie where other runs find them."""
     weights = b"".join(weight.tobytes() for _, weight in sorted(rounds.final_weights().items()))
     weights_hash, settings = hashlib.sha256(weights).hexdigest()[:16], rounds.settings
-    if (nnue := rounds.nnue()) is None:
+    if not settings.lookahead or (nnue := rounds.nnue()) is None:
         return f"{rounds.folder}/patterns-{weights_hash}"
     sample = settings.lookahead, settings.reserved, rounds.seed, dataset.fingerprint
     probe = PROBE, hashlib.sha256(nnue.weights.tobytes()).hexdigest()

@@ -38,7 +38,7 @@ class SharedRounds(Rounds[StandardSettings]):
         return self._published(BASE) if self.settings.base else None
 
     def probe(self) -> Model | None:
-        return self._published(PROBE_EVALUATION) if self.settings.lookahead else None
+        return self._published(PROBE_EVALUATION) if self.settings.evaluates else None
 
     def nnue(self) -> Nnue | None:
         probe = self.probe()
@@ -59,4 +59,4 @@ class SharedRounds(Rounds[StandardSettings]):
     def trainer_with(self, weights: State) -> AbstractContextManager["SharedTrainer"]:
         from annchess.pipeline.recipes.standard.trainer import SharedTrainer
 
-        return SharedTrainer.holding(weights, self.settings.groups)
+        return SharedTrainer.of(weights, self.settings.groups, self.nnue())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from annchess.errors import UsageError
-from annchess.features.groups import GROUPS, Groups
+from annchess.features.groups import EVALUATION, GROUPS, Groups
 from annchess.pipeline.data.dataset import Dataset
 from annchess.pipeline.settings import check_settings, setting
 from annchess.pipeline.training.batch_plan import DataSplit, TrainingSchedule, training_positions
@@ -44,7 +44,12 @@ class StandardSettings:
     lookahead: int = setting(
         0, "Give the networks small searches, run in this many positions.", 0, released=0
     )
-    nnue: str = setting("", "The evaluation of those searches, if not the base's.", released="", keyed=False)
+    nnue: str = setting(
+        "",
+        "The NNUE of those searches and of the evaluation input, if not the base's.",
+        released="",
+        keyed=False,
+    )
     slot_decay: float = setting(
         1000.0, "With --lookahead, each network's decay towards the common one.", 0, released=1000.0
     )
@@ -57,12 +62,17 @@ class StandardSettings:
         object.__setattr__(self, "inputs", ",".join(names))
         if self.networks_only and not self.base:
             raise UsageError("--networks-only needs a --base to take the shared layers from.")
-        if self.nnue and not self.lookahead:
-            raise UsageError("--nnue is for the searches of --lookahead. Give that too.")
+        if self.nnue and not (self.evaluates or self.base):
+            raise UsageError("--nnue is for --lookahead and for --inputs evaluation. Give one of them too.")
 
     @property
     def groups(self) -> Groups:
         return tuple(GROUPS[name] for name in self.inputs.split(",") if name)
+
+    @property
+    def evaluates(self) -> bool:
+        """Whether the model will carry an NNUE."""
+        return self.lookahead > 0 or EVALUATION in self.groups
 
     def schedule(self, dataset: Dataset) -> TrainingSchedule:
         once = max(training_positions(dataset, self.online_weight), 1)

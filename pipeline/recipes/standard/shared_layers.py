@@ -23,17 +23,19 @@ class Outputs(NamedTuple):
     """[n, 3]: logits of win, draw and loss."""
 
 
+@tf.function(jit_compile=True, autograph=False)
+def _scattered(gradient: tf.Tensor, indices: tf.Tensor, source: tf.Tensor) -> tf.Tensor:
+    """The gradient by a table that rows were gathered from. XLA halves its time; bfloat16 would lose much."""
+    sums = tf.math.unsorted_segment_sum(tf.cast(gradient, tf.float32), indices, tf.shape(source)[0])
+    return tf.cast(sums, source.dtype)
+
+
 def _rows(table: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
     """`tf.gather` with a dense gradient; the sparse one is copied several times on its way back."""
 
     @tf.custom_gradient
     def gather(source: tf.Tensor) -> tuple[tf.Tensor, object]:
-        def scatter(gradient: tf.Tensor) -> tf.Tensor:
-            # Summing in bfloat16 is both slower and lossy.
-            sums = tf.math.unsorted_segment_sum(tf.cast(gradient, tf.float32), indices, tf.shape(source)[0])
-            return tf.cast(sums, source.dtype)
-
-        return tf.gather(source, indices), scatter
+        return tf.gather(source, indices), lambda gradient: _scattered(gradient, indices, source)
 
     return gather(table)
 

@@ -1,9 +1,12 @@
 """Running and training the shared layers on examples, in this process."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import Self
 
 import numpy as np
 
+from annchess.evaluation.nnue import Nnue
 from annchess.features.groups import Groups, width_of
 from annchess.features.move_features import MOVE_FEATURES
 from annchess.features.position_features import PLANES, SCALARS
@@ -12,7 +15,7 @@ from annchess.pipeline.recipes.standard.batches import Batch, batch_of
 from annchess.pipeline.recipes.standard.predictions import Scores
 from annchess.pipeline.recipes.standard.shared_layers import forward, losses
 from annchess.pipeline.training.tensorflow_setup import tf
-from annchess.pipeline.training.trainer import Tensors, Trainer
+from annchess.pipeline.training.trainer import Arrays, Tensors, Trainer
 
 _LOOKUP_TABLES = ("arrivals", "slots", "any_slot", "outcome")
 _OUTCOME_WEIGHT, _THINK_WEIGHT = 0.2, 0.2
@@ -28,10 +31,19 @@ class SharedTrainer(Trainer):
         )
         super().__init__(shapes, signature)
         self._groups = groups
+        self._nnue: Nnue | None = None
         self._outputs = self._compiled(lambda batch: forward(self._narrow_weights(), batch))
 
+    @classmethod
+    @contextlib.contextmanager
+    def of(cls, weights: Arrays, groups: Groups, nnue: Nnue | None) -> Iterator[Self]:
+        """`holding`, with the evaluation that the groups may need."""
+        with cls.holding(weights, groups) as trainer:
+            trainer._nnue = nnue
+            yield trainer
+
     def _batch(self, examples: Examples) -> Batch:
-        return batch_of(examples, self._groups, thinned=True)
+        return batch_of(examples, self._groups, self._nnue, thinned=True)
 
     def _losses(self, weights: Tensors, batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
         move_loss, outcome_loss, think_loss = losses(weights, forward(weights, batch), batch)
@@ -49,7 +61,7 @@ class SharedTrainer(Trainer):
         """Every legal move of the examples."""
         parts = [Scores.of_nothing()]
         for part in examples.batches():
-            batch = batch_of(part, self._groups)
+            batch = batch_of(part, self._groups, self._nnue)
             logits, vectors, summaries, _ = (output.numpy() for output in self._outputs(batch))
             real = slice(batch.ends[-1])
             inputs = np.hstack([vectors[real], summaries[batch.owners[real]]])

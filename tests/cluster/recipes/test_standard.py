@@ -18,6 +18,7 @@ from annchess.model.library import load_model
 from annchess.model.standard import StandardParts
 from annchess.pipeline.data.dataset import Dataset, read_shard
 from annchess.pipeline.data.preprocess_settings import PreprocessSettings
+from annchess.pipeline.recipes.standard.assemble import _with_base
 from annchess.pipeline.recipes.standard.base import key_inputs, resolved
 from annchess.pipeline.recipes.standard.settings import StandardSettings
 from annchess.pipeline.store.store import Store
@@ -155,6 +156,25 @@ def test_it_goes_on_from_a_base_with_clocks_and_then_with_lookahead(store, clust
     assert kept == pytest.approx(parts.common, abs=float(np.abs(parts.common).max()) / 100)
 
 
+def test_the_evaluation_input_is_learned_and_its_nnue_goes_into_the_model(store, cluster, tmp_path):
+    material_nnue().save(tmp_path / "nnue")
+    settings = replace(SMALL, inputs="evaluation", nnue=tmp_path / "nnue", passes=0.3, replicas=1)
+    trained = train(store, "evaluating", settings, cluster=cluster)
+    (tmp_path / "nnue").unlink()
+    parts = StandardParts.of(load_model(trained.model))
+    assert parts.weights["facts"][-1].any()
+    assert np.array_equal(parts.probe.arrays["features"], material_nnue().arrays["features"])
+    assert trained.held_out_top1 > 0.2
+    with pytest.raises(AnnchessError, match="--networks-only cannot take another"):
+        resolved(StandardSettings(base=trained.model, networks_only=True, nnue="default"))
+
+
+def test_a_base_keeps_the_ratings_that_it_was_trained_on():
+    base, elo_range = load_model(), {"fide": [2000, 3500]}
+    _with_base(base, StandardParts.of(base).book, base.play, elo_range)
+    assert elo_range == base.about["elo_range"] | {"fide": [base.about["elo_range"]["fide"][0], 3500]}
+
+
 def load_board(pgn, plies):
     with pgn.open() as file:
         return list(chess.pgn.read_game(file).mainline())[plies - 1].board()
@@ -183,6 +203,7 @@ def test_a_base_decides_the_sizes_and_enters_the_key_by_content(tmp_path):
         ({"networks_only": True}, "needs a --base"),
         ({"inputs": "clock"}, "takes clocks, .* not 'clock'"),
         ({"nnue": "file"}, "--lookahead"),
+        ({"base": FORMATS / "standard.annchess", "nnue": "file"}, "the base has neither"),
     ],
 )
 def test_settings_that_do_not_fit_are_refused(settings, message):
