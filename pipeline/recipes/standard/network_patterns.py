@@ -9,7 +9,10 @@ import numpy as np
 from annchess.evaluation.nnue import Nnue
 from annchess.features.lookahead import LOOKAHEAD_FEATURES, lookahead_features
 from annchess.features.probe import PROBE
-from annchess.kernel.moves import legal_moves
+from annchess.kernel.bits import widen
+from annchess.kernel.jit import jit
+from annchess.kernel.moves import MAX_MOVES, generate, legal_moves
+from annchess.kernel.position import checkers, load, play
 from annchess.pipeline.data.dataset import Dataset, Shard, read_shard
 from annchess.pipeline.data.examples import Examples
 from annchess.pipeline.data.patterns import Patterns, write_patterns
@@ -20,6 +23,24 @@ from annchess.pipeline.store.store import digest
 _HELD_OUT_POSITIONS = 60_000
 _UNSEARCHED_SHARE = 0.15
 """Further positions are shown with no probe, so that the networks also serve `lookahead=false`."""
+_MATE_SEARCH = 8
+"""Too few positions have a mate in one to learn who sees it, so they come from so many times the sample."""
+
+
+@jit
+def _can_mate(rows: np.ndarray) -> np.ndarray:
+    """bool[n]: whether the side to move has a mate in one."""
+    found, moves, replies = (
+        np.zeros(len(rows), np.bool_),
+        np.empty(MAX_MOVES, np.uint16),
+        np.empty(MAX_MOVES, np.uint16),
+    )
+    for index in range(len(rows)):
+        position = load(rows[index])
+        for choice in range(generate(position, moves)):
+            after = play(position, widen(moves[choice]))
+            found[index] |= checkers(after) != 0 and generate(after, replies) == 0
+    return found
 
 
 def with_lookahead(scores: Scores, examples: Examples, nnue: Nnue | None) -> Scores:
@@ -61,7 +82,9 @@ def expand_reserved(rounds: SharedRounds, folder: str, shards: int, positions: i
         reserved = random.permutation(reserved)
         count = math.ceil(len(reserved) * min(probes / (rounds.settings.reserved * positions), 1))
         unsearched = reserved[len(reserved) - int(_UNSEARCHED_SHARE * count) :]
-        samples = [(reserved[:count], nnue), (held_out, nnue), (unsearched, None)]
+        others = reserved[count : _MATE_SEARCH * count]
+        mates = others[_can_mate(Examples.of(games, others).positions())]
+        samples = [(np.append(reserved[:count], mates), nnue), (held_out, nnue), (unsearched, None)]
 
     parts = [Scores.of_nothing(LOOKAHEAD_FEATURES if probes else 0).patterns(random)]
     with rounds.trainer_with(rounds.final_weights()) as trainer:

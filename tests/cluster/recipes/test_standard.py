@@ -14,12 +14,14 @@ from annchess.cluster.data.preprocess import preprocess
 from annchess.cluster.train import train
 from annchess.errors import AnnchessError
 from annchess.folders import PACKAGE_DATA
+from annchess.kernel.convert import position_of
 from annchess.model.library import load_model
 from annchess.model.standard import StandardParts
 from annchess.pipeline.data.dataset import Dataset, read_shard
 from annchess.pipeline.data.preprocess_settings import PreprocessSettings
 from annchess.pipeline.recipes.standard.assemble import _with_base
 from annchess.pipeline.recipes.standard.base import key_inputs, resolved
+from annchess.pipeline.recipes.standard.network_patterns import _can_mate
 from annchess.pipeline.recipes.standard.settings import StandardSettings
 from annchess.pipeline.store.store import Store
 from annchess.pipeline.training.batch_plan import DataSplit, examples_in, plan_batches
@@ -173,6 +175,15 @@ def test_a_base_keeps_the_ratings_that_it_was_trained_on():
     base, elo_range = load_model(), {"fide": [2000, 3500]}
     _with_base(base, StandardParts.of(base).book, base.play, elo_range)
     assert elo_range == base.about["elo_range"] | {"fide": [base.about["elo_range"]["fide"][0], 3500]}
+
+
+def test_mates_in_one_are_told_from_checks_and_stalemates():
+    fens = ["6k1/5ppp/8/8/8/8/8/R3K3 w", "6k1/5pp1/8/8/8/8/8/R3K3 w", "7k/5K2/8/6N1/8/8/8/8 w"]
+    assert _can_mate(np.array([position_of(chess.Board(fen)) for fen in fens])).tolist() == [
+        True,
+        False,
+        False,
+    ]
 
 
 def load_board(pgn, plies):
