@@ -86,6 +86,11 @@ def groups_in(encoding: str) -> Groups:
     return tuple(GROUPS[name] for name in names)
 
 
+def has_group(encoding: str, name: str) -> bool:
+    """From any model's `inputs`."""
+    return name in encoding.partition("/")[0].split("+")[1:]
+
+
 def width_of(groups: Groups, per: str) -> int:
     return sum(group.width for group in groups if group.per == per)
 

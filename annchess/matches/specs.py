@@ -10,7 +10,6 @@ from pathlib import Path
 from annchess.engines.locate import KNOWN_ENGINES, find_engine, find_program, split_command
 from annchess.errors import AnnchessError
 from annchess.model.library import DEFAULT, DEFAULT_PATH, NNUE_PATH, load_model, locate
-from annchess.players.evaluations import SEARCH_DEFAULT
 from annchess.players.registry import KINDS
 from annchess.players.spec import Spec
 
@@ -78,23 +77,15 @@ def _digest(file: str | Path) -> str:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
-def _uses_shipped_nnue(part: Spec) -> bool:
-    usual = "nnue" if "nnue" in part.options else SEARCH_DEFAULT * (part.kind in ("alphabeta", "mcts", "mpc"))
-    is_ours = part.kind not in _FOREIGN_KINDS and "nnue" not in _models_of(part)
-    return is_ours and part.options.get("eval", usual).lower() == "nnue"
-
-
 def identity(spec: Spec, *, shipped_model: bool = True) -> list[str]:
     """The spec's text, then the SHA-256 of each model and engine program that it uses on this machine."""
-    digests = [str(spec), *map(_digest, filter(os.path.isfile, [DEFAULT_PATH] * shipped_model))]
+    digests = [str(spec), *map(_digest, filter(os.path.isfile, [DEFAULT_PATH, NNUE_PATH] * shipped_model))]
     for part in _parts(spec):
         for reference in _models_of(part).values():
             if "://" in reference:
                 digests.append(hashlib.sha256(load_model(reference).to_bytes()).hexdigest())
             else:
                 digests.append(_digest(locate(reference)))
-        if _uses_shipped_nnue(part):
-            digests.append(_digest(NNUE_PATH))
         programs = (find_program(words[0]) for words in _commands(part) if words)
         digests += [_digest(program) for program in programs if program and os.access(program, os.R_OK)]
     return digests

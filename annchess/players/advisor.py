@@ -64,7 +64,7 @@ class Advisor(Player):
 
     def advise(self, board: chess.Board, limit: Limit = NO_LIMIT) -> Advice:
         """Every legal move, best score first. Of the limit, only the clocks count."""
-        line, a, context = line_of(board), self.play.a, self._context_at(limit)
+        line, a, context = line_of(board), self.play.a, self.context_at(limit)
         scored = self.policy.score(line, context)
         if not len(scored.moves):
             return Advice((), a)
@@ -76,7 +76,8 @@ class Advisor(Player):
         ranked = tuple(MoveAdvice(moves[index], board.san(moves[index]), *columns[index]) for index in order)
         return Advice(ranked, a, self.outcomes(board), self.think_seconds(line, context, scored))
 
-    def _context_at(self, limit: Limit) -> Context:
+    def context_at(self, limit: Limit) -> Context:
+        """Its context, with the limit's clocks."""
         return self.context.on_clock(limit.clock, limit.opponent_clock, limit.increment)
 
     def think_seconds(self, line: Line, context: Context, scored: MoveScores) -> float | None:
@@ -100,7 +101,7 @@ class Advisor(Player):
 
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         line, a, temperature = line_of(board), self.play.a, self.play.temperature
-        scored = self.policy.score(line, self._context_at(limit))
+        scored = self.policy.score(line, self.context_at(limit))
         if limit.root_moves or not len(scored.moves):
             kept = np.isin(scored.moves, root_moves(line, limit))
             scored = replace(

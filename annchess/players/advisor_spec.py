@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from annchess.features.context import Context
+from annchess.features.groups import has_group
 from annchess.games import Site, Speed
 from annchess.model.file import Model, PlaySettings
 from annchess.model.library import load_model
@@ -101,7 +102,7 @@ def build_advisor(spec: Spec) -> Advisor:
         "seed": spec.integer("seed", None),
         "opponent_elo": spec.integer("opponent_elo", None, 1, 9999),
     }
-    if arguments["opponent_elo"] and "+opponent" not in model.inputs:
+    if arguments["opponent_elo"] and not has_group(model.inputs, "opponent"):
         log.warning("This model does not see the opponent's rating, so opponent_elo changes nothing.")
     manners = {name: spec.flag(name, True) for name in ("resign", "draws")}
     arguments["finish"] = spec.flag("finish", bool(curves) and not {"a", "eval"} & own.keys())

@@ -10,6 +10,7 @@ from annchess.analysis.peers import unrated_context
 from annchess.analysis.remarks import Remarks, remarks_on, tempting_moves
 from annchess.analysis.review import default_judge
 from annchess.endings import ending_of
+from annchess.features.groups import has_group
 from annchess.fen import parse_fen
 from annchess.interface.options.coaching import judge_option
 from annchess.interface.options.common import emit, result_options, seed_option, table
@@ -47,7 +48,7 @@ def _table(advice: Advice, board: chess.Board, remarks: Remarks | None) -> list[
 
 
 def _advice(player: Player, board: chess.Board, top: int | None, clock: float | None) -> Advice:
-    if clock is not None and isinstance(player, Advisor) and "+clocks" in player.model.inputs:
+    if isinstance(player, Advisor) and has_group(player.model.inputs, "clocks"):
         advice = player.advise(board, Limit(clock=clock))
         return replace(advice, moves=advice.moves[:top])
     if clock is not None:

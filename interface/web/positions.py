@@ -12,9 +12,12 @@ from annchess.endings import AGREEMENT, Ending, ending_of, out_of_time, resignat
 from annchess.errors import MoveError
 from annchess.fen import parse_fen
 from annchess.interface.web import limits
+from annchess.players.base import NO_LIMIT, Limit
 
 Json = dict[str, Any]
 Word = Annotated[str, Field(max_length=300)]
+Seconds = Annotated[float, Field(ge=0, le=10**6)]
+_LAG_SECONDS = 0.2
 
 
 class Body(BaseModel):
@@ -37,6 +40,26 @@ class Position(Body):
                 raise MoveError(f"{text!r} is not a legal move in {board.fen()}.")
             board.push(move)
         return board
+
+
+class Times(Body):
+    own: Seconds
+    other: Seconds
+    increment: Seconds
+
+
+class Timed(Position):
+    times: Times | None = None
+
+    def limit(self) -> Limit:
+        if not (times := self.times):
+            return NO_LIMIT
+        return Limit(
+            clock=times.own - _LAG_SECONDS,
+            increment=times.increment,
+            opponent_clock=times.other,
+            opponent_increment=times.increment,
+        )
 
 
 class Forfeit(Body):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from annchess.features.context import Context, contexts_of
+from annchess.features.probe import PROBE
 from annchess.kernel.convert import Line
 from annchess.kernel.slots import SLOT_OF_MOVE, SLOTS
 from annchess.model.file import Model
@@ -17,7 +18,7 @@ _SHARDS = 16
 
 def held_out_hits(store: Store, dataset: Dataset, model: Model) -> tuple[np.ndarray, np.ndarray]:
     """int64[SLOTS] twice: how often each move was played in a sample, and how often it was first choice."""
-    policy, most = policy_of(model), _WITH_LOOKAHEAD if "/" in model.inputs else _POSITIONS
+    policy, most = policy_of(model), _WITH_LOOKAHEAD if model.inputs.endswith(PROBE) else _POSITIONS
     played, predicted = np.zeros((2, SLOTS), np.int64)
     shards = dataset.shards[:: -(-len(dataset.shards) // _SHARDS)]
     for number, shard in enumerate(shards, 1):

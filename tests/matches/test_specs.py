@@ -43,12 +43,11 @@ def test_a_changed_model_or_engine_is_another_player(tmp_path):
         assert list(named_files([Spec.parse(spec)])) == [str(file)]
 
 
-def test_the_shipped_nnue_counts_only_for_players_that_use_it():
-    def digests(spec):
-        return len(identity(Spec.parse(spec)))
-
-    assert digests("alphabeta") == digests("depth0:eval=NNUE") == digests("alphabeta:eval=classic") + 1
-    assert digests("alphabeta:eval=classic") == digests("depth0")
+def test_another_shipped_nnue_makes_another_player(tmp_path, monkeypatch):
+    before = identity(spec := Spec.parse("advisor:strength=2200"))
+    (tmp_path / "net").write_text("other")
+    monkeypatch.setattr("annchess.matches.specs.NNUE_PATH", tmp_path / "net")
+    assert identity(spec) != before
 
 
 def test_a_sweeps_baseline_has_the_advisors_evaluation(tmp_path):

@@ -13,7 +13,7 @@ from pydantic import Field
 from annchess.analysis.remarks import remarks_on, tempting_moves
 from annchess.errors import UsageError
 from annchess.interface.report.explanations import described, explanation_json
-from annchess.interface.web.positions import Json, Position, Word
+from annchess.interface.web.positions import Json, Timed, Word
 from annchess.interface.web.services import Services, Shared
 from annchess.kernel.convert import decode, line_of
 from annchess.model.file import Model, PlaySettings
@@ -27,7 +27,7 @@ _CHART_MOVES = 5
 _CHART_LEAST_SHARE = 0.02
 
 
-class AdviceQuery(Position):
+class AdviceQuery(Timed):
     """What is left unset is the adviser's own."""
 
     adviser: Word = "advisor"
@@ -77,7 +77,11 @@ def _adviser(services: Services, query: AdviceQuery) -> Iterator[Advisor]:
 def advice(query: AdviceQuery, services: Shared) -> Json:
     board = query.board()
     with _adviser(services, query) as adviser:
-        ranked, play, trained = adviser.advise(board), adviser.play, _trained_ratings(adviser.model)
+        ranked, play, trained = (
+            adviser.advise(board, query.limit()),
+            adviser.play,
+            _trained_ratings(adviser.model),
+        )
     return {
         "moves": [vars(row) | {"move": row.move.uci()} for row in ranked.moves],
         "a": play.a,
@@ -93,7 +97,8 @@ def _remarks(query: RemarksQuery, services: Services) -> Json:
     board = query.board()
     found: Json = {"best": None, "explanations": [], "last": None}
     with _adviser(services, query) as adviser:
-        moves, peers = tempting_moves(adviser.advise(board).moves), (adviser.model, adviser.context)
+        moves = tempting_moves(adviser.advise(board, query.limit()).moves)
+        peers = adviser.model, adviser.context
     judge = functools.partial(services.pool.choose, services.roster.judge, "")
     if moves:
         remarks = remarks_on(board, moves, judge, *peers)
@@ -120,7 +125,8 @@ def ratings(query: AdviceQuery, services: Shared) -> Json:
         if not (trained := _trained_ratings(adviser.model).get(adviser.play.scale)):
             return {"ratings": [], "moves": []}
         steps = np.linspace(*trained, _CHART_POINTS).round().astype(int).tolist()
-        scored = [adviser.policy.score(line, replace(adviser.context, elo=elo)) for elo in steps]
+        context = adviser.context_at(query.limit())
+        scored = [adviser.policy.score(line, replace(context, elo=elo)) for elo in steps]
     shares = np.array([each.probabilities for each in scored]).T
     peaks = shares.max(axis=1)
     likely = [index for index in np.argsort(-peaks)[:_CHART_MOVES] if peaks[index] >= _CHART_LEAST_SHARE]

@@ -2,10 +2,9 @@
 
 import asyncio
 import threading
-from typing import Annotated, Literal
+from typing import Literal
 
 from fastapi import APIRouter, Request
-from pydantic import Field
 
 from annchess.errors import PositionError
 from annchess.interface.record import casual_pgn
@@ -15,6 +14,8 @@ from annchess.interface.web.positions import (
     Game,
     Json,
     Position,
+    Seconds,
+    Timed,
     Word,
     describe_move,
     describe_position,
@@ -22,36 +23,16 @@ from annchess.interface.web.positions import (
 from annchess.interface.web.services import Shared
 from annchess.matches.game import Clock
 from annchess.notation import parse_move
-from annchess.players.base import NO_LIMIT, Limit
 
 router = APIRouter()
 
-Seconds = Annotated[float, Field(ge=0, le=10**6)]
 _WINNERS = {"1-0": "white", "0-1": "black"}
-_LAG_SECONDS = 0.2
 
 
-class Times(Body):
-    own: Seconds
-    other: Seconds
-    increment: Seconds
-
-
-class Turn(Position):
+class Turn(Timed):
     player: Word
     game: Word = ""
     """Any name for the game, so that its player may keep what it learned on the last move."""
-    times: Times | None = None
-
-    def limit(self) -> Limit:
-        if not (times := self.times):
-            return NO_LIMIT
-        return Limit(
-            clock=times.own - _LAG_SECONDS,
-            increment=times.increment,
-            opponent_clock=times.other,
-            opponent_increment=times.increment,
-        )
 
 
 class Offer(Turn):

@@ -50,7 +50,11 @@ def test_on_a_clock_it_spends_the_time_that_it_names(open_tab, api):
 
     tab = open_tab()
     tab.page.clock.install()
-    tab.new_game(clock="10+0")
+    with tab.page.expect_request(
+        lambda asked: asked.url.endswith("/advice") and "times" in asked.post_data
+    ) as advice:
+        tab.new_game(clock="10+0")
+    assert advice.value.post_data_json["times"] == {"own": 600, "other": 600, "increment": 0}
     tab.play("e4")
     tab.moves(2)
     replies_with(tab, seconds=200)

@@ -157,6 +157,16 @@ def test_advice_is_the_advisors_and_a_finished_game_has_none(api, capsys):
         assert api.post(path, json={"fen": "R6k/8/6K1/8/8/8/8/8 b - - 0 1"}).json()["moves"] == []
 
 
+def test_advice_and_its_chart_follow_the_clock(api):
+    query = {"moves": ["a2a3", "h7h5", "b2b4", "a7a6"], "scale": "lichess"}
+    for path in ("advice", "ratings"):
+        calm, hurried = (
+            api.post(path, json=query | {"times": {"own": own, "other": 170, "increment": 0}}).json()["moves"]
+            for own in (170, 2)
+        )
+        assert calm != hurried
+
+
 def test_every_player_offered_moves_on_a_clock(api):
     times = {"own": 1, "other": 1, "increment": 0}
     for player in api.get("players").json()["players"]:

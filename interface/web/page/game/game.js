@@ -56,6 +56,14 @@ export class Game extends Scoresheet {
     return turnOf(this.tree.end.fen);
   }
 
+  /** The clocks as the last turn began, while that position is the one shown. */
+  get times() {
+    const { clock, tree } = this;
+    if (!clock || !tree.atEnd) return undefined;
+    const [own, other] = [tree.end.parent, tree.end].map((node) => node?.clock ?? clock.initial);
+    return { own, other, increment: clock.increment };
+  }
+
   get over() {
     return Boolean(this.outcome || this.forfeit);
   }

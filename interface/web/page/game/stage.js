@@ -21,7 +21,7 @@ import { Seat } from "./seat.js";
  *   play(ply) the user has made a legal move
  *   changed() the user has moved the cursor or flipped the board
  *   seat(colour), and optionally `shapes` to draw, `arrows: false` to keep the advice off the board, and
- *   the `mover` whom the advice is about, or `unadvised: true` for no advice at all
+ *   the `mover` whom the advice is about and their `times`, or `unadvised: true` for no advice at all
  */
 export class Stage {
   scene;
@@ -67,7 +67,7 @@ export class Stage {
     const moved = JSON.stringify(request) !== this.#key;
     if (moved || turned || !this.userToMove) this.#closePromotion?.();
     if (scene.unadvised) this.advice.hide();
-    else this.advice.show(request, fen, scene.arrows ?? true, scene.mover);
+    else this.advice.show({ ...request, times: scene.times }, fen, scene.arrows ?? true, scene.mover);
     if (moved) {
       this.#load(request);
       shapes.draw("hint", []);

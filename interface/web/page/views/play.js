@@ -163,7 +163,7 @@ export class PlayView extends GameView {
     if (over && this.#confirming) this.#stopConfirming();
     if (this.#hint?.position !== tree.current || this.#hint.over !== over) this.#hint = undefined;
     this.notice.hidden = !game.lacks(opponent);
-    this.show({ seat: (each) => game.seat(each), ...live }, { outcome });
+    this.show({ seat: (each) => game.seat(each), times: game.times, ...live }, { outcome });
     const status = this.#statusText();
     if (status !== this.status.textContent) fill(this.status, status);
     const absence = `${game[opponent].name} is no longer offered. Who takes over?`;

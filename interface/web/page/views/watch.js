@@ -137,7 +137,8 @@ export class WatchView extends GameView {
     const next = Object.keys(this.#next).length > 0 && "These two play when you choose New game.";
     const note = absent ? `${game[absent].name} is no longer offered. Choose who takes over.` : next;
     fill(this.note, note).hidden = !note;
-    this.show({ seat: (colour) => game.seat(colour), ...(moving && { sides: [] }) }, { outcome });
+    const seat = (colour) => game.seat(colour);
+    this.show({ seat, times: game.times, ...(moving && { sides: [] }) }, { outcome });
     const idle = absent ? "Choose a player" : tree.end.depth ? "Paused" : "Ready";
     const status = outcome ? "Game over" : running ? "Playing" : idle;
     if (status !== this.status.textContent) fill(this.status, status);
