@@ -22,8 +22,6 @@ class GameSource(ABC):
     """In bytes, if known. Opening it may find that out."""
     repeatable = True
     """False for a pipe, which gives its content once."""
-    worker_readable = False
-    """Whether another machine would find the same content."""
 
     @property
     def address(self) -> str:
@@ -33,6 +31,10 @@ class GameSource(ABC):
     @abstractmethod
     def open(self) -> contextlib.AbstractContextManager[IO[bytes]]:
         """Its bytes from the start. It needs `read`, `seekable` and, if the size is known, `tell`."""
+
+    def stamp(self) -> str | None:
+        """A quick sign by which a worker knows that it sees the same content. None if no worker could."""
+        return None
 
     def fingerprint(self) -> str | None:
         """An identity for its content, whatever its name, or None. Hashing costs little beside parsing."""

@@ -11,7 +11,7 @@ from typing import IO
 
 from annchess.errors import InputError
 from annchess.files import expanded
-from annchess.sources.base import GameSource
+from annchess.sources.base import GameSource, explained
 from annchess.sources.formats import games_among
 
 
@@ -48,6 +48,13 @@ class LocalFile(GameSource):
 
     def open(self) -> IO[bytes]:
         return self.path.open("rb")
+
+    def stamp(self) -> str | None:
+        with explained(self.name):
+            status = self.path.stat()
+        # Such a name means another file in each process.
+        private = str(self.path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+        return f"{status.st_size} {status.st_mtime_ns}" if self.repeatable and not private else None
 
 
 def matching(pattern: Path) -> list[str]:

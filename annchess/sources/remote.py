@@ -16,8 +16,6 @@ _HASHED_BYTES = 1 << 20
 class RemoteFile(GameSource):
     """A file of any fsspec file system."""
 
-    worker_readable = True
-
     def __init__(self, url: str) -> None:
         self.url, self.name = url, redact(url)
 
@@ -43,6 +41,10 @@ class RemoteFile(GameSource):
         system, path = self.locate()
         keys = ("ETag", "Last-Modified", "LastModified", "mtime", "created")
         return next(filter(None, map(system.info(path).get, keys)), None)
+
+    def stamp(self) -> str | None:
+        with explained(self.name), self.open() as stream:
+            return f"{self.size} {version}" if (version := self.version(stream)) else None
 
     def fingerprint(self) -> str | None:
         """It is known by its size, its first megabyte and the version that its server reports."""

@@ -12,10 +12,11 @@ from typing import TypeVar
 import numpy as np
 
 from annchess.cluster.data.patterns import ensure_patterns
-from annchess.cluster.data.reading import read_again, read_files
+from annchess.cluster.data.reading import read_again, read_on_workers, send_files
 from annchess.cluster.runtime.connect import Cluster, Where, connect
+from annchess.cluster.runtime.progress import Progress
 from annchess.errors import InputError, StoreError
-from annchess.pgn import Problem
+from annchess.pgn import Problem, Report
 from annchess.pipeline.data.chunks import names_of
 from annchess.pipeline.data.dataset import Dataset, Input, Shard, read_shard
 from annchess.pipeline.data.preprocess_settings import PreprocessSettings
@@ -72,12 +73,13 @@ def preprocess(
     with connect(cluster) as workers:
         workers.check_store(store)
         dataset = _add(workers, store, files, empty, before, replace)
-        report = _repair(workers, store, dataset, lambda: report_on(store, dataset.inputs))
+        report = _report(workers, store, dataset)
         report.warn()
+        added = _added(workers, store, before, dataset)
         patterns = 0 if games_only else ensure_patterns(workers, store, dataset)
     return Preprocessing(
         games=dataset.games,
-        added=_added(store, before, dataset),
+        added=added,
         skipped=report.skipped,
         filtered=report.filtered,
         duplicates=dataset.duplicates,
@@ -89,12 +91,16 @@ def preprocess(
     )
 
 
-def _added(store: Store, before: Dataset | None, after: Dataset) -> int:
+def _added(cluster: Cluster, store: Store, before: Dataset | None, after: Dataset) -> int:
     """How many games the store did not have. Only when some may have left it must hashes be compared."""
     if before is None:
         return after.games
     if before.same_settings(after) and after.inputs[: len(before.inputs)] == before.inputs:
         return after.games - before.games
+    return cluster.run_one(functools.partial(_games_not_in, store, before, after), "Counting new games")
+
+
+def _games_not_in(store: Store, before: Dataset, after: Dataset) -> int:
     old, new = ({shard.key: shard for shard in dataset.shards} for dataset in (before, after))
 
     def hashes(shards: Iterable[Shard]) -> np.ndarray:
@@ -156,7 +162,7 @@ def _add(
         log.warning("The settings have changed (%s), so the games are chosen anew.", base.differences(empty))
     named = _read(cluster, store, files, empty, inherited)
     if not any(one.games for one in named):
-        _repair(cluster, store, replace(empty, inputs=named), lambda: report_on(store, named)).require_games()
+        _report(cluster, store, replace(empty, inputs=named)).require_games()
     named = _compared(named, inherited, capped=empty.max_games is not None)
     sound = _sound_shards(cluster, store, base.shards) if base else []
     while True:
@@ -184,11 +190,18 @@ def _read(
     """The files as inputs. Those whose content the store knows are not read, nor is anything past the cap."""
     cap = empty.max_games
     known = {one.sha256: one for one in inherited}
-    # Under a cap, hashing all of a huge file would take longer than reading the part that is wanted.
-    hashes = [None if cap else file.fingerprint() for file in files]
-    unread = [number for number, content in enumerate(hashes) if content not in known]
-    keys: dict[int, list[str]] = {number: [] for number in unread}
-    games = dict.fromkeys(unread, 0)
+    # Under a cap, only the start is wanted: the files are read one by one, and none is hashed.
+    whole = {} if cap else read_on_workers(cluster, store, files, empty, known)
+    hashes = [
+        whole[number].fingerprint if number in whole else None if cap else file.fingerprint()
+        for number, file in enumerate(files)
+    ]
+    new = {
+        n: whole[n].chunks if n in whole else () for n, content in enumerate(hashes) if content not in known
+    }
+    keys = {number: [ref.key for ref in refs] for number, refs in new.items()}
+    games = {number: sum(ref.games for ref in refs) for number, refs in new.items()}
+    unread = [number for number in new if number not in whole]
 
     def inputs(reached: int) -> tuple[Input, ...]:
         return tuple(
@@ -198,7 +211,7 @@ def _read(
             for number, (file, content) in enumerate(zip(files[:reached], hashes, strict=False))
         )
 
-    chunks = read_files(cluster, store, [files[number] for number in unread], empty)
+    chunks = send_files(cluster, store, [files[number] for number in unread], empty)
     read, enough = 0, cap
     with contextlib.closing(chunks):
         for chunk in chunks:
@@ -260,9 +273,17 @@ def _repair(cluster: Cluster, store: Store, dataset: Dataset, step: Callable[[],
 
 
 def _planned(cluster: Cluster, store: Store, draft: Dataset) -> Sharding:
-    return _repair(
-        cluster, store, draft, lambda: plan_shards(store, draft.inputs, draft.split, draft.max_games)
-    )
+    def plan() -> Sharding:
+        with Progress("Finding duplicates", None) as progress:
+            run = functools.partial(cluster.run_in_order, progress=progress)
+            return plan_shards(store, draft.inputs, draft.split, draft.max_games, run)
+
+    return _repair(cluster, store, draft, plan)
+
+
+def _report(cluster: Cluster, store: Store, dataset: Dataset) -> Report:
+    task = functools.partial(report_on, store, dataset.inputs)
+    return _repair(cluster, store, dataset, lambda: cluster.run_one(task, "Counting what was left out"))
 
 
 def _sound_shards(cluster: Cluster, store: Store, shards: Sequence[Shard]) -> list[Shard]:

@@ -1,21 +1,24 @@
-"""Reading PGN on the workers. The client streams each file once and cuts it; the workers parse the chunks."""
+"""Reading PGN on the workers. They open the files that they can reach; the client sends them the others."""
 
 import contextlib
 import functools
-import uuid
+import operator
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
 
 from annchess.cluster.runtime.progress import Progress
 from annchess.cluster.runtime.tasks import Cluster
+from annchess.cluster.runtime.worker import stop_if_cancelled, tell
 from annchess.errors import InputError, StoreError
-from annchess.pgn import split
-from annchess.pipeline.data.chunks import ChunkRef, key_of, names_of, parse_chunk, selection_of, send
+from annchess.pipeline.data.chunks import ChunkRef, Parser, incoming, names_of, selection_of
 from annchess.pipeline.data.dataset import Dataset, Input
 from annchess.pipeline.store.store import Store
 from annchess.sources.base import GameSource
 from annchess.sources.inputs import find_sources
+
+_LABEL = "Reading games"
 
 
 @dataclass(frozen=True)
@@ -26,47 +29,129 @@ class ParsedChunk:
     games: int
 
 
-@contextlib.contextmanager
-def _incoming(store: Store) -> Iterator[str]:
-    """A folder for the chunks in flight."""
-    folder = f"incoming/{uuid.uuid4().hex}"
+@dataclass(frozen=True)
+class Reading:
+    """What a worker made of a whole file."""
+
+    file: int
+    fingerprint: str | None
+    chunks: tuple[ChunkRef, ...]
+    """Empty if the fingerprint was known."""
+
+
+def _shares(files: Sequence[GameSource]) -> list[float]:
+    """In percent."""
+    sizes = [file.size or 0 for file in files]
+    return [100 * size / sum(sizes) if all(sizes) else 100 / len(files) for size in sizes]
+
+
+def _read_whole(
+    parser: Parser, known: Collection[str], topic: str, number: int, file: GameSource, stamp: str, room: int
+) -> Reading | None:
+    """A worker's task. None if this machine does not see what the client saw."""
     try:
-        yield folder
-    finally:
-        with contextlib.suppress(StoreError):
-            Store(store.url, patience=0).delete(folder)
+        if file.stamp() != stamp:
+            return None
+    except InputError:
+        return None
+    refs: list[ChunkRef] = []
+    if (fingerprint := file.fingerprint()) not in known:
+        for ref, done in parser.split(file, room):
+            stop_if_cancelled()
+            tell(topic, [number, done, astuple(ref)])
+            refs.append(ref)
+    return Reading(number, fingerprint, tuple(refs))
 
 
-def read_files(
+def _parsed(parser: Parser, ref: ChunkRef) -> ChunkRef:
+    return ChunkRef(ref.key, ref.sent_as, parser.parse(ref))
+
+
+def read_on_workers(
+    cluster: Cluster, store: Store, files: Sequence[GameSource], dataset: Dataset, known: Collection[str]
+) -> dict[int, Reading]:
+    """The files that workers could open, by their index. Those whose fingerprint is `known` are not parsed.
+
+    One task reads each file. If that is a large share of the work, it hands chunks to free workers.
+    """
+    stamps = {number: stamp for number, file in enumerate(files) if (stamp := file.stamp())}
+    if not stamps:
+        return {}
+    shares, workers = dict(zip(stamps, _shares([files[n] for n in stamps]), strict=True)), cluster.workers
+    readings: dict[int, Reading] = {}
+    games: dict[str, int] = {}
+    done, handed = dict.fromkeys(stamps, 0.0), set()
+    with (
+        incoming(store) as folder,
+        cluster.listening() as (topic, news),
+        Progress(_LABEL, 100, "%") as progress,
+    ):
+        parser, total = Parser(store, folder, selection_of(dataset.selection), dataset.version), 0
+
+        def count(ref: ChunkRef) -> None:
+            nonlocal total
+            total += 0 if ref.key in games else games.setdefault(ref.key, ref.games)
+            progress.note(f"{total:,} games")
+
+        def handed_on() -> Iterator[Callable[[], Any]]:
+            while news:
+                number, share, fields = news.popleft()
+                progress.advance(shares[number] * max(share - done[number], 0))
+                done[number] = max(share, done[number])
+                if not (ref := ChunkRef(*fields)).sent_as:
+                    count(ref)
+                elif ref.sent_as not in handed:
+                    handed.add(ref.sent_as)
+                    yield functools.partial(_parsed, parser, ref)
+
+        read = functools.partial(_read_whole, parser, frozenset(known), topic)
+        tasks = (
+            functools.partial(read, n, files[n], stamp, 3 * (workers - 1) * (shares[n] * workers > 50))
+            for n, stamp in stamps.items()
+        )
+        for _, result in cluster.run(operator.call, tasks, _LABEL, progress, lambda _: 0, handed_on):
+            if isinstance(result, Reading):
+                readings[result.file] = result
+                # Again, since news may be late or lost.
+                news.extend([result.file, 1.0, astuple(ref)] for ref in result.chunks)
+            elif result:
+                store.delete(result.sent_as)
+                count(result)
+        progress.advance(100 - progress.done)
+    return {
+        number: Reading(
+            number, one.fingerprint, tuple(ChunkRef(r.key, None, games[r.key]) for r in one.chunks)
+        )
+        for number, one in readings.items()
+    }
+
+
+def send_files(
     cluster: Cluster, store: Store, files: Sequence[GameSource], dataset: Dataset
 ) -> Generator[ParsedChunk, None, None]:
-    """The files' chunks in order, each once it is parsed and stored. Only a few are read ahead.
+    """The files' chunks in order, each once it is parsed and stored. The client cuts only a few ahead.
 
     The dataset gives the filters and the format.
     """
     if not files:
         return
-    selection, version = selection_of(dataset.selection), dataset.version
-    sizes = [file.size or 0 for file in files]
-    shares = [100 * size / sum(sizes) if all(sizes) else 100 / len(files) for size in sizes]
+    shares = _shares(files)
     waiting: deque[tuple[int, ChunkRef, float]] = deque()
     finished: dict[int, int] = {}
 
-    def refs(folder: str) -> Iterator[ChunkRef]:
+    def refs(parser: Parser) -> Iterator[ChunkRef]:
         for number, file in enumerate(files):
-            done = 0.0
-            for chunk in split(file):
-                member = chunk.file.removeprefix(file.name)
-                ref = send(store, folder, chunk, member, key_of(chunk, member, selection, version))
-                waiting.append((number, ref, shares[number] * ((chunk.progress or 0) - done)))
-                done = chunk.progress or 0
+            before = 0.0
+            for ref, done in parser.split(file):
+                waiting.append((number, ref, shares[number] * (done - before)))
+                before = done
                 yield ref
 
     measurable = all(file.repeatable for file in files)
-    progress = Progress("Reading games", 100 if measurable else None, "%" if measurable else "games")
-    with _incoming(store) as folder, progress:
-        task = functools.partial(parse_chunk, store, selection, version=version)
-        results = cluster.run(task, refs(folder), "Reading games", progress, weight=lambda _: 0)
+    progress = Progress(_LABEL, 100 if measurable else None, "%" if measurable else "games")
+    with incoming(store) as folder, progress:
+        parser = Parser(store, folder, selection_of(dataset.selection), dataset.version)
+        results = cluster.run(parser.parse, refs(parser), _LABEL, progress, weight=lambda _: 0)
         games = 0
         with contextlib.closing(results):
             for ref, count in results:
@@ -90,7 +175,7 @@ def read_again(cluster: Cluster, store: Store, one: Input, key: str, dataset: Da
     if one.is_named:
         with (
             contextlib.suppress(InputError),
-            contextlib.closing(read_files(cluster, store, find_sources(one.name), dataset)) as chunks,
+            contextlib.closing(send_files(cluster, store, find_sources(one.name), dataset)) as chunks,
         ):
             for chunk in chunks:
                 if chunk.key == one.pieces[-1]:

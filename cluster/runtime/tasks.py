@@ -4,10 +4,13 @@ import asyncio
 import concurrent.futures
 import contextlib
 import functools
+import itertools
 import logging
+import operator
 import re
 import uuid
-from collections.abc import Callable, Generator, Iterable, Sized
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,6 +33,7 @@ Result = TypeVar("Result")
 
 _CRASHES = 3
 _DEATHS = 8
+_ASK_INTERVAL = 0.05
 _TASKS_PER_THREAD = 2
 """One runs and one waits, so that a worker never idles while the client hears of a result."""
 
@@ -101,11 +105,13 @@ class Cluster:
         label: str,
         progress: Progress | None = None,
         weight: Callable[[Item], float] | None = None,
+        more: Callable[[], Iterable[Item]] | None = None,
     ) -> Generator[tuple[Item, Result], None, None]:
         """Yield each item with `function(item)`, as they finish. The function may run more than once.
 
         Items are drawn lazily and started in order. Leaving the loop cancels the rest. Each result advances
         `progress` by `weight(item)`, or by 1; without a `progress`, the call shows one of its own.
+        `more` gives items that have come up since it was last asked, and they go first.
         """
         with contextlib.ExitStack() as exits:
             if progress is None:
@@ -116,19 +122,23 @@ class Cluster:
                         return
                 progress = exits.enter_context(Progress(label, total))
             call = cloudpickle.dumps(function)
-            upcoming = (_Task(item, cloudpickle.dumps((item,))) for item in items)
+            upcoming, urgent = iter(items), deque[Item]()
             running: dict[concurrent.futures.Future, _Task] = {}
             exits.callback(self._abandon, running)
             while True:
                 self._monitor.check()
+                urgent.extend(more() if more else ())
                 while len(running) < _TASKS_PER_THREAD * max(1, self._monitor.threads):
-                    if (task := next(upcoming, None)) is None:
+                    urgent.extend(() if urgent else itertools.islice(upcoming, 1))
+                    if not urgent:
                         break
+                    task = _Task(item := urgent.popleft(), cloudpickle.dumps((item,)))
                     running[self._submit(call, task, label)] = task
                 if not running:
                     self._monitor.look(fresh=True)  # or a worker lost in the last moments would go unreported
                     return
-                ended, _ = concurrent.futures.wait(running, LOOK_INTERVAL, concurrent.futures.FIRST_COMPLETED)
+                pause = _ASK_INTERVAL if more else LOOK_INTERVAL
+                ended, _ = concurrent.futures.wait(running, pause, concurrent.futures.FIRST_COMPLETED)
                 progress.advance(0)
                 for handle in [handle for handle in running if handle in ended]:
                     task = running.pop(handle)
@@ -175,6 +185,21 @@ class Cluster:
                 while due in early:
                     yield early.pop(due)
                     due += 1
+
+    @contextlib.contextmanager
+    def listening(self) -> Iterator[tuple[str, deque[Any]]]:
+        """A topic for tasks to `tell`, and the queue in which their news arrives."""
+        topic, news = f"annchess-{uuid.uuid4().hex}", deque[Any]()
+        self.client.subscribe_topic(topic, lambda event: news.append(event[1]))
+        try:
+            yield topic, news
+        finally:
+            if self.client.status == "running":
+                self.client.unsubscribe_topic(topic)
+
+    def run_one(self, task: Callable[[], Result], label: str) -> Result:
+        [(_, result)] = self.run(operator.call, [task], label)
+        return result
 
     def share(self, path: str | Path) -> SharedFile:
         """Let tasks open a file that perhaps only this machine has."""

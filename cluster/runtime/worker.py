@@ -94,3 +94,8 @@ def stop_if_cancelled() -> None:
     task = worker.state.tasks.get(worker.get_current_task())
     if task is None or task.state in ("cancelled", "released", "forgotten"):
         raise RuntimeError("the task was cancelled")
+
+
+def tell(topic: str, news: Any) -> None:
+    """Send lists, numbers and text from a running task to `Cluster.listening`. They may be late or lost."""
+    get_worker().log_event(topic, news)

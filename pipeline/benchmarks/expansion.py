@@ -16,12 +16,13 @@ from annchess.kernel.convert import encode
 from annchess.kernel.slots import SLOT_OF_MOVE
 from annchess.model.poster import SQUARES, TENTHS
 from annchess.pgn import Selection, split_games
-from annchess.pipeline.data.chunks import key_of, parse_chunk, send
+from annchess.pipeline.data.chunks import Parser
 from annchess.pipeline.data.dataset import Input, Split
 from annchess.pipeline.data.patterns import Patterns, write_patterns
 from annchess.pipeline.preprocess.sharding import build_shard, plan_shards
 from annchess.pipeline.recipes.poster.expand import NO_RATE, expand_shard
 from annchess.pipeline.store.store import Store
+from annchess.sources.inputs import find_sources
 from annchess.text import decode_text
 
 _CHUNKS = 2
@@ -30,10 +31,10 @@ _PEER_GAMES = 300
 
 def _ours(pgn: str, store: Store, chunks: int) -> int:
     """Every step that `preprocess` takes, in this process. Returns the positions."""
-    keys, games, split = [], 0, Split(0, 0.02)
-    for chunk in itertools.islice(split_games(pgn), chunks):
-        keys.append(key_of(chunk, "", Selection()))
-        games += parse_chunk(store, Selection(), send(store, "incoming", chunk, "", keys[-1]))
+    parser, split = Parser(store, "incoming", Selection()), Split(0, 0.02)
+    parsed = (ref for source in find_sources(pgn) for ref, _ in parser.split(source, room=0))
+    refs = list(itertools.islice(parsed, chunks))
+    keys, games = [ref.key for ref in refs], sum(ref.games for ref in refs)
     if not games:
         raise InputError(f"{pgn} has no usable games.")
     plans = plan_shards(

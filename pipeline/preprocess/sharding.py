@@ -4,25 +4,23 @@ The plan depends on the inputs and the settings alone, so adding files one by on
 number of workers, ends in the same shards.
 """
 
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from annchess.games import Games
 from annchess.pgn import Report
-from annchess.pipeline.data.chunks import ChunkIndex, read_index, read_parsed
+from annchess.pipeline.data.chunks import incoming, read_indexes, read_parsed
 from annchess.pipeline.data.dataset import Input, Shard, Split, write_shard
-from annchess.pipeline.data.duplicates import Repeats
+from annchess.pipeline.data.duplicates import Repeats, Run, find_repeats
 from annchess.pipeline.store.store import Store, digest
 
 SHARD_GAMES = 6400
 """The most games in a shard. An input is cut into equal shards."""
 _FEW_GAMES = 1000
 """Inputs with fewer games than this share a shard with the next."""
-_READS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -61,33 +59,30 @@ class Sharding:
     duplicates: int
 
 
-def _indexes(store: Store, keys: Iterable[str]) -> Iterator[ChunkIndex]:
-    upcoming = iter(keys)
-    with ThreadPoolExecutor(1 if store.is_folder else _READS_AT_ONCE) as pool:
-        while some := list(itertools.islice(upcoming, _READS_AT_ONCE)):
-            yield from pool.map(lambda key: read_index(store, key), some)
-
-
 def report_on(store: Store, inputs: Sequence[Input]) -> Report:
     """What was left out of the inputs."""
     report = Report()
     for one in inputs:
-        for index in _indexes(store, one.pieces):
+        for index in read_indexes(store, one.pieces):
             index.add_to(report, one.name)
     return report
 
 
-def plan_shards(store: Store, inputs: Sequence[Input], split: Split, max_games: int | None) -> Sharding:
-    """Decide which games go into which shard."""
-    sizes: list[int] = []
+def plan_shards(
+    store: Store, inputs: Sequence[Input], split: Split, max_games: int | None, run: Run = map
+) -> Sharding:
+    """Decide which games go into which shard. Whatever grows with the games is done through `run`."""
+    keys = [key for one in inputs for key in one.pieces]
+    with incoming(store) as folder:
+        repeats = find_repeats(store, folder, keys, sum(one.games for one in inputs), run)
+        (sharding,) = run(functools.partial(_plan, store, inputs, split, max_games), [repeats])
+    return sharding
 
-    def hashes() -> Iterator[np.ndarray]:
-        for index in _indexes(store, (key for one in inputs for key in one.pieces)):
-            sizes.append(len(index.hashes))
-            yield index.hashes
 
-    repeats = Repeats(hashes(), sum(one.games for one in inputs))
-    upcoming_sizes = iter(sizes)
+def _plan(
+    store: Store, inputs: Sequence[Input], split: Split, max_games: int | None, repeats: Repeats
+) -> Sharding:
+    chunks = repeats.first_copies(store)
     used: list[Input] = []
     plans: list[ShardPlan] = []
     group: list[Part] = []
@@ -97,8 +92,7 @@ def plan_shards(store: Store, inputs: Sequence[Input], split: Split, max_games: 
         for key in one.pieces:
             if games == max_games:
                 break
-            size = next(upcoming_sizes)
-            fresh = np.flatnonzero(~repeats.between(place, place + size))
+            size, fresh = next(chunks)
             duplicates += size - len(fresh)
             if len(fresh := fresh[: None if max_games is None else max_games - games]):
                 group.append(Part.of(key, fresh))

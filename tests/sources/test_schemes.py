@@ -7,13 +7,10 @@ import pytest
 
 from annchess.cluster.data.preprocess import preprocess
 from annchess.interface.cli import run
-from annchess.pgn import Selection, split
-from annchess.pipeline.data.chunks import key_of, parse_chunk, send
-from annchess.pipeline.data.dataset import Dataset, Input
-from annchess.pipeline.preprocess.sharding import build_shard, plan_shards
+from annchess.pipeline.data.dataset import Dataset
 from annchess.pipeline.store.store import Store
 from annchess.sources.base import GameSource
-from annchess.sources.inputs import SCHEMES, find_sources
+from annchess.sources.inputs import SCHEMES
 
 LINES = ["1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 1-0", "1. d4 d5 2. c4 e6 3. Nc3 Nf6 0-1"]
 
@@ -50,14 +47,3 @@ def test_preprocess_stores_it_once(cluster, tmp_path):
 def test_imitate_learns_from_it(tmp_path, capsys):
     assert run(["imitate", "club:anna", "--out", str(tmp_path / "anna.annchess"), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["games"] == 60
-
-
-def test_shard_keys_are_equal_wherever_split_runs(cluster, pgn, tmp_path):
-    (source,) = find_sources(pgn("a.pgn", range(50)))
-    preprocess(source, tmp_path / "client", cluster=cluster, games_only=True)
-    dataset, store = Dataset.open(Store(tmp_path / "client")), Store(tmp_path / "worker")
-    (chunk,) = cluster.client.submit(lambda one: list(split(one)), source).result()
-    key = key_of(chunk, "", Selection())
-    games = parse_chunk(store, Selection(), send(store, "incoming", chunk, "", key))
-    (plan,) = plan_shards(store, [Input("", "", (key,), games)], dataset.split, None).plans
-    assert (build_shard(store, plan),) == dataset.shards

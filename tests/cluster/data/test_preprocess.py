@@ -3,6 +3,7 @@ import io
 import json
 import shutil
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -18,10 +19,12 @@ from annchess.errors import InputError, StoreError
 from annchess.games import Games, Site
 from annchess.interface.cli import run
 from annchess.pgn import Selection
+from annchess.pipeline.data.chunks import names_of
 from annchess.pipeline.data.dataset import Dataset, held_out, read_shard
-from annchess.pipeline.data.duplicates import Repeats
+from annchess.pipeline.data.duplicates import find_repeats
 from annchess.pipeline.store.lock import exclusive
 from annchess.pipeline.store.store import Store
+from annchess.sources.local import LocalFile
 
 
 @pytest.fixture
@@ -47,13 +50,30 @@ def numbers(store):
     return stored(store).players[:, 0].astype(int).tolist()
 
 
-@given(st.lists(st.lists(st.integers(-9, 9), max_size=12), max_size=6), st.integers(1, 20), st.data())
-def test_repeats_are_all_but_the_first_of_each_hash(batches, in_memory, data):
-    hashes = [value for batch in batches for value in batch]
-    repeats = Repeats((np.array(batch, np.int64) for batch in batches), len(hashes), in_memory)
-    start = data.draw(st.integers(0, len(hashes)))
-    expected = [value in hashes[:place] for place, value in enumerate(hashes)]
-    assert repeats.between(start, len(hashes)).tolist() == expected[start:]
+@given(st.lists(st.lists(st.integers(-9, 9), max_size=12), max_size=6), st.integers(6, 40))
+def test_repeats_are_all_but_the_first_of_each_hash_however_the_work_is_divided(chunks, task_games):
+    summary = np.array(json.dumps({"skipped": 0, "filtered": 0, "kinds": {}, "problems": []}).encode())
+    keys, hashes = list(map(str, range(len(chunks)))), [value for chunk in chunks for value in chunk]
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(folder)
+        for key, chunk in zip(keys, chunks, strict=True):
+            store.put_arrays(names_of(key)[1], {"hashes": np.array(chunk, np.int64), "summary": summary})
+        firsts = list(find_repeats(store, "scratch", keys, len(hashes), map, task_games).first_copies(store))
+    assert [size for size, _ in firsts] == list(map(len, chunks))
+    kept = [chunk[place] for chunk, (_, places) in zip(chunks, firsts, strict=True) for place in places]
+    assert kept == list(dict.fromkeys(hashes))
+
+
+def test_workers_open_what_they_can_reach_and_are_sent_the_rest(add, store, pgn, tmp_path, monkeypatch):
+    files, opened = [pgn("a.pgn", range(7000), padding=1300), pgn("b.pgn", range(6990, 7010))], []
+    usual = LocalFile.open
+    monkeypatch.setattr(LocalFile, "open", lambda self: opened.append(self.path) or usual(self))
+    add(*files)
+    assert not opened
+    monkeypatch.setattr(LocalFile, "stamp", lambda self: "of a file that only the client has")
+    add(*files, into=tmp_path / "sent")
+    assert set(opened) == set(files)
+    assert Dataset.open(Store(tmp_path / "sent")) == Dataset.open(store)
 
 
 def test_a_large_file_is_cut_up_and_keeps_its_order_and_line_numbers(add, store, pgn):
