@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-export PATH := $(CURDIR)/$(BIN):$(PATH):/usr/games:$(CURDIR)/.tools/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH):/usr/games:/usr/sbin:$(CURDIR)/.tools/bin
 # Container images often set this. As uv installs no bytecode, each process would compile TensorFlow's source.
 unexport PYTHONDONTWRITEBYTECODE
 

@@ -8,11 +8,16 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 
 S3_KEY = "dummy-key"
 S3_SECRET = "dummy-secret-for-tests"
+QUIET_DASK = {
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+}
 
 
 def free_ports(count):
@@ -94,18 +99,49 @@ class StockCluster:
 
     def _dask(self, program, folder, flags, **environment):
         loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-        quiet = {
-            "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
-            "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
-        }
         return start(
-            [sys.executable, "-m", "dask", program, *loopback, *flags], folder, **quiet, **environment
+            [sys.executable, "-m", "dask", program, *loopback, *flags], folder, **QUIET_DASK, **environment
         )
 
 
-class S3Server:
-    """SeaweedFS, with one bucket and one user."""
+def weed_command(folder, address, ports):
+    """SeaweedFS with one user, to be run in `folder`. The first of eight ports serves S3."""
+    user = {"name": "tests", "credentials": [{"accessKey": S3_KEY, "secretKey": S3_SECRET}]}
+    users = {"identities": [user | {"actions": ["Admin", "Read", "Write", "List"]}]}
+    (folder / "users.json").write_text(json.dumps(users))
+    services = [
+        f"{name}.port{kind}" for name in ("s3", "master", "volume", "filer") for kind in ("", ".grpc")
+    ]
+    flags = dict(zip(services, ports, strict=False)) | {
+        "dir": ".",
+        "ip": address,
+        "ip.bind": address,
+        "s3": "true",
+        "s3.config": "users.json",
+        "s3.port.iceberg": 0,
+        "s3.localSocket": "s3.sock",
+        "filer.localSocket": "filer.sock",
+        "master.telemetry": "false",
+        "master.volumeSizeLimitMB": 256,
+        "volume.max": 32,
+    }
+    return ["weed", "server", *(f"-{key}={value}" for key, value in flags.items())]
 
+
+def make_bucket():
+    """True once the server at AWS_ENDPOINT_URL has the bucket and takes a file."""
+    import s3fs
+
+    endpoint = urlsplit(os.environ["AWS_ENDPOINT_URL"])
+    with contextlib.suppress(Exception):
+        socket.create_connection((endpoint.hostname, endpoint.port)).close()
+        files = s3fs.S3FileSystem(skip_instance_cache=True)
+        files.makedirs(S3Server.bucket, exist_ok=True)
+        files.pipe_file(f"{S3Server.bucket}/ready", b"yes")
+        return True
+
+
+class S3Server:
     bucket = "chess"
 
     def __init__(self, folder, port):
@@ -113,39 +149,12 @@ class S3Server:
         self._port = port
 
     def __enter__(self):
-        import s3fs
-
-        user = {"name": "tests", "credentials": [{"accessKey": S3_KEY, "secretKey": S3_SECRET}]}
-        users = self._folder / "users.json"
-        users.write_text(json.dumps({"identities": [user | {"actions": ["Admin", "Read", "Write", "List"]}]}))
-        services = [f"{name}.port{kind}" for name in ("master", "volume", "filer") for kind in ("", ".grpc")]
-        ports = [port for port in free_ports(8) if port != self._port]
-        flags = dict(zip([*services, "s3.port.grpc"], ports, strict=False)) | {
-            "dir": self._folder,
-            "ip": "127.0.0.1",
-            "ip.bind": "127.0.0.1",
-            "s3": "true",
-            "s3.port": self._port,
-            "s3.config": users,
-            "s3.port.iceberg": 0,
-            "s3.localSocket": "s3.sock",
-            "filer.localSocket": "filer.sock",
-            "master.telemetry": "false",
-            "master.volumeSizeLimitMB": 256,
-            "volume.max": 32,
-        }
-        self.process = start(
-            ["weed", "server", *(f"-{key}={value}" for key, value in flags.items())], self._folder
-        )
-        files = s3fs.S3FileSystem(skip_instance_cache=True)
+        ports = [self._port, *(port for port in free_ports(8) if port != self._port)]
+        self.process = start(weed_command(self._folder, "127.0.0.1", ports), self._folder)
 
         def ready():
             assert self.process.poll() is None, (self._folder / "log").read_text()
-            with contextlib.suppress(Exception):
-                socket.create_connection(("127.0.0.1", self._port)).close()
-                files.makedirs(self.bucket, exist_ok=True)
-                files.pipe_file(f"{self.bucket}/ready", b"yes")
-                return True
+            return make_bucket()
 
         try:
             until(ready, "the S3 server")

@@ -1,8 +1,10 @@
-"""Kills workers, the scheduler and the client at random moments, and expects undisturbed results.
+"""Strikes a cluster of separate hosts at random moments, and expects undisturbed results.
 
-ANNCHESS_KILLS=20 tries every victim in every stage. ANNCHESS_FAULT_SEED chooses other moments.
+ANNCHESS_FAULTS=48 deals every fault in every stage. ANNCHESS_FAULT_SEED chooses other moments.
 """
 
+import contextlib
+import itertools
 import json
 import os
 import random
@@ -10,21 +12,27 @@ import signal
 import subprocess
 import sys
 import time
-import uuid
 
 import chess
 import numpy as np
-from servers import StockCluster, kill
+from hosts import Network
+from servers import S3Server, kill, until
 
 from annchess.interface.cli import run
 from annchess.model.library import load_model
-from annchess.pipeline.data.dataset import Dataset
-from annchess.pipeline.store.store import Store
 
-KILLS = int(os.environ.get("ANNCHESS_KILLS", "3"))
+COUNT = int(os.environ.get("ANNCHESS_FAULTS", "0"))
 SEED = int(os.environ.get("ANNCHESS_FAULT_SEED", "0"))
-STAGES = ("preprocess", "poster", "match", "standard", "sweep")
-VICTIMS = ("scheduler", "workers", "client", "ctrl-c")
+SHORT = {
+    "preprocess": ["cut link", "scheduler"],
+    "poster": ["pause store", "client"],
+    "nnue": ["workers"],
+    "sweep": ["slow link"],
+}
+STAGES = (*SHORT, "standard", "match")
+FAULTS = ("scheduler", "workers", "client", "ctrl-c", "cut link", "slow link", "pause store", "restart store")
+ENDINGS = {"scheduler": 1, "client": -signal.SIGKILL, "ctrl-c": 130}
+"""The client's exit status. It outlives the other faults."""
 
 
 def write_games(folder):
@@ -40,106 +48,122 @@ def write_games(folder):
         (folder / f"{file:02}.pgn").write_text("\n".join(games))
 
 
-def arguments(stage, games, store, folder):
-    """Only the client has `games` and `folder`."""
-    model = folder / "poster.annchess"
-    train = ["train", "--name", stage, "--recipe", stage, "--hidden", 4, "--epochs", 5]
-    play = ["--games", 16, "--pgn", folder / f"{stage}.pgn"]
+def arguments(stage, store):
+    """The files are in the client's working folder."""
+    out = f"--out {stage}.annchess"
+    train = f"train --name {stage} --recipe {stage} --hidden 4 --epochs 5 {out}"
+    play = f"--games 16 --pgn {stage}.pgn"
     command = {
-        "preprocess": ["preprocess", games, "--held-out", 0.1],
-        "poster": [*train, "--out", model],
-        "standard": [*train, "--width", 16, "--move-width", 16, "--batch", 32, "--replicas", 2],
-        "match": ["match", f"advisor:model={model}", "depth0", *play],
-        "sweep": ["sweep", f"advisor:model={model}", "--values", "0,2", *play],
+        "preprocess": "preprocess games --held-out 0.1",
+        "poster": train,
+        "standard": f"{train} --width 16 --move-width 16 --batch 32 --replicas 2",
+        "nnue": f"learn nnue --teacher stockfish:depth=1 --positions 1500 --hidden 16 --batch 64 {out}",
+        "match": f"match advisor:model=poster.annchess depth0 {play}",
+        "sweep": f"sweep advisor:model=poster.annchess --values 0,2 {play}",
     }[stage]
-    return [*map(str, command), "--store", store.url, "--seed", "5", "--json"]
+    return [*command.split(), "--store", store, "--seed", "5", "--json"]
 
 
-def moves_in(pgn):
-    return [line for line in pgn.read_text().splitlines() if not line.startswith("[")]
+def result_of(stage, folder, output):
+    if stage == "preprocess":
+        return {key: output[key] for key in ("games", "positions", "held_out_positions", "patterns")}
+    if stage in ("match", "sweep"):
+        return [line for line in (folder / f"{stage}.pgn").read_text().splitlines() if line[:1] != "["]
+    return load_model(str(folder / f"{stage}.annchess")).arrays
 
 
-def strike(victim, client, stock, dice):
-    """Kill, and then put the cluster right as its owner would. Returns how the client must end."""
-    if victim in ("client", "ctrl-c"):
-        client.send_signal(signal.SIGKILL if victim == "client" else signal.SIGINT)
-        return -signal.SIGKILL if victim == "client" else 130
-    alive = [worker for worker in stock.workers if worker.poll() is None]
-    doomed = alive if victim == "scheduler" else dice.sample(alive, dice.randint(1, len(alive)))
-    for process in [stock.scheduler, *doomed] if victim == "scheduler" else doomed:
-        kill(process)
-    if victim == "scheduler":
+def strike(fault, client, network, dice):
+    """And then put the cluster right, as its owner would."""
+    host, seconds = dice.choice(list(network.hosts.values())), dice.uniform(1, 6 if COUNT else 2)
+    if fault in ("client", "ctrl-c"):
+        client.send_signal(signal.SIGKILL if fault == "client" else signal.SIGINT)
+    elif fault == "scheduler":
+        for name in ("scheduler", *network.worker_names):
+            kill(network.program(name))
         client.wait(300)
-        stock.start_scheduler()
-    for _ in doomed:
-        stock.add_worker()
-    return 1 if victim == "scheduler" else 0
+    elif fault == "workers":
+        for name in dice.sample(network.worker_names, dice.randint(1, 2)):
+            kill(network.program(name))
+    elif fault == "restart store":
+        kill(network.program("store"))
+    else:
+        begin, end = {
+            "cut link": (lambda: host.plug(False), lambda: host.plug(True)),
+            "slow link": (lambda: host.throttle("256kbit"), lambda: host.throttle(None)),
+            "pause store": (
+                lambda: network.program("store").send_signal(signal.SIGSTOP),
+                lambda: network.program("store").send_signal(signal.SIGCONT),
+            ),
+        }[fault]
+        begin()
+        time.sleep(seconds)
+        end()
+    network.mend()
 
 
-def run_under_fire(command, store, objects, victims, stock, dice, folder):
-    """Run a command to its end, striking as it writes its `objects`. Returns the victims that it outran."""
-    command = [sys.executable, "-m", "annchess", *command, "--scheduler", stock.address, "--wait", "5m"]
-    before = len(store.list())
-    moments = sorted(dice.randint(1, max(1, objects * 2 // 3)) for _ in victims)
-    waiting = list(victims)
+def run_under_fire(command, faults, longest_pause, network, dice):
+    """Run a command to its end, again after any fault that ends it. `faults` loses those that are dealt."""
+    host = network.hosts["client"]
+    command = host.command(sys.executable, "-m", "annchess", *command, "--scheduler", network.scheduler)
+    log = host.folder / "log"
     while True:
-        with (folder / "log").open("w+") as log:
-            client = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, cwd=folder)
-            try:
-                expected, victim, deadline = 0, None, time.monotonic() + 900
-                while waiting and expected == 0 and client.poll() is None:
-                    assert time.monotonic() < deadline, (folder / "log").read_text()
-                    time.sleep(dice.uniform(0.02, 0.2))
-                    joined = "Dashboard" in (folder / "log").read_text()
-                    if joined and len(store.list()) - before >= moments[0] and client.poll() is None:
-                        victim, _ = waiting.pop(0), moments.pop(0)
-                        expected = strike(victim, client, stock, dice)
-                output = client.communicate(timeout=900)[0]
-            finally:
-                kill(client)
-        said = (folder / "log").read_text()
+        with log.open("w") as errors:
+            client = subprocess.Popen(
+                [*command, "--wait", "5m"],
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                env=os.environ | network.environment,
+            )
+        try:
+            until(lambda: client.poll() is not None or "Dashboard" in log.read_text(), "the client")  # noqa: B023
+            dealt = []
+            while faults and not ENDINGS.keys() & dealt:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    client.wait(dice.uniform(0, longest_pause))
+                    break
+                dealt.append(faults.pop(0))
+                strike(dealt[-1], client, network, dice)
+            output = client.communicate(timeout=900)[0]
+        finally:
+            kill(client)
+        said = f"{dealt}\n{log.read_text()}"
         assert "Traceback" not in said, said
-        if output:  # It reached its end, perhaps just before the blow.
-            json.loads(output)
-            return [*([victim] if expected else []), *waiting]
-        assert client.returncode == expected != 0, said
-        assert victim != "scheduler" or "Lost the connection to the scheduler" in said, said
+        if output:  # It reached its end, perhaps just before the last blow, which then does not count.
+            faults[:0] = ENDINGS.keys() & dealt
+            return json.loads(output)
+        assert dealt and client.returncode == ENDINGS.get(dealt[-1]), said
+        assert dealt[-1] != "scheduler" or "Lost the connection to the scheduler" in said, said
 
 
 def test_every_stage_survives_and_gives_the_undisturbed_result(
-    scheduler_address, s3_url, tmp_path, monkeypatch
+    scheduler_address, tmp_path, monkeypatch, capsys
 ):
-    monkeypatch.chdir(tmp_path)  # A sweep writes its table and chart to the working folder.
-    dice, games = random.Random(SEED), tmp_path / "games"
-    write_games(games)
-    stages = STAGES[: max(3, KILLS)]
-    victims = {stage: [] for stage in stages}
-    for number in range(KILLS):
-        victims[stages[number % len(stages)]].append(VICTIMS[number % len(VICTIMS)])
+    dice, faults = random.Random(SEED), {stage: list(some) for stage, some in SHORT.items()}
+    if COUNT:
+        pairs = list(itertools.islice(itertools.cycle(itertools.product(FAULTS, STAGES)), COUNT))
+        dice.shuffle(pairs)
+        faults = {stage: [fault for fault, where in pairs if where == stage] for stage in STAGES}
 
-    calm, reference, objects = tmp_path / "calm", Store(tmp_path / "calm" / "store"), {}
-    for stage in stages:
-        before = len(reference.list())
-        assert run([*arguments(stage, games, reference, calm), "--scheduler", scheduler_address]) == 0
-        objects[stage] = len(reference.list()) - before
+    write_games(tmp_path / "games")
+    monkeypatch.chdir(tmp_path)
+    calm, seconds = {}, {}
+    for stage in faults:
+        began = time.monotonic()
+        assert run([*arguments(stage, "store"), "--scheduler", scheduler_address]) == 0
+        seconds[stage] = min(time.monotonic() - began, 8)
+        calm[stage] = result_of(stage, tmp_path, json.loads(capsys.readouterr().out))
 
-    with StockCluster(tmp_path / "cluster") as stock:
-        stock.add_worker()
-        stock.add_worker()
-        # A stage may finish before its blow falls, which is then dealt in another round.
-        for attempt in range(5 + KILLS):
-            folder, store = tmp_path / f"round-{attempt}", Store(f"{s3_url}/{uuid.uuid4().hex}")
-            folder.mkdir()
-            for stage in stages:
-                command = arguments(stage, games, store, folder)
-                span = objects[stage] // (attempt + 1)
-                victims[stage] = run_under_fire(command, store, span, victims[stage], stock, dice, folder)
-
-            assert Dataset.open(store) == Dataset.open(reference)
-            models = [load_model(str(place / "poster.annchess")).arrays for place in (calm, folder)]
-            np.testing.assert_equal(*models)
-            for stage in {"match", "sweep"} & set(stages):
-                assert moves_in(folder / f"{stage}.pgn") == moves_in(calm / f"{stage}.pgn")
-            if not any(victims.values()):
+    with Network(tmp_path / "hosts") as network:
+        folder = network.hosts["client"].folder
+        write_games(folder / "games")
+        # A stage may finish before its blows fall, which are then dealt in another round.
+        for attempt in range(5 + COUNT):
+            for stage, waiting in faults.items():
+                command = arguments(stage, f"s3://{S3Server.bucket}/{attempt}")
+                output = run_under_fire(command, waiting, seconds[stage] / 2, network, dice)
+                np.testing.assert_equal(result_of(stage, folder, output), calm[stage], stage)
+            if not any(faults.values()):
                 return
-    raise AssertionError(f"These blows never landed: {victims}")
+            for stale in [*folder.glob("*.annchess"), *folder.glob("*.pgn")]:
+                stale.unlink()
+    raise AssertionError(f"These blows never landed: {faults}")

@@ -19,7 +19,7 @@ from annchess.errors import InputError, StoreError
 from annchess.games import Games, Site
 from annchess.interface.cli import run
 from annchess.pgn import Selection
-from annchess.pipeline.data.chunks import names_of
+from annchess.pipeline.data.chunks import Parser, names_of
 from annchess.pipeline.data.dataset import Dataset, held_out, read_shard
 from annchess.pipeline.data.duplicates import find_repeats
 from annchess.pipeline.store.lock import exclusive
@@ -74,6 +74,12 @@ def test_workers_open_what_they_can_reach_and_are_sent_the_rest(add, store, pgn,
     add(*files, into=tmp_path / "sent")
     assert set(opened) == set(files)
     assert Dataset.open(Store(tmp_path / "sent")) == Dataset.open(store)
+
+
+def test_workers_fetch_a_file_from_s3_themselves(add, store, pgn, s3_url, monkeypatch):
+    Store(s3_url).put_plain("a.pgn", pgn("a.pgn", range(20)).read_bytes())
+    monkeypatch.setattr(Parser, "split", None)  # in the client alone
+    assert add(f"{s3_url}/a.pgn").games == 20
 
 
 def test_a_large_file_is_cut_up_and_keeps_its_order_and_line_numbers(add, store, pgn):

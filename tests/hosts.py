@@ -1,0 +1,132 @@
+"""Hosts in Linux namespaces, each with its own address, name and files, on a network that leads nowhere else.
+
+They share only the installed programs and their compiled code.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from servers import QUIET_DASK, kill, start, weed_command
+
+from annchess.folders import cache_folder
+
+_SUBNET = "10.77.0"
+
+
+def _holder(*command, setup):
+    """A process that keeps its namespaces alive."""
+    script = f"{setup} && echo ready && exec sleep infinity"
+    holder = subprocess.Popen([*map(str, command), "sh", "-c", script], stdout=subprocess.PIPE)
+    with holder.stdout:
+        assert holder.stdout.readline(), "The tests need user namespaces, `unshare`, `ip` and `tc`."
+    return holder
+
+
+def _inside(holder, *kinds):
+    return ["nsenter", "--target", str(holder.pid), "--user", "--preserve-credentials", "--net", *kinds]
+
+
+class Host:
+    """It sees its own `folder` in place of the network's, and so no other host's."""
+
+    def __init__(self, switch, root, name, number):
+        self.name, self.address, self.folder = name, f"{_SUBNET}.{number}", root / name
+        self.folder.mkdir()
+        self._switch, self._root, self._started = switch, root, []
+        setup = f"mount --bind {self.folder} {root} && hostname {name}"
+        self._holder = _holder(*_inside(switch), "unshare", "--net", "--mount", "--uts", setup=setup)
+        cable = f"ip link add name {name} type veth peer name eth0 netns {self._holder.pid}"
+        self._at_switch(f"{cable} && ip link set dev {name} master switch up")
+        self.run(
+            "sh",
+            "-c",
+            f"ip link set lo up && ip link set eth0 up && ip address add {self.address}/24 dev eth0",
+        )
+
+    def _at_switch(self, script):
+        subprocess.run([*_inside(self._switch), "sh", "-c", script], check=True)
+
+    def command(self, *words):
+        places = f"HOME={self._root}", f"TMPDIR={self._root}", f"ANNCHESS_HOME={self._root}"
+        return [
+            *_inside(self._holder, "--mount", "--uts"),
+            "env",
+            "-C",
+            *map(str, (self._root, *places, *words)),
+        ]
+
+    def run(self, *words):
+        subprocess.run(self.command(*words), check=True)
+
+    def start(self, *words, **environment):
+        self._started.append(start(self.command(*words), self.folder, **environment))
+        return self._started[-1]
+
+    def plug(self, connected):
+        self._at_switch(f"ip link set dev {self.name} {'up' if connected else 'down'}")
+
+    def throttle(self, rate):
+        """Both ways. None lifts the limit."""
+        rule = f"add dev {{}} root tbf rate {rate} burst 32k latency 2s" if rate else "del dev {} root"
+        self._at_switch(f"tc qdisc {rule.format(self.name)}")
+        self.run("tc", "qdisc", *rule.format("eth0").split())
+
+    def close(self):
+        for process in [*self._started, self._holder]:
+            kill(process)
+
+
+class Network:
+    """An S3 server, a scheduler, two workers and a client, each on a host of its own."""
+
+    def __init__(self, root):
+        self._root, self.hosts, self._running = root, {}, {}
+        self.worker_names = ("worker1", "worker2")
+
+    def __enter__(self):
+        self._root.mkdir()
+        setup = "ip link add name switch type bridge && ip link set switch up"
+        self._switch = _holder("unshare", "--user", "--map-root-user", "--net", setup=setup)
+        try:
+            for number, name in enumerate(("store", "scheduler", "client", *self.worker_names), 1):
+                self.hosts[name] = Host(self._switch, self._root, name, number)
+            self.scheduler = f"tcp://{self.hosts['scheduler'].address}:8786"
+            self.mend()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for host in self.hosts.values():
+            host.close()
+        kill(self._switch)
+
+    @property
+    def environment(self):
+        endpoint = f"http://{self.hosts['store'].address}:8333"
+        return QUIET_DASK | {"AWS_ENDPOINT_URL": endpoint, "ANNCHESS_CACHE": str(cache_folder())}
+
+    def program(self, name):
+        return self._running[name]
+
+    def mend(self):
+        """Start whatever is not running, as the cluster's owner would."""
+        store, dask = self.hosts["store"], (sys.executable, "-m", "dask")
+        worker = (*dask, "worker", self.scheduler, "--nthreads", 1, "--no-nanny", "--memory-limit", 0)
+        programs = {
+            "store": weed_command(store.folder, store.address, range(8333, 8341)),
+            "scheduler": (*dask, "scheduler", "--no-dashboard"),
+            **dict.fromkeys(self.worker_names, (*worker, "--no-dashboard")),
+        }
+        ended = [
+            name for name in programs if name not in self._running or self.program(name).poll() is not None
+        ]
+        for name in ended:
+            self._running[name] = self.hosts[name].start(*programs[name], **self.environment)
+        if "store" in ended:
+            script = "from servers import *; until(make_bucket, 'the S3 server')"
+            tests = str(Path(__file__).parent)
+            making = store.start(sys.executable, "-c", script, PYTHONPATH=tests, **self.environment)
+            assert making.wait() == 0, (store.folder / "log").read_text()
