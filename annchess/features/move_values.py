@@ -11,7 +11,7 @@ from annchess.features.position_features import ONE, amount, flag
 from annchess.kernel.bits import RANK_8, bit, widen
 from annchess.kernel.jit import inline, jit, lean
 from annchess.kernel.pointers import aligned_zeros
-from annchess.kernel.position import QUEEN, Position, load, origin_of, play, target_of
+from annchess.kernel.position import QUEEN, Position, checkers, load, origin_of, play, target_of
 
 VALUE_FEATURES = 8
 _PLIES = 5
@@ -38,7 +38,8 @@ def _values(
         update(weights, width, position, move, accumulator, accumulator + 4 * width)
         position, accumulator = play(position, move), accumulator + 4 * width
         line[plies], plies = network_output(weights, width, position, accumulator), plies + 1
-        move = threats_of(position, reach_of(position).once).best_move
+        victims = reach_of(position).once & (checkers(position) or widen(-1))
+        move = threats_of(position, victims).best_move
         if position.pawns & bit(origin_of(move)) and RANK_8 & bit(target_of(move)):
             move |= QUEEN << 12
     settled = line[plies - 1]

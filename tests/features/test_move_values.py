@@ -38,5 +38,10 @@ def test_a_move_has_its_value_at_once_and_after_the_captures(fen, move, expected
     assert features_of(fen)[move] == expected
 
 
+def test_a_side_in_check_takes_nothing_but_the_checking_piece():
+    hanging_knight = features_of("4k3/8/2p5/1N6/8/8/8/R3K3 w - - 0 1")
+    assert (hanging_knight["a1a8"][:3], hanging_knight["a1a2"][:3]) == ([0, 0, 0], [0, -32, 16])
+
+
 def test_a_position_gives_the_same_alone_and_after_others():
     assert features_of(chess.STARTING_FEN, ROOK_AND_PAWNS) == features_of(ROOK_AND_PAWNS)

@@ -58,7 +58,7 @@ def pattern_folder(rounds: SharedRounds, dataset: Dataset) -> str:
     weights_hash, settings = hashlib.sha256(weights).hexdigest()[:16], rounds.settings
     if not settings.lookahead or (nnue := rounds.nnue()) is None:
         return f"{rounds.folder}/patterns-{weights_hash}"
-    sample = settings.lookahead, settings.reserved, rounds.seed, dataset.fingerprint
+    sample = settings.lookahead, _MATE_SEARCH, settings.reserved, rounds.seed, dataset.fingerprint
     probe = PROBE, hashlib.sha256(nnue.weights.tobytes()).hexdigest()
     return f"patterns/{digest(weights_hash, settings.inputs, probe, sample)}"
 
