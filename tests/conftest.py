@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from hosts import has_namespaces
 from hypothesis import settings
 from release.json_keys import check_keys
 from servers import free_ports
@@ -34,9 +35,17 @@ SLOW_FILES = (
 def pytest_collection_modifyitems(config, items):
     places = {name: place for place, name in enumerate(SLOW_FILES)}
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))
-    if not os.environ.get("ANNCHESS_GAVIOTA"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("gaviota")])
-        items[:] = [item for item in items if not item.get_closest_marker("gaviota")]
+    for marker, possible in (("gaviota", os.environ.get("ANNCHESS_GAVIOTA")), ("hosts", has_namespaces())):
+        if not possible:
+            config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
+            items[:] = [item for item in items if not item.get_closest_marker(marker)]
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not has_namespaces():
+        terminalreporter.write_line(
+            "This machine allows no namespaces, so the fault test was left out.", yellow=True
+        )
 
 
 def pytest_sessionfinish(session):

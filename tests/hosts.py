@@ -3,6 +3,7 @@
 They share only the installed programs and their compiled code.
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,12 +15,22 @@ from annchess.folders import cache_folder
 _SUBNET = "10.77.0"
 
 
+def has_namespaces():
+    """Containers and other systems may not allow them."""
+    cable = "ip link add name switch type bridge && ip link add name one type veth peer name other"
+    script = (
+        f"{cable} && tc qdisc add dev one root tbf rate 1mbit burst 32k latency 1s && mount --bind /tmp /tmp"
+    )
+    trial = f"unshare --user --map-root-user --net --mount --uts sh -c '{script}'"
+    return subprocess.run(trial, shell=True, capture_output=True).returncode == 0
+
+
 def _holder(*command, setup):
     """A process that keeps its namespaces alive."""
     script = f"{setup} && echo ready && exec sleep infinity"
     holder = subprocess.Popen([*map(str, command), "sh", "-c", script], stdout=subprocess.PIPE)
     with holder.stdout:
-        assert holder.stdout.readline(), "The tests need user namespaces, `unshare`, `ip` and `tc`."
+        assert holder.stdout.readline(), setup
     return holder
 
 
@@ -110,6 +121,11 @@ class Network:
 
     def program(self, name):
         return self._running[name]
+
+    def upload(self, file, url):
+        script = f"import s3fs, sys; s3fs.S3FileSystem().pipe_file({url!r}, sys.stdin.buffer.read())"
+        command = self.hosts["store"].command(sys.executable, "-c", script)
+        subprocess.run(command, input=file.read_bytes(), env=os.environ | self.environment, check=True)
 
     def mend(self):
         """Start whatever is not running, as the cluster's owner would."""

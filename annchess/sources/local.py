@@ -50,11 +50,12 @@ class LocalFile(GameSource):
         return self.path.open("rb")
 
     def stamp(self) -> str | None:
-        with explained(self.name):
-            status = self.path.stat()
         # Such a name means another file in each process.
-        private = str(self.path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
-        return f"{status.st_size} {status.st_mtime_ns}" if self.repeatable and not private else None
+        if not self.repeatable or str(self.path).startswith(("/dev/std", "/dev/fd/", "/proc/")):
+            return None
+        with explained(self.name), self.path.open("rb") as file:  # a worker may see it and not be let in
+            status = os.fstat(file.fileno())
+        return f"{status.st_size} {status.st_mtime_ns}"
 
 
 def matching(pattern: Path) -> list[str]:

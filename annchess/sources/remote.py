@@ -1,6 +1,7 @@
 """Sources behind a URL."""
 
 import contextlib
+import functools
 import hashlib
 from collections.abc import Iterator
 from typing import IO, Any
@@ -43,10 +44,17 @@ class RemoteFile(GameSource):
         return next(filter(None, map(system.info(path).get, keys)), None)
 
     def stamp(self) -> str | None:
-        with explained(self.name), self.open() as stream:
-            return f"{self.size} {version}" if (version := self.version(stream)) else None
+        return self._identity
 
     def fingerprint(self) -> str | None:
+        return self._identity
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker must ask the server for itself."""
+        return {name: value for name, value in vars(self).items() if name != "_identity"}
+
+    @functools.cached_property
+    def _identity(self) -> str | None:
         """It is known by its size, its first megabyte and the version that its server reports."""
         with explained(self.name), self.open() as stream:
             version = self.version(stream)

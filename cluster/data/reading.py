@@ -5,11 +5,11 @@ import functools
 import operator
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 from annchess.cluster.runtime.progress import Progress
-from annchess.cluster.runtime.tasks import Cluster
+from annchess.cluster.runtime.tasks import Cluster, TaskKilledError
 from annchess.cluster.runtime.worker import stop_if_cancelled, tell
 from annchess.errors import InputError, StoreError
 from annchess.pipeline.data.chunks import ChunkRef, Parser, incoming, names_of, selection_of
@@ -19,6 +19,8 @@ from annchess.sources.base import GameSource
 from annchess.sources.inputs import find_sources
 
 _LABEL = "Reading games"
+_OWN_CHUNKS = 16
+"""Handing a chunk on costs a trip through the store, so a file that is one of many starts without."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,14 @@ def _shares(files: Sequence[GameSource]) -> list[float]:
 
 
 def _read_whole(
-    parser: Parser, known: Collection[str], topic: str, number: int, file: GameSource, stamp: str, room: int
+    parser: Parser,
+    known: Collection[str],
+    topic: str,
+    room: int,
+    number: int,
+    file: GameSource,
+    stamp: str,
+    first: int,
 ) -> Reading | None:
     """A worker's task. None if this machine does not see what the client saw."""
     try:
@@ -56,7 +65,7 @@ def _read_whole(
         return None
     refs: list[ChunkRef] = []
     if (fingerprint := file.fingerprint()) not in known:
-        for ref, done in parser.split(file, room):
+        for ref, done in parser.split(file, room, first):
             stop_if_cancelled()
             tell(topic, [number, done, astuple(ref)])
             refs.append(ref)
@@ -72,7 +81,7 @@ def read_on_workers(
 ) -> dict[int, Reading]:
     """The files that workers could open, by their index. Those whose fingerprint is `known` are not parsed.
 
-    One task reads each file. If that is a large share of the work, it hands chunks to free workers.
+    One task reads each file, and hands chunks to the workers that are free.
     """
     stamps = {number: stamp for number, file in enumerate(files) if (stamp := file.stamp())}
     if not stamps:
@@ -104,25 +113,27 @@ def read_on_workers(
                     handed.add(ref.sent_as)
                     yield functools.partial(_parsed, parser, ref)
 
-        read = functools.partial(_read_whole, parser, frozenset(known), topic)
-        tasks = (
-            functools.partial(read, n, files[n], stamp, 3 * (workers - 1) * (shares[n] * workers > 50))
-            for n, stamp in stamps.items()
+        read = functools.partial(_read_whole, parser, frozenset(known), topic, 3 * max(workers, 4))
+        large = {number for number, share in shares.items() if workers > 1 and share * workers > 50}
+        tasks: Iterator[Callable[[], Any]] = (
+            functools.partial(read, number, files[number], stamp, 0 if number in large else _OWN_CHUNKS)
+            for number, stamp in stamps.items()
         )
-        for _, result in cluster.run(operator.call, tasks, _LABEL, progress, lambda _: 0, handed_on):
-            if isinstance(result, Reading):
-                readings[result.file] = result
-                # Again, since news may be late or lost.
-                news.extend([result.file, 1.0, astuple(ref)] for ref in result.chunks)
-            elif result:
-                store.delete(result.sent_as)
-                count(result)
-        progress.advance(100 - progress.done)
+        # Workers may not live as long as a huge file takes. The client's chunks take seconds each.
+        with contextlib.suppress(TaskKilledError):
+            for _, result in cluster.run(operator.call, tasks, _LABEL, progress, lambda _: 0, handed_on):
+                if isinstance(result, Reading):
+                    readings[result.file] = result
+                    # Again, since news may be late or lost.
+                    news.extend([result.file, 1.0, astuple(ref)] for ref in result.chunks)
+                elif result:
+                    store.delete(result.sent_as)
+                    count(result)
+            progress.advance(100 - progress.done)
     return {
-        number: Reading(
-            number, one.fingerprint, tuple(ChunkRef(r.key, None, games[r.key]) for r in one.chunks)
-        )
+        number: replace(one, chunks=tuple(ChunkRef(ref.key, None, games[ref.key]) for ref in one.chunks))
         for number, one in readings.items()
+        if all(ref.key in games for ref in one.chunks)
     }
 
 

@@ -38,6 +38,10 @@ _TASKS_PER_THREAD = 2
 """One runs and one waits, so that a worker never idles while the client hears of a result."""
 
 
+class TaskKilledError(ClusterError):
+    """One task has lost too many workers."""
+
+
 def _entry_point() -> Callable[..., Outcome]:
     # A nested function is pickled by value, so the scheduler, which unpickles tasks, needs no annchess.
     def annchess_task(*arguments: Any) -> Any:
@@ -248,7 +252,7 @@ class Cluster:
             self._monitor.look(fresh=True)
             task.deaths += death.allowed_failures + 1
             if task.deaths >= _DEATHS:
-                raise ClusterError(
+                raise TaskKilledError(
                     f"{label}: a task's worker died {task.deaths} times, most likely from too little memory. "
                     "Use fewer workers or give each more, and run the command again; finished work is kept. "
                     "`annchess doctor` checks the other usual cause, a TensorFlow that crashes as it loads."

@@ -108,10 +108,13 @@ class Parser:
     selection: Selection
     version: int = VERSION
 
-    def split(self, source: GameSource, room: float = math.inf) -> Iterator[tuple[ChunkRef, float]]:
+    def split(
+        self, source: GameSource, room: float = math.inf, first: int = 0
+    ) -> Iterator[tuple[ChunkRef, float]]:
         """A source's chunks, each with the share of it that is then done, or 0 if that is unknown.
 
-        They are left for others to `parse` while fewer than `room` wait, and are otherwise parsed here.
+        From number `first` on, they are left for others to `parse` while fewer than `room` wait. The rest are
+        parsed here.
         """
         waiting: list[str] = []
         for chunk in split(source):
@@ -121,7 +124,7 @@ class Parser:
                 waiting = sorted(self.store.list(self.folder).keys() & waiting)
             if (games := self._stored_games(key)) is not None:
                 ref = ChunkRef(key, None, games)
-            elif len(waiting) < room:
+            elif len(waiting) < room and chunk.index >= first:
                 waiting.append(self._send(chunk))
                 ref = ChunkRef(key, waiting[-1])
             else:

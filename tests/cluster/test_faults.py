@@ -15,6 +15,7 @@ import time
 
 import chess
 import numpy as np
+import pytest
 from hosts import Network
 from servers import S3Server, kill, until
 
@@ -48,13 +49,20 @@ def write_games(folder):
         (folder / f"{file:02}.pgn").write_text("\n".join(games))
 
 
-def arguments(stage, store):
+def write_large_file(folder):
+    """Three chunks, with some games that the other files have too."""
+    games = "".join(file.read_text() + "\n" for file in sorted((folder / "games").iterdir())[:4])
+    renamed = games.replace('[White "0.', '[White "large.')
+    (folder / "large.pgn").write_text(renamed.replace(" *", " {" + "padding " * 20_000 + "} *"))
+
+
+def arguments(stage, store, large):
     """The files are in the client's working folder."""
     out = f"--out {stage}.annchess"
     train = f"train --name {stage} --recipe {stage} --hidden 4 --epochs 5 {out}"
     play = f"--games 16 --pgn {stage}.pgn"
     command = {
-        "preprocess": "preprocess games --held-out 0.1",
+        "preprocess": f"preprocess games {large} --held-out 0.1",
         "poster": train,
         "standard": f"{train} --width 16 --move-width 16 --batch 32 --replicas 2",
         "nnue": f"learn nnue --teacher stockfish:depth=1 --positions 1500 --hidden 16 --batch 64 {out}",
@@ -66,7 +74,9 @@ def arguments(stage, store):
 
 def result_of(stage, folder, output):
     if stage == "preprocess":
-        return {key: output[key] for key in ("games", "positions", "held_out_positions", "patterns")}
+        return {
+            key: output[key] for key in ("games", "duplicates", "positions", "held_out_positions", "patterns")
+        }
     if stage in ("match", "sweep"):
         return [line for line in (folder / f"{stage}.pgn").read_text().splitlines() if line[:1] != "["]
     return load_model(str(folder / f"{stage}.annchess")).arrays
@@ -135,6 +145,7 @@ def run_under_fire(command, faults, longest_pause, network, dice):
         assert dealt[-1] != "scheduler" or "Lost the connection to the scheduler" in said, said
 
 
+@pytest.mark.hosts
 def test_every_stage_survives_and_gives_the_undisturbed_result(
     scheduler_address, tmp_path, monkeypatch, capsys
 ):
@@ -145,21 +156,25 @@ def test_every_stage_survives_and_gives_the_undisturbed_result(
         faults = {stage: [fault for fault, where in pairs if where == stage] for stage in STAGES}
 
     write_games(tmp_path / "games")
+    write_large_file(tmp_path)
     monkeypatch.chdir(tmp_path)
     calm, seconds = {}, {}
     for stage in faults:
         began = time.monotonic()
-        assert run([*arguments(stage, "store"), "--scheduler", scheduler_address]) == 0
+        assert run([*arguments(stage, "store", "large.pgn"), "--scheduler", scheduler_address]) == 0
         seconds[stage] = min(time.monotonic() - began, 8)
         calm[stage] = result_of(stage, tmp_path, json.loads(capsys.readouterr().out))
 
     with Network(tmp_path / "hosts") as network:
         folder = network.hosts["client"].folder
         write_games(folder / "games")
+        # The workers fetch this one themselves, and are sent the others.
+        large = f"s3://{S3Server.bucket}/large.pgn"
+        network.upload(tmp_path / "large.pgn", large)
         # A stage may finish before its blows fall, which are then dealt in another round.
         for attempt in range(5 + COUNT):
             for stage, waiting in faults.items():
-                command = arguments(stage, f"s3://{S3Server.bucket}/{attempt}")
+                command = arguments(stage, f"s3://{S3Server.bucket}/{attempt}", large)
                 output = run_under_fire(command, waiting, seconds[stage] / 2, network, dice)
                 np.testing.assert_equal(result_of(stage, folder, output), calm[stage], stage)
             if not any(faults.values()):
