@@ -16,20 +16,28 @@ _LONGEST_PAUSE = 120.0
 
 
 class Progress:
-    """Counts work towards `total`, which is None if unknown. `done` is what an earlier run finished."""
+    """Counts work towards `total`, which is None if unknown. `done` is what an earlier run finished.
 
-    def __init__(self, label: str, total: float | None, unit: str = "tasks", done: float = 0) -> None:
+    A `brief` step says nothing unless it takes long.
+    """
+
+    def __init__(
+        self, label: str, total: float | None, unit: str = "tasks", done: float = 0, brief: bool = False
+    ) -> None:
         self.label = label
         self.total = total
         self.unit = unit
         self.done = done
         self._resumed_at = done
+        self._brief = brief
         self._note = ""
         self._started = self._last_line = monotonic()
         self._bar: tqdm | None = None
         self._exits = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
+        if self._brief:
+            return self
         if sys.stderr is not None and sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
             self._exits.enter_context(logging_redirect_tqdm([logging.getLogger("annchess")]))
             layout = "{percentage:3.0f}%|{bar:16}| {desc}" if self.total else "{desc}"
@@ -43,10 +51,10 @@ class Progress:
         return self
 
     def __exit__(self, *_failure: object) -> None:
-        if self._bar is None:
-            log.info(self._line(ended=True))
-        else:
+        if self._bar is not None:
             self._bar.set_description_str(self._line(ended=True), refresh=False)
+        elif not self._brief:
+            log.info(self._line(ended=True))
         self._exits.close()
 
     def advance(self, amount: float = 1) -> None:

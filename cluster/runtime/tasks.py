@@ -202,7 +202,8 @@ class Cluster:
                 self.client.unsubscribe_topic(topic)
 
     def run_one(self, task: Callable[[], Result], label: str) -> Result:
-        [(_, result)] = self.run(operator.call, [task], label)
+        with Progress(label, 1, brief=True) as progress:
+            [(_, result)] = self.run(operator.call, [task], label, progress)
         return result
 
     def share(self, path: str | Path) -> SharedFile:
