@@ -27,7 +27,10 @@ export function watchPointer() {
   });
   first("pointermove", (event) => isNear(event) || (press = undefined));
   first("keydown", () => (pointing = false));
-  first("focusin", ({ target }) => (pointedAt = pointing ? target : undefined));
+  // A dialog hands the focus back to what was clicked to open it.
+  first("focusin", ({ target }) => {
+    if (!target.closest("dialog")) pointedAt = pointing || target === pointedAt ? target : undefined;
+  });
   // The second click would act again, or on whatever the first has put under the pointer.
   first("click", (event) => {
     setTimeout(() => (pointing = false));

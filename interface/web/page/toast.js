@@ -47,10 +47,12 @@ export function forgetMessage() {
   if (toast.className !== "undo") dismiss();
 }
 
+export const keepUndo = (action) => undos.splice(0, undos.push(action) - UNDOS_KEPT);
+
 /** The offer stands for `undo` after its message has gone, and after later offers have been taken. */
 export function offerUndo(text, action) {
   if (undoing) return notify(text);
-  undos.splice(0, undos.push(action) - UNDOS_KEPT);
+  keepUndo(action);
   show("undo", text, "Undo", undo);
 }
 

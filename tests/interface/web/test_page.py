@@ -83,6 +83,17 @@ def test_castling_en_passant_and_under_promotion(open_tab):
     tab.expect_list("O-O (<O-O-O>) d5 exd6 Rh7 bxa8=R+")
     assert tab.position() == replayed(["O-O-O"], fen).board_fen()
 
+    for key in "rb":
+        tab.keys("Home")
+        tab.click("b7", "b8")
+        tab.keys(key)
+        expect(tab.board).to_have_attribute("data-fen", re.compile(f"^r{key.upper()}2k"))
+    tab.keys("Home")
+    tab.click("e1")
+    expect(tab.page.locator(".square.target")).not_to_have_count(0)
+    tab.keys("Escape")
+    expect(tab.page.locator(".square.target")).to_have_count(0)
+
 
 def test_a_reload_keeps_the_game_then_take_back_hint_and_resign(open_tab):
     tab = open_tab()
@@ -403,6 +414,10 @@ def test_a_reviews_charts_tables_and_verdict_agree(open_tab):
     )
     shares = {row[0]: float(row[2].strip("%")) for row in tab.advice()}
     assert shares[best] == pytest.approx(int(found), abs=0.55)
+    adviser = tab.page.get_by_label("Adviser")
+    with tab.page.expect_request("**/api/advice") as asked:
+        adviser.select_option(adviser.input_value())
+    assert asked.value.post_data_json["elo"] in (1500, 2130)
 
     expect(tab.page.locator(".rating-chart .marker")).to_be_attached()
     rule = tab.page.locator(".rating-chart .marker").get_attribute("x1")
@@ -479,6 +494,7 @@ def test_the_keys_of_watch_work_whatever_was_last_used(open_tab):
         lambda: tab.choose("Slow"),
         lambda: tab.press("Flip board"),
         lambda: tab.hit(tab.page.get_by_role("slider", name="Rating")),
+        lambda: (tab.press("Keyboard shortcuts"), tab.keys("Escape"), expect(tab.dialog).to_have_count(0)),
         lambda: tab.keys("b"),
         lambda: tab.keys("Escape", "Home"),
     ]
@@ -495,6 +511,8 @@ def test_the_keys_of_watch_work_whatever_was_last_used(open_tab):
     expect(black).to_have_value("random")
     tab.keys("Space", "s")
     expect(tab.status).to_have_text("Paused")
+    tab.keys("n")
+    tab.moves(0)
 
 
 @pytest.mark.parametrize("view", ["Play", "Analyse", "Watch", "Review"])

@@ -105,7 +105,7 @@ def test_a_failed_puzzle_comes_back_after_a_restart(coach, sites, board):
     coach.press("Solution")
     expect(coach.page.locator(".puzzle")).to_contain_text("d3 misses Bxg2, which wins the queen")
     look(coach, "puzzle")
-    coach.press("Next")
+    coach.keys("n")
     expect(coach.status).to_have_text("Black to move")
     coach.drag("h4", "f2")
     expect(coach.status).to_have_text("Solved")

@@ -56,6 +56,10 @@ def test_variations_are_made_promoted_deleted_and_survive(open_tab):
 
     menu(tab, "d4", "Promote variation")
     tab.expect_list("e4 e5 (c5 d4 (Nc3 <g6>)) Nf3")
+    tab.keys("p")
+    tab.expect_list("e4 e5 (c5 Nc3 (d4) <g6>) Nf3")
+    menu(tab, "d4", "Promote variation")
+    tab.expect_list("e4 e5 (c5 d4 (Nc3 <g6>)) Nf3")
     tab.press("Promote or delete this move")
     tab.press("Make main line")
     tab.expect_list(whole := "e4 c5 (e5 Nf3) Nc3 (d4) <g6>")
@@ -108,6 +112,43 @@ def test_a_take_back_and_a_move_in_an_earlier_position_keep_the_game(open_tab):
     tab.keys("z")
     tab.expect_list(f"e4 (d4 {second}) (c4) <{reply}>")
     expect(tab.status).to_have_text("Your move")
+
+
+def test_undoing_a_take_back_leaves_a_game_that_has_ended_since(open_tab):
+    tab = open_tab()
+    tab.new_game()
+    tab.play("e4")
+    first = tab.moves(2)
+    tab.press("Take back")
+    tab.moves(0)
+    tab.play("d4")
+    tab.moves(2)
+    tab.press("Resign")
+    tab.press("Really?")
+    expect(tab.status).to_have_text("You lost")
+    tab.keys("z")
+    expect(tab.status).to_have_text("Your move")
+    assert tab.moves(2) == first
+    expect(past_games(tab, 2).filter(has_text="0–1")).to_contain_text("d4")
+
+
+def test_deleted_moves_come_back_after_a_reload(open_tab):
+    tab = open_tab("analyse")
+    tab.play("c4", "c5", "g3")
+    tab.keys("ArrowLeft", "Backspace")
+    tab.reload()
+    tab.expect_list("<c4>")
+    tab.keys("z")
+    tab.expect_list("c4 <c5> g3")
+    tab.keys("ArrowLeft", "Backspace")
+    tab.moves(0)
+    tab.hit(past_games(tab, 1).locator(".reopen"))
+    assert tab.moves(3) == ["c4", "c5", "g3"]
+
+    other = open_tab()
+    other.hit(past_games(other, 1).get_by_label("Delete"))
+    other.hit(other.dialog.get_by_role("button", name="Delete"))
+    tab.moves(0)
 
 
 def test_the_fen_box_loses_nothing(open_tab):
@@ -227,6 +268,8 @@ def test_a_draft_outlasts_leaving_set_up(open_tab):
     tab.reload()
     tab.keys("z", "z")
     assert tab.position() == draft
+    tab.page.close()
+    assert open_tab("setup").position() == draft
 
 
 def test_a_wrong_file_leaves_a_review_open_and_its_message_goes(open_tab):

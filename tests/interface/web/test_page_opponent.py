@@ -32,7 +32,18 @@ def test_draws_are_offered_declined_agreed_and_undone(open_tab):
     tab.new_game("strength-1600", "Black", LOST)
     tab.press("Draw")
     expect(tab.status).to_have_text("Draw by agreement")
+    tab.go("Analyse")
     tab.keys("z")
+    expect(tab.status).to_have_text("Your move")
+
+    held = []
+    tab.page.route("**/api/draw", lambda route: held.append(route), times=1)
+    tab.press("Draw")
+    tab.go("Analyse")
+    with tab.page.expect_response("**/api/draw"):
+        held[0].fulfill(json={"accepted": True})
+    tab.play("e4")
+    tab.go("Play")
     expect(tab.status).to_have_text("Your move")
 
     replies_with(tab, offers_draw=True)

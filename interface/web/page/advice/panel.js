@@ -61,14 +61,12 @@ export class AdvicePanel {
     });
     this.adviser = h("select", {
       "aria-label": "Adviser",
-      onchange: () =>
-        this.#change({
-          adviser: this.adviser.value,
-          a: undefined,
-          elo: undefined,
-          scale: undefined,
-          speed: undefined,
-        }),
+      // Each adviser starts from its own settings, and in a review from the game's.
+      onchange: () => {
+        this.#settings = { mode: this.#settings.mode };
+        this.#inGame.settings = {};
+        this.#change({ adviser: this.adviser.value });
+      },
     });
     this.weight = slider("Evaluation weight A", { min: 0, max: 10, step: 0.1 }, (a) => this.#change({ a }));
     this.scale = h("select", {

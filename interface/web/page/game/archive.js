@@ -10,6 +10,10 @@ const unsent = new Map();
 let sending = Promise.resolve();
 let complaint;
 
+const announce = (id) => dispatchEvent(new CustomEvent("deleted", { detail: id }));
+const otherTabs = new BroadcastChannel("annchess.deleted");
+otherTabs.onmessage = ({ data }) => announce(data);
+
 async function send(editor, record) {
   try {
     roster.requireSmall(new Blob([JSON.stringify(record)]), roster.game_megabytes);
@@ -58,6 +62,7 @@ export const archive = {
   async remove(id) {
     await this.catchUp();
     await remove(`saved/${id}`);
-    dispatchEvent(new CustomEvent("deleted", { detail: id }));
+    announce(id);
+    otherTabs.postMessage(id);
   },
 };

@@ -147,10 +147,11 @@ export class Game extends Scoresheet {
 
   /** The user offers a draw as `colour`, or takes the one on offer. False if it is declined. */
   async offerDraw(colour) {
-    const { offering, tree } = this;
-    const { end } = tree;
+    const { offering } = this;
+    const { signal } = this.#turn;
     const agreed = offering === other(colour) || (await this.#accepts(other(colour)));
-    if (!agreed || tree.end !== end || this.over) return false;
+    // The offer lapses with the turn: at a move, at the end of the game, or when the user leaves it.
+    if (!agreed || signal.aborted) return false;
     this.lose(offering ?? colour, "agreement");
     return true;
   }

@@ -51,7 +51,9 @@ export class Scoresheet {
 
   /** Whether a stored record is this very game, as it is or was. */
   covers({ id, edits = {} }) {
-    return id === this.id && Object.entries(edits).every(([editor, count]) => this.edits[editor] >= count);
+    // An emptied sheet is not saved, so the stored one still has its moves.
+    if (id !== this.id || !this.worthKeeping) return false;
+    return Object.entries(edits).every(([editor, count]) => this.edits[editor] >= count);
   }
 
   /** Call once it is made, and after every change. */

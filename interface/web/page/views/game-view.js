@@ -5,7 +5,7 @@ import { Notation } from "../game/notation.js";
 import { downloadRecord, known, pgnOf, Scoresheet } from "../game/scoresheet.js";
 import { labelOf, subtree, Tree } from "../game/tree.js";
 import { tab } from "../storage.js";
-import { notify, offerUndo, report } from "../toast.js";
+import { keepUndo, notify, offerUndo, report } from "../toast.js";
 import { button, capital, count } from "../widgets.js";
 import { recordOf } from "./import.js";
 
@@ -60,9 +60,15 @@ export class GameView {
     return new Scoresheet(record);
   }
 
-  /** Open what this tab had open. */
+  /** Open what this tab had open. Its last deletion can still be undone. */
   restore() {
     this.#load(tab.load(this.kind) ?? this.blank());
+    const before = tab.load(this.#deletion);
+    if (before?.record.id === this.game.id) keepUndo(() => this.#revert(before));
+  }
+
+  get #deletion() {
+    return `${this.kind}.before-deletion`;
   }
 
   #load(record) {
@@ -97,18 +103,24 @@ export class GameView {
 
   /** Make a change to the moves, and offer to undo it. Undoing keeps whatever was played in between. */
   undoable(words, change) {
-    const { kind } = this;
     const [record, { end }] = [this.game.toJSON(), this.game.tree];
     change();
-    const shortened = this.game.tree.end !== end;
-    offerUndo(words, () => {
-      const { game } = this;
-      if (game.id !== record.id) return this.go(kind, { record: { ...record, id: undefined, edits: {} } });
-      const nodes = game.tree.merge(record.tree);
-      if (shortened) game.resumeFrom(nodes[record.tree.end], record);
-      game.tree.current = nodes[record.tree.cursor];
-      this.go(kind);
-    });
+    const before = { record, shortened: this.game.tree.end !== end };
+    offerUndo(words, () => this.#revert(before));
+    return before;
+  }
+
+  #revert({ record, shortened }) {
+    const { game, kind } = this;
+    tab.remove(this.#deletion);
+    // A game that has ended since keeps its result, so the earlier one comes back as a copy.
+    if (game.id !== record.id || (shortened && game.over)) {
+      return this.go(kind, { record: { ...record, id: undefined, edits: {} } });
+    }
+    const nodes = game.tree.merge(record.tree);
+    if (shortened) game.resumeFrom(nodes[record.tree.end], record);
+    game.tree.current = nodes[record.tree.cursor];
+    this.go(kind);
   }
 
   /** Play a move of the user's own at the cursor. Whatever followed stays. */
@@ -155,7 +167,8 @@ export class GameView {
     const remove = () => {
       const rest = subtree(node).length - 1;
       const words = `Deleted ${labelOf(node)}${rest ? ` and ${count(rest, "more move")}` : ""}.`;
-      this.undoable(words, () => tree.remove(node));
+      const before = this.undoable(words, () => tree.remove(node));
+      tab.save(this.#deletion, before);
     };
     const makeMain = free
       ? { label: "Make main line", action: edit(() => tree.makeMain(node)) }

@@ -117,11 +117,13 @@ export class PlayView extends GameView {
   async #offerDraw() {
     const { game } = this;
     const [record, colour] = [game.toJSON(), this.#colour];
-    if (!(await game.offerDraw(colour))) return notify(`${game[other(colour)].name} declines the draw.`);
+    if (!(await game.offerDraw(colour))) {
+      return this.panel.isConnected && notify(`${game[other(colour)].name} declines the draw.`);
+    }
     offerUndo("Drawn by agreement.", () => {
       if (this.game.id !== record.id || this.game.forfeit?.reason !== "agreement") return;
       this.game.resumeFrom(this.game.tree.end);
-      this.game.proceed();
+      this.go("play");
     });
   }
 

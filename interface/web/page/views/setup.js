@@ -6,7 +6,7 @@ import { canCastle, impossibleIn, passable, possible, readFen, RIGHTS, writeFen 
 import { Input } from "../board/input.js";
 import { pieceName, START } from "../board/squares.js";
 import { fill, h } from "../dom.js";
-import { tab } from "../storage.js";
+import { preferences, tab } from "../storage.js";
 import { notify } from "../toast.js";
 import { button, icon, segments } from "../widgets.js";
 import { FenBox } from "./fen-box.js";
@@ -23,7 +23,7 @@ export class SetupView {
   #tool = HAND;
   #flipped = false;
   /** The draft as a `fen`, the `earlier` ones to undo to, and the `origin` that it was begun from. */
-  #kept = tab.load("setup") ?? { fen: START, earlier: [] };
+  #kept = tab.load("setup") ?? preferences.load("setup") ?? { fen: START, earlier: [] };
   layout = "editor";
   keys = { f: () => this.#flip(), z: () => this.#undo() };
 
@@ -107,7 +107,7 @@ export class SetupView {
       this.#kept.origin = wish.fen;
       this.fenBox.input.value = wish.fen;
       this.fenBox.submit();
-      tab.save("setup", this.#kept);
+      this.#keep();
     };
     if (unfinished && wish.fen === origin)
       return notify("This is the position that you left.", "Start over", begin);
@@ -118,6 +118,11 @@ export class SetupView {
   resume() {}
 
   close() {}
+
+  /** A new tab begins with the latest draft of any, so that closing one loses nothing. */
+  #keep() {
+    for (const shelf of [tab, preferences]) shelf.save("setup", this.#kept);
+  }
 
   #tray(colour) {
     const tool = (name, label, picture, onpointerdown) => {
@@ -212,7 +217,7 @@ export class SetupView {
     this.undoButton.disabled = !this.#kept.earlier.length;
     if (typed) this.fenBox.agree();
     else this.fenBox.show(writeFen(shown));
-    tab.save("setup", this.#kept);
+    this.#keep();
   }
 
   // What Input asks of its owner.
