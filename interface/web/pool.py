@@ -70,7 +70,10 @@ class PlayerPool:
         try:
             with self.lend(entry, game) as player:
                 deadline.start()
-                return player.choose(board, limit, control)
+                decision = player.choose(board, limit, control)
+            if self._closed:  # a search that was cut short would be kept as a move or a verdict
+                raise Stopping
+            return decision
         finally:
             deadline.cancel()
             with self._lock:

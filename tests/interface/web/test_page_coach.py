@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 import pytest
-from board_driver import AXE, DESKTOP, SERIOUS, THOROUGH, UPRIGHT, replayed
+from board_driver import AXE, DESKTOP, SERIOUS, SIDEWAYS, THOROUGH, UPRIGHT, replayed
 from chess_sites import dated
 from made_up_games import FALLS_FOR_IT, MISSES_THE_MATE, MISSES_THE_QUEEN, careless_as_black, game_of, pgn_of
 from playwright.sync_api import expect
@@ -32,7 +32,7 @@ def look(tab, name):
     """It fits and is accessible on a phone, and in the long form everywhere. See also test_page_screens."""
     page, usual, pictures = tab.page, tab.page.viewport_size, os.environ.get("ANNCHESS_SCREENSHOTS")
     page.evaluate(AXE.read_text(encoding="utf-8"))
-    for width, height in [UPRIGHT, DESKTOP][: 1 + THOROUGH]:
+    for width, height in [UPRIGHT, SIDEWAYS, DESKTOP] if THOROUGH else [UPRIGHT]:
         page.set_viewport_size({"width": width, "height": height})
         for theme in ["dark", "light"][: 1 + THOROUGH]:
             page.evaluate("(theme) => (document.documentElement.dataset.theme = theme)", theme)

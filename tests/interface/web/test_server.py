@@ -24,6 +24,7 @@ import annchess.interface.web.app
 from annchess.errors import UsageError
 from annchess.interface.cli import run
 from annchess.interface.web import limits
+from annchess.interface.web.failures import Stopping
 from annchess.interface.web.jobs import Jobs
 from annchess.interface.web.pool import PlayerPool
 from annchess.interface.web.roster import Entry, Roster
@@ -205,7 +206,7 @@ def test_thinking_stops_at_the_limit_and_blocks_nobody_meanwhile(monkeypatch):
         assert pool.choose(slow, "second", chess.Board()).move in chess.Board().legal_moves
         assert not endless.done()
         pool.close()
-        assert endless.result().move in chess.Board().legal_moves
+        assert isinstance(endless.exception(), Stopping)
 
 
 def test_a_long_search_blocks_no_other_tab_and_ends_when_its_own_leaves(monkeypatch):

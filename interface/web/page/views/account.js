@@ -19,7 +19,7 @@ export function accountFields() {
   site.value = last.site in SITES ? last.site : "lichess";
   const name = h("input", {
     "aria-label": "Account name",
-    placeholder: "Account name",
+    placeholder: "Account",
     autocapitalize: "off",
     spellcheck: "false",
     maxlength: 200,
