@@ -1,6 +1,7 @@
 """A real `annchess serve`, a real browser, and a user's hands on the page."""
 
 import contextlib
+import json
 import os
 import re
 import shutil
@@ -31,6 +32,8 @@ _QUIET_CHROMIUM = [
     "--disable-sync",
 ]
 _QUIET_FIREFOX = {
+    "browser.download.alwaysOpenPanel": False,  # it would take the keys
+    "browser.download.panel.shown": True,
     "app.normandy.enabled": False,
     "app.update.enabled": False,
     "browser.safebrowsing.update.enabled": False,
@@ -169,6 +172,17 @@ def replayed(sans, fen=chess.STARTING_FEN):
     return board
 
 
+_WATCH_REQUESTS = """{
+    const real = fetch;
+    window.answered = {};
+    window.fetch = async (address, options) => {
+        const answer = await real(address, options);
+        if (typeof options?.body === "string") answered[address] = options.body;
+        return answer;
+    };
+}"""
+
+
 class Tab:
     def __init__(self, context, address, view="play"):
         self.page = context.new_page()
@@ -178,6 +192,7 @@ class Tab:
         self.page.on("pageerror", lambda error: self.faults.append(f"{error.message} {error.stack}"))
         self.page.on("response", self._check_answer)
         self.page.on("console", self._check_line)
+        self.page.add_init_script(_WATCH_REQUESTS)
         self.page.goto(f"{address}#{view}")
         self.board = self.page.locator(".board")
         self.status = self.page.locator(".status")
@@ -193,6 +208,17 @@ class Tab:
         # Chromium itself logs every refusal, and every request while the server is away.
         if line.type == "error" and not line.text.startswith("Failed to load resource"):
             self.faults.append(line.text)
+
+    def answered(self, route, action, fitting=""):
+        """The JSON that an action sends to a route, once answered. Firefox shows the driver no bodies."""
+        self.page.evaluate("answered = {}")
+        action()
+
+        def sent():
+            body = self.page.evaluate("(route) => answered[`api/${route}`] ?? ''", route)
+            return fitting in body and body
+
+        return json.loads(until(sent, f"a request to {route}", PATIENCE_MS / 1000))
 
     def reload(self):
         self.page.reload()

@@ -72,7 +72,7 @@ def _tagged_contexts(tagged: Games, model: Model, elo: int | None) -> dict[chess
     return {colour: replace(usual, elo=elo or rating or usual.elo) for colour, rating in ratings.items()}
 
 
-def _move_contexts(game: chess.pgn.Game, model: Model, elo: int | None) -> Iterator[Context]:
+def move_contexts(game: chess.pgn.Game, model: Model, elo: int | None) -> Iterator[Context]:
     """For each move of the main line: `contexts_in`, with the opponent's rating and the clocks."""
     tagged = _as_read(game)
     sides, turn = _tagged_contexts(tagged, model, elo), game.turn()
@@ -102,7 +102,7 @@ def review_game(
         return
     board = game.board()
     best = assess(judge, board)[0]
-    for move, context in zip(game.mainline_moves(), _move_contexts(game, model, elo), strict=True):
+    for move, context in zip(game.mainline_moves(), move_contexts(game, model, elo), strict=True):
         turn, earlier = board.turn, board.copy(stack=HISTORY_PLIES)
         board.push(move)
         reply = assess(judge, board)[0]

@@ -16,7 +16,7 @@ from annchess.players.base import NO_LIMIT, Limit
 
 Json = dict[str, Any]
 Word = Annotated[str, Field(max_length=300)]
-Seconds = Annotated[float, Field(ge=0, le=10**6)]
+Seconds = Annotated[float, Field(ge=0, le=10**7)]
 _LAG_SECONDS = 0.2
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from annchess import Limit, build_player
-from annchess.analysis.review import _move_contexts
+from annchess.analysis.review import move_contexts
 from annchess.features.context import Context, contexts_of
 from annchess.features.groups import GROUPS, Sample, group_features
 from annchess.features.think_time import SECONDS, bins_of, seconds_spent
@@ -83,7 +83,7 @@ def test_each_group_tells_its_values_apart_and_is_silent_without_them(name, cont
 
 def test_a_review_and_an_advisor_pass_on_what_they_know(timed, monkeypatch):
     game, expected = chess.pgn.read_game(io.StringIO(PGN.decode())), contexts_of(timed, np.arange(8))
-    assert list(_move_contexts(game, load_model(), None)) == list(map(Context.of, expected))
+    assert list(move_contexts(game, load_model(), None)) == list(map(Context.of, expected))
 
     advisor, asked = (
         build_player("advisor:elo=1500,scale=lichess,speed=blitz,opponent_elo=1700,a=0,eval=classic"),

@@ -33,6 +33,7 @@ class AdviceQuery(Timed):
     adviser: Word = "advisor"
     a: float | None = Field(default=None, ge=0, le=10**6)
     elo: int | None = Field(default=None, ge=1, le=9999)
+    opponent_elo: int | None = Field(default=None, ge=1, le=9999)
     scale: Word | None = None
     speed: Literal["unknown", "bullet", "blitz", "rapid", "classical", "correspondence"] | None = None
 
@@ -68,7 +69,10 @@ def _adviser(services: Services, query: AdviceQuery) -> Iterator[Advisor]:
     with services.pool.lend(entry) as player:
         if not isinstance(player, Advisor):
             raise UsageError(f"{entry.name} has no networks to give advice with. Choose an advisor.")
-        adviser = Advisor(player.model, evaluation=player.evaluation, **vars(_settings(player, query)))
+        settings = vars(_settings(player, query))
+        adviser = Advisor(
+            player.model, evaluation=player.evaluation, opponent_elo=query.opponent_elo, **settings
+        )
         adviser.policy = player.policy  # which its spec may have reduced
         yield adviser
 

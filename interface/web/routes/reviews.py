@@ -14,7 +14,8 @@ from starlette.responses import StreamingResponse
 
 from annchess.analysis.annotation import annotate_game
 from annchess.analysis.judging import score_text
-from annchess.analysis.review import Verdict, contexts_in, review_game
+from annchess.analysis.review import Verdict, contexts_in, move_contexts, review_game
+from annchess.features.context import Context
 from annchess.interface.web import limits
 from annchess.interface.web.positions import Body, Json, describe_move, describe_position
 from annchess.interface.web.services import Services, Shared
@@ -83,6 +84,15 @@ def _movers(game: chess.pgn.Game, model: Model, elo: int | None) -> Json:
     }
 
 
+def _circumstances(context: Context) -> Json:
+    """What else the model knew at one move."""
+    times = {"own": context.clock, "other": context.opponent_clock, "increment": context.increment}
+    return {
+        "opponent_elo": context.opponent_elo or None,
+        "times": {name: value / 1000 for name, value in times.items()} if context.clock else None,
+    }
+
+
 def _described(verdict: Verdict, board: chess.Board) -> Json:
     best = verdict.best_line[0]
     return {
@@ -100,7 +110,11 @@ def _described(verdict: Verdict, board: chess.Board) -> Json:
 def _messages(review: Review, services: Services) -> Iterator[Json]:
     game, model = first_game(review.pgn), load_model()
     moves = list(game.mainline_moves())
-    yield {"game": _outline(game), "movers": _movers(game, model, review.elo)}
+    yield {
+        "game": _outline(game),
+        "movers": _movers(game, model, review.elo),
+        "circumstances": list(map(_circumstances, move_contexts(game, model, review.elo))),
+    }
     judge = functools.partial(services.pool.choose, services.roster.judge, secrets.token_hex(8))
     board, verdicts = game.board(), []
     sides = [review.side == "white"] if review.side else chess.COLORS

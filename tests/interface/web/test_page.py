@@ -377,8 +377,7 @@ def test_the_advice_shows_its_speed_and_names_promotions(open_tab):
     tab.page.get_by_label("Rating scale").select_option("lichess")
     expect(speed).to_have_value("blitz")
     blitz = rows.text_content()
-    with tab.page.expect_request(lambda sent: '"speed":"classical"' in (sent.post_data or "")):
-        speed.select_option("classical")
+    tab.answered("advice", lambda: speed.select_option("classical"), '"speed":"classical"')
     expect(rows).not_to_have_text(blitz)
     tab.reload()
     expect(speed).to_have_value("classical")
@@ -393,7 +392,9 @@ def test_the_advice_shows_its_speed_and_names_promotions(open_tab):
 
 def test_a_reviews_charts_tables_and_verdict_agree(open_tab):
     tab = open_tab("review")
-    tab.drop({"one.pgn": SCHOLARS_MATE.replace("1400", "2130")})
+    hurried = "Nc6 {[%clk 0:00:29]} 3. Qh5 {[%clk 0:02:50]} Nf6 {[%clk 0:00:28]}"
+    timed = SCHOLARS_MATE.replace("1400", "2130").replace("[Result", '[TimeControl "180+0"]\n[Result')
+    tab.drop({"one.pgn": timed.replace("Nc6 3. Qh5 Nf6", hurried)})
     expect(tab.page.locator(".title")).to_contain_text("Judged by")
     scores = [text.replace("−", "-") for text in tab.page.locator(".move small").all_text_contents()]
     chances = [1 if "#" in text else 1 / (1 + math.exp(-0.368208 * float(text))) for text in scores]
@@ -415,9 +416,7 @@ def test_a_reviews_charts_tables_and_verdict_agree(open_tab):
     shares = {row[0]: float(row[2].strip("%")) for row in tab.advice()}
     assert shares[best] == pytest.approx(int(found), abs=0.55)
     adviser = tab.page.get_by_label("Adviser")
-    with tab.page.expect_request("**/api/advice") as asked:
-        adviser.select_option(adviser.input_value())
-    assert asked.value.post_data_json["elo"] in (1500, 2130)
+    assert tab.answered("advice", lambda: adviser.select_option(adviser.input_value()))["elo"] in (1500, 2130)
 
     expect(tab.page.locator(".rating-chart .marker")).to_be_attached()
     rule = tab.page.locator(".rating-chart .marker").get_attribute("x1")

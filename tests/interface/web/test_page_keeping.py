@@ -156,9 +156,8 @@ def test_the_fen_box_loses_nothing(open_tab):
     tab.play("e4", "e5")
     box = tab.page.get_by_label("FEN")
     box.press("Enter")
-    with tab.page.expect_response(lambda answer: "fen: " in (answer.request.post_data or "")):
-        box.fill(f"fen: {box.input_value()}")
-        box.press("Enter")
+    box.fill(f"fen: {box.input_value()}")
+    tab.answered("position", lambda: box.press("Enter"), "fen: ")
     tab.play("Nf3")
     assert tab.moves() == ["e4", "e5", "Nf3"]
     tab.enter_fen(ENDING)

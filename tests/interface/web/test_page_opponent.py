@@ -1,5 +1,7 @@
 """An opponent that takes its time, resigns and offers draws."""
 
+import json
+
 import chess
 from playwright.sync_api import expect
 
@@ -7,7 +9,18 @@ LOST = "r4rk1/ppp2ppp/2n5/3q4/8/8/PP3PPP/6K1 b - - 0 25"
 
 
 def replies_with(tab, **manner):
-    tab.page.route("**/api/reply", lambda route: route.fulfill(json=route.fetch().json() | manner))
+    """Within the page, as Firefox's driver cannot pass a request's body on."""
+    script = f"""{{
+        const real = fetch;
+        window.fetch = async (address, options) => {{
+            const answer = await real(address, options);
+            if (!String(address).endsWith("/reply")) return answer;
+            return Response.json({{ ...(await answer.json()), ...{json.dumps(manner)} }});
+        }};
+        null;
+    }}"""
+    tab.page.add_init_script(script)
+    tab.page.evaluate(script)
 
 
 def test_it_resigns_unless_the_user_wants_games_played_out(open_tab):
@@ -61,11 +74,8 @@ def test_on_a_clock_it_spends_the_time_that_it_names(open_tab, api):
 
     tab = open_tab()
     tab.page.clock.install()
-    with tab.page.expect_request(
-        lambda asked: asked.url.endswith("/advice") and "times" in asked.post_data
-    ) as advice:
-        tab.new_game(clock="10+0")
-    assert advice.value.post_data_json["times"] == {"own": 600, "other": 600, "increment": 0}
+    asked = tab.answered("advice", lambda: tab.new_game(clock="10+0"), "times")
+    assert asked["times"] == {"own": 600, "other": 600, "increment": 0}
     tab.play("e4")
     tab.moves(2)
     replies_with(tab, seconds=200)

@@ -6,7 +6,7 @@ ANNCHESS_SCREENSHOTS names a folder to get a picture of each.
 import os
 
 import pytest
-from board_driver import AXE, DESKTOP, SERIOUS, SIDEWAYS, THOROUGH, UPRIGHT
+from board_driver import AXE, DESKTOP, FIREFOX, SERIOUS, SIDEWAYS, THOROUGH, UPRIGHT
 from playwright.sync_api import expect
 
 from annchess.model.library import load_model, person_path
@@ -49,6 +49,8 @@ def screens(tab, board):
     yield "new-game"
     tab.keys("Escape")
     tab.new_game(board.id_of("random:seed=1"), clock="10+0")
+    if FIREFOX:  # its driver scrolls whatever it presses to the middle
+        page.locator(".side-by").evaluate("(side) => side.scrollTo(0, 0)")
     tab.drag("e2", "e4")
     tab.moves(2)
     settled()

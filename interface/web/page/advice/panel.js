@@ -105,7 +105,7 @@ export class AdvicePanel {
     offerPlayers(this.adviser, advisers, roster.offered(this.#settings.adviser)?.id ?? roster.adviser);
   }
 
-  /** `mover` is { game, settings } where the game says who is to move: their `elo`, `scale` and `speed`. */
+  /** `mover` is { game, settings, opponent_elo } where the game gives the mover's `elo`, `scale` and `speed`. */
   show(request, fen, arrows, mover) {
     const key = JSON.stringify([request, mover, this.adviser.value]);
     const before = this.#position;
@@ -133,7 +133,8 @@ export class AdvicePanel {
   get #mover() {
     const { mover } = this.#position;
     const { elo, scale, speed } = mover ? { ...mover.settings, ...this.#inGame.settings } : this.#settings;
-    return { elo, scale, speed };
+    // The opponent's rating means nothing on another scale.
+    return { elo, scale, speed, opponent_elo: scale === mover?.settings.scale ? mover?.opponent_elo : undefined };
   }
 
   get #query() {

@@ -16,7 +16,7 @@ import { chanceGraph, tally, verdictOn } from "./review-report.js";
 
 /**
  * Its game's `state` holds the `pgn`, the `elo` to compare with, and perhaps the one `side` to mark. The server
- * adds the `verdicts`, the `movers` whom they compare with, and at the end the `judge`.
+ * adds the `verdicts`, the `movers` whom they compare with, each move's `circumstances`, and at the end the `judge`.
  */
 export class ReviewView extends GameView {
   #judging;
@@ -127,7 +127,7 @@ export class ReviewView extends GameView {
     try {
       for await (const message of stream("review", { pgn, elo, side }, signal, "annotated")) {
         signal.throwIfAborted();
-        if (message.movers) state.movers = message.movers;
+        if (message.movers) [state.movers, state.circumstances] = [message.movers, message.circumstances];
         if (message.verdict) state.verdicts[message.index] = message.verdict;
         if (message.annotated) {
           // The annotated game has all these comments, less the remarks of any earlier review.
@@ -177,8 +177,9 @@ export class ReviewView extends GameView {
       aside: score,
     }));
     // The advice is about the same players as the verdicts, so that their figures agree.
-    const mover = movers && { game: id, settings: movers[turnOf(current.fen)] };
-    this.show({ arrows: !error, shapes: marks || [], mover }, { notes });
+    const { opponent_elo, times } = state.circumstances?.[current.depth] ?? {};
+    const mover = movers && { game: id, settings: movers[turnOf(current.fen)], opponent_elo };
+    this.show({ arrows: !error, shapes: marks || [], mover, times }, { notes });
     const progress = `${this.#judging ? "Judging" : "Stopped at"} move ${verdicts.length} of ${tree.end.depth}`;
     fill(
       this.title,
