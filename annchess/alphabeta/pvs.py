@@ -56,6 +56,13 @@ def _faded(score: int, position: Position) -> int:
     return score - score * (min(max(position.quiet_plies, 16), 100) - 16) // 128
 
 
+@inline
+def _cuts_off(entry: int, position: Position, ply: int, beta: int) -> bool:
+    """Whether an entry answers a zero-window search. Its score knows nothing of the fifty-move rule."""
+    needed = LOWER if score_in(entry, ply) >= beta else UPPER
+    return position.quiet_plies < 90 and bound_in(entry) & needed != 0
+
+
 @jit
 def _quiescence(state: State, ply: int, alpha: int, beta: int) -> int:
     frame = state.frames[ply]
@@ -63,9 +70,15 @@ def _quiescence(state: State, ply: int, alpha: int, beta: int) -> int:
     count_node(state)
     if state.stopped or ply >= MAX_PLY or insufficient_material(position):
         return 0
+    position_key = key(position)
+    entry = probe(state, position_key)
+    if beta - alpha == 1 and _cuts_off(entry, position, ply, beta):
+        return score_in(entry, ply)
     best = static_eval = -MATE + ply
+    evaluation, best_move = -INFINITE, widen(NO_MOVE)
     if not frame.in_check:
-        best = static_eval = _faded(evaluate(state, frame, position), position)
+        evaluation = static_in(entry) if entry else evaluate(state, frame, position)
+        best = static_eval = _faded(evaluation, position)
         if best >= beta:
             return best
     begin_moves(frame, widen(NO_MOVE))
@@ -83,8 +96,14 @@ def _quiescence(state: State, ply: int, alpha: int, beta: int) -> int:
             continue  # or a board full of loose pieces would never finish depth 1
         make_move(state, frame, position, move, state.frames[ply + 1])
         best = max(best, -_quiescence(state, ply + 1, -beta, -max(alpha, best)))
-        if best >= beta or state.stopped:
+        if state.stopped:
+            return 0
+        if best >= beta:
+            best_move = move
             break
+    if not depth_in(entry):
+        bound = widen(LOWER if best >= beta else EXACT if best > alpha else UPPER)
+        store_entry(state, position_key, ply, widen(0), bound, best, evaluation, best_move)
     return best
 
 
@@ -108,9 +127,7 @@ def search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
 
     entry = probe(state, position_key)
     stored = score_in(entry, ply)
-    # A stored score knows nothing of the fifty-move rule.
-    trusted = not pv_node and position.quiet_plies < 90 and depth_in(entry) >= depth
-    if trusted and bound_in(entry) & (LOWER if stored >= beta else UPPER):
+    if not pv_node and depth_in(entry) >= depth and _cuts_off(entry, position, ply, beta):
         return stored
     hash_move = move_in(entry) if ply else state.root_first
     evaluation = (
@@ -125,7 +142,7 @@ def search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
         expected = stored if bound_in(entry) & (LOWER if stored > static_eval else UPPER) else static_eval
         if (
             depth <= (_PRUNING_DEPTH if pieces > 1 else 1)
-            and beta + 85 * depth - 50 * improving <= expected < DECIDED
+            and beta + 55 * depth - 35 * improving <= expected < DECIDED
         ):
             return (expected + beta) // 2  # reverse futility pruning
         if depth >= 2 and expected >= beta and frame.last_move:

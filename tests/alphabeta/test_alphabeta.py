@@ -16,7 +16,7 @@ from annchess.players.variations import score_of
 from annchess.search import alphabeta
 from annchess.search.bench import against_sunfish, signature
 
-SIGNATURE = 720_957
+SIGNATURE = 583_832
 """A change to the search or its evaluation must state the new count."""
 
 

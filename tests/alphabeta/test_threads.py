@@ -36,6 +36,7 @@ def test_the_main_thread_profits_from_a_helpers_work(player):
         unaided = alone.choose(board, Limit(depth=9, nodes=10**9)).nodes
         alone.new_game()
         share_table(alone._state, helper.state)
+        helper.state.age += 1  # as in the search to come
         helper.prepare(line := line_of(board), 10 * unaided)
         helper.help(root_moves(line, Limit()), 1)
         assert alone.choose(board, Limit(depth=9, nodes=10**9)).nodes < unaided / 2
