@@ -88,8 +88,8 @@ class Expectimax:
         lines = {
             line.moves[0]: line for line in assess(self._screen, board, Limit(depth=_DEPTH, lines=width))
         }
+        played = [branch.move for branch in self.repertoire.branches(board)[: width + 2]]
         if width > 1:
-            played = [branch.move for branch in self.repertoire.branches(board)[: width + 2]]
             popular = [*list(self.replies(board))[:width], *played]
             lines |= assess_moves(
                 self._screen, board, (one for one in popular if one not in lines), depth=_DEPTH
@@ -100,7 +100,11 @@ class Expectimax:
         )
         for node in others:
             node.cost = best.chance - node.chance
-        others = sorted((node for node in others if node.cost < _RECKLESS), key=lambda node: -node.estimate)
+        # Their habits lie behind the moves that they meet most, and only a search finds a trap in them.
+        others = sorted(
+            (node for node in others if node.cost < _RECKLESS),
+            key=lambda node: (node.move not in played[: width // 2], -node.estimate),
+        )
         return [best, *others[: width - 1]]
 
     def their_moves(self, board: chess.Board, most: int = _MOST_REPLIES) -> list[Node]:
