@@ -487,7 +487,7 @@ def test_a_double_click_acts_once(open_tab):
 def test_the_keys_of_watch_work_whatever_was_last_used(open_tab):
     tab = open_tab("watch")
     black = tab.page.get_by_label("Black player")
-    black.select_option("random")
+    black.select_option("depth0")  # a random one is sometimes mated before the test ends
     last_used = [
         black.focus,
         lambda: tab.choose("Slow"),
@@ -507,7 +507,7 @@ def test_the_keys_of_watch_work_whatever_was_last_used(open_tab):
             expect(tab.status).to_have_text("Playing")
             tab.keys("Space")
             expect(tab.status).to_have_text("Paused")
-    expect(black).to_have_value("random")
+    expect(black).to_have_value("depth0")
     tab.keys("Space", "s")
     expect(tab.status).to_have_text("Paused")
     tab.keys("n")
