@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from annchess.matches.game import PlayedGame
 from annchess.pipeline.store.store import ArtifactError, Store
@@ -10,7 +10,6 @@ from annchess.pipeline.store.store import ArtifactError, Store
 log = logging.getLogger(__name__)
 
 VERSION = 1
-_FIELDS = ("fen", "moves", "opening_plies", "result", "reason", "termination")
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,7 @@ class KeptGames:
 
     def add(self, games: Mapping[int, PlayedGame], files: Mapping[str, str]) -> None:
         """`games` is by number. `files` has the size and age of each file that they depend on."""
-        records = {
-            str(number): {name: getattr(game, name) for name in _FIELDS} for number, game in games.items()
-        }
+        records = {str(number): asdict(game) for number, game in games.items()}
         self.store.put_json(
             f"{self._folder}/{min(games)}-{max(games)}.json", {"games": records, "files": files}
         )
@@ -43,7 +40,10 @@ class KeptGames:
                 self.store.delete(name)
                 continue
             if batch["files"].items() <= files.items():
-                games |= {int(number): PlayedGame(**record) for number, record in batch["games"].items()}
+                for number, record in batch["games"].items():
+                    games[int(number)] = PlayedGame(
+                        **record | {"comments": tuple(record.get("comments", ()))}
+                    )
         return games
 
     def discard(self) -> None:
