@@ -51,11 +51,12 @@ class Times(Body):
 class Timed(Position):
     times: Times | None = None
 
-    def limit(self) -> Limit:
+    def limit(self, replying: bool = False) -> Limit:
+        """A reply has less time than the clock shows, as it must also reach the page."""
         if not (times := self.times):
             return NO_LIMIT
         return Limit(
-            clock=times.own - _LAG_SECONDS,
+            clock=times.own - _LAG_SECONDS * replying,
             increment=times.increment,
             opponent_clock=times.other,
             opponent_increment=times.increment,

@@ -97,7 +97,7 @@ async def reply(turn: Turn, request: Request, services: Shared) -> Json:
         entry, board = services.roster.find(turn.player), turn.board()
         if not any(board.legal_moves):
             raise PositionError("The game is over, so there is no move to make.")
-        decision = services.pool.choose(entry, turn.game, board, turn.limit(), stop)
+        decision = services.pool.choose(entry, turn.game, board, turn.limit(replying=True), stop)
         manner = {key: getattr(decision, key) for key in ("seconds", "resigns", "offers_draw")}
         return describe_move(board, decision.move) | manner
 

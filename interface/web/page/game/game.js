@@ -148,6 +148,7 @@ export class Game extends Scoresheet {
   /** The user offers a draw as `colour`, or takes the one on offer. False if it is declined. */
   async offerDraw(colour) {
     const { offering } = this;
+    if (this.#turn.signal.aborted) this.proceed(); // a failed request had halted the game
     const { signal } = this.#turn;
     const agreed = offering === other(colour) || (await this.#accepts(other(colour)));
     // The offer lapses with the turn: at a move, at the end of the game, or when the user leaves it.

@@ -110,9 +110,9 @@ export class GameView {
     return before;
   }
 
-  #revert({ record, shortened }) {
+  #revert({ record, shortened, deleted }) {
     const { game, kind } = this;
-    tab.remove(this.#deletion);
+    if (deleted) tab.remove(this.#deletion);
     // A game that has ended since keeps its result, so the earlier one comes back as a copy.
     if (game.id !== record.id || (shortened && game.over)) {
       return this.go(kind, { record: { ...record, id: undefined, edits: {} } });
@@ -168,7 +168,7 @@ export class GameView {
       const rest = subtree(node).length - 1;
       const words = `Deleted ${labelOf(node)}${rest ? ` and ${count(rest, "more move")}` : ""}.`;
       const before = this.undoable(words, () => tree.remove(node));
-      tab.save(this.#deletion, before);
+      tab.save(this.#deletion, Object.assign(before, { deleted: true }));
     };
     const makeMain = free
       ? { label: "Make main line", action: edit(() => tree.makeMain(node)) }
