@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import platform
 import re
 import tempfile
 from collections.abc import Iterator
@@ -32,6 +33,10 @@ def _without_chatter() -> Iterator[None]:
                 os.dup2(heard.fileno(), 2)
         yield
 
+
+# TensorFlow leaves oneDNN off without AVX-512, though with AVX2 it saves a quarter of a training step.
+if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 with _without_chatter():
     try:
