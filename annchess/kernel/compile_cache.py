@@ -78,14 +78,14 @@ class _Locator(caching._CacheLocator):
         return str(self._line)
 
 
-class _Files(caching.CompileResultCacheImpl):
+class Files(caching.CompileResultCacheImpl):
     _locator_classes = (_Locator,)
 
 
 class CompileCache(caching.FunctionCache):
     """One function's cache. A damaged file or a full disk costs a compilation, and never the command."""
 
-    _impl_class = _Files
+    _impl_class = Files
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

@@ -4,10 +4,9 @@ import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 from numba.core import event
 
-from annchess.kernel.compile_cache import CompileCache
+from annchess.kernel.callees import Compiled
 
 log = logging.getLogger(__name__)
 
@@ -33,10 +32,8 @@ event.register("numba:compile", _Notice())
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
-        options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-        compiled = numba.njit(**options)(function)
-        compiled._cache = CompileCache(function)
-        return cast(Function, compiled)
+        options.update(nopython=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+        return cast(Function, Compiled(function, {}, options))
 
     return compile_lazily
 

@@ -113,13 +113,13 @@ def _logits(
     contexts: np.ndarray,
     of_position: np.ndarray,
     of_moves: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The legal moves and `run_layers` of them. The last two arguments are the `group_features`."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The legal moves, `run_layers` of them and the scalars. The last arguments are `group_features`."""
     moves = legal_moves(history[-1])
     planes, scalars, features, arrivals = inputs_of(history, played, contexts[0], moves)
     scalars, features = side_by_side(scalars.reshape(1, -1), of_position)[0], side_by_side(features, of_moves)
     logits, seen = run_layers(Layers(*layers), Inputs(planes, scalars, features, arrivals), moves)
-    return moves, logits, seen
+    return moves, logits, seen, scalars
 
 
 @jit
@@ -201,7 +201,7 @@ class StandardPolicy(LayeredPolicy):
         return group_features(self._groups, sample)
 
     def score(self, line: Line, context: Context) -> MoveScores:
-        moves, logits, seen = _logits(
+        moves, logits, seen, _ = _logits(
             self._layers, *line, context.array, *self._group_features(line, context)
         )
         row, searched = line.history[-1], None
@@ -218,8 +218,7 @@ class StandardPolicy(LayeredPolicy):
         if not self._think:
             return None
         more = self._group_features(line, context)
-        moves, logits, seen = _logits(self._layers, *line, context.array, *more)
-        scalars = np.append(inputs_of(*line, context.array[0], moves[:0]).scalars, more[0])
+        moves, logits, seen, scalars = _logits(self._layers, *line, context.array, *more)
         return moves, think_time_shares(self._think, scalars, seen, logits)
 
     def outcomes(self, rows: np.ndarray, context: Context) -> np.ndarray:

@@ -47,12 +47,14 @@ def _table(advice: Advice, board: chess.Board, remarks: Remarks | None) -> list[
     return [f"{heading}.", table([["move", *columns], *rows])]
 
 
-def _advice(player: Player, board: chess.Board, top: int | None, clock: float | None) -> Advice:
-    if isinstance(player, Advisor) and has_group(player.model.inputs, "clocks"):
+def _advice(player: Player, board: chess.Board, top: int | None, clock: float | None, seed: int) -> Advice:
+    if clock is not None and not (isinstance(player, Advisor) and has_group(player.model.inputs, "clocks")):
+        log.warning("--clock changes nothing: it needs an advisor whose model has `--inputs clocks`.")
+    if isinstance(player, Advisor):
+        # Its advice is not random, and a new game would compile the search that finishes games.
         advice = player.advise(board, Limit(clock=clock))
         return replace(advice, moves=advice.moves[:top])
-    if clock is not None:
-        log.warning("--clock changes nothing: it needs an advisor whose model has `--inputs clocks`.")
+    player.new_game(seed)
     return advice_of(player, board, top)
 
 
@@ -117,8 +119,7 @@ def command(
         board.push(move)
     asked, remarks = [parse_move(board, text) for text in doubted], None
     with build_player(spec) as player:
-        player.new_game(seed)
-        advice = _advice(player, board, top, clock)
+        advice = _advice(player, board, top, clock, seed)
         if advice.moves and (explain or asked):
             remarks = _remarks(player, board, asked + tempting_moves(advice.moves) * explain, judge)
     ending = ending_of(board)

@@ -23,3 +23,29 @@ def test_a_truncated_file_is_rebuilt(tmp_path, monkeypatch, kind, share):
     (file,) = tmp_path.glob(kind)
     file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
     assert [compiles(), compiles()] == [True, False]
+
+
+called = None
+
+
+def plus_one(number):
+    return called(number) + 1
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_callee_is_kept_for_other_callers_and_python_can_still_call_it(tmp_path, monkeypatch, damaged):
+    monkeypatch.setattr(compile_cache, "folder_for", lambda source: tmp_path)
+    first = jit(doubled)
+    monkeypatch.setitem(globals(), "called", first)
+    assert jit(plus_one)(20) == 41
+    assert not first.signatures
+    for file in tmp_path.glob("*plus_one*"):
+        file.unlink()
+    if damaged:
+        (file,) = tmp_path.glob("*.nbc")
+        file.write_bytes(file.read_bytes()[:100])
+    second = jit(doubled)
+    monkeypatch.setitem(globals(), "called", second)
+    assert jit(plus_one)(30) == 61
+    assert bool(second._callee.stats.cache_hits) != damaged
+    assert second(4) == 8

@@ -1,0 +1,71 @@
+"""Functions as compiled code calls them.
+
+numba gives every function a Python wrapper, optimises it with all that it calls, and generates machine code
+for them all again. A callee needs none of that: it stays LLVM bitcode until the function that Python calls
+is optimised, once.
+"""
+
+from typing import Any
+
+from llvmlite import binding
+from numba.core import codegen, compiler, registry, types
+
+from annchess.kernel.compile_cache import CompileCache, Files
+
+
+class _Bitcode(codegen.JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
+class _Pipeline(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        # Set this late, or numba would compile its own functions anew for each kind of caller.
+        state = self.state
+        state.flags.no_compile = state.flags.no_cpython_wrapper = True
+        state.library = _Bitcode(state.targetctx.codegen(), state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
+class _BitcodeFiles(Files):
+    def get_filename_base(self, fullname: str, abiflags: str) -> str:
+        return f"{super().get_filename_base(fullname, abiflags)}.callee"
+
+    def reduce(self, result: Any) -> Any:
+        result.fndesc.typemap = result.fndesc.calltypes = None
+        return result.library.serialize_using_bitcode(), result.fndesc, result.signature
+
+    def rebuild(self, target_context: Any, payload: Any) -> Any:
+        (name, _, bitcode), fndesc, signature = payload
+        library = _Bitcode(target_context.codegen(), name)
+        library._final_module, library._finalized = binding.parse_bitcode(bitcode), True
+        return compiler.compile_result(library=library, fndesc=fndesc, signature=signature)
+
+
+class _BitcodeCache(CompileCache):
+    _impl_class = _BitcodeFiles
+
+
+class _Callee(registry.CPUDispatcher):
+    def add_overload(self, result: Any) -> None:
+        """With no machine code to name it by, the function's description does."""
+        self.targetctx.insert_user_function(result.fndesc, result.fndesc, [result.library])
+        self.overloads[tuple(result.signature.args)] = result._replace(entry_point=result.fndesc)
+
+
+class Compiled(registry.CPUDispatcher):
+    """A function that Python can call, and that compiled code sees as a callee."""
+
+    def __init__(self, py_func: Any, locals: Any, targetoptions: dict[str, Any]) -> None:
+        super().__init__(py_func, locals, targetoptions)
+        self._callee = _Callee(py_func, locals, targetoptions, _Pipeline)
+        self._cache, self._callee._cache = CompileCache(py_func), _BitcodeCache(py_func)
+
+    @property
+    def _numba_type_(self) -> Any:
+        # A function that calls itself must find the very compilation that is under way.
+        return types.Dispatcher(self if self.is_compiling else self._callee)
