@@ -5,6 +5,7 @@ for them all again. A callee needs none of that: it stays LLVM bitcode until the
 is optimised, once.
 """
 
+import functools
 from typing import Any
 
 from llvmlite import binding
@@ -62,8 +63,13 @@ class Compiled(registry.CPUDispatcher):
 
     def __init__(self, py_func: Any, locals: Any, targetoptions: dict[str, Any]) -> None:
         super().__init__(py_func, locals, targetoptions)
-        self._callee = _Callee(py_func, locals, targetoptions, _Pipeline)
-        self._cache, self._callee._cache = CompileCache(py_func), _BitcodeCache(py_func)
+        self._cache = CompileCache(py_func)
+
+    @functools.cached_property
+    def _callee(self) -> _Callee:
+        callee = _Callee(self.py_func, self.locals, self.targetoptions, _Pipeline)
+        callee._cache = _BitcodeCache(self.py_func)
+        return callee
 
     @property
     def _numba_type_(self) -> Any:

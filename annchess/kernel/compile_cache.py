@@ -15,6 +15,7 @@ from typing import Any
 
 import numba
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 import annchess
 from annchess.folders import cache_folder
@@ -88,8 +89,10 @@ class CompileCache(caching.FunctionCache):
     _impl_class = Files
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba's own would also import all that only compiling needs, a quarter of a command's start-up.
+        rtsys.initialize(target_context)
         try:
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
         except Exception:  # a damaged pickle can raise anything
             with contextlib.suppress(OSError):
                 self.flush()

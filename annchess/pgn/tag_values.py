@@ -100,7 +100,8 @@ def is_double_forfeit(result: str) -> bool:
     return bool(re.match(r"\W*0\w? ?[-:] ?0(?![.,]?\d)", plain(result)))
 
 
-def site_of(site: str, link: str, fide_id: str) -> int:
+@_remembered
+def site_of(site: str, link: str, has_fide_id: bool) -> int:
     """Broadcasts, studies, event pages and bulletins ("chess.com INT") give FIDE ratings."""
     place = f"{site} {link}".lower()
     if "lichess" in place:
@@ -108,7 +109,7 @@ def site_of(site: str, link: str, fide_id: str) -> int:
         return Site.FIDE if relayed else Site.LICHESS
     if "chess.com" not in place or not re.search(r"(?<![\w-])chess\.com", place):
         return Site.FIDE
-    relayed = "/events/" in place or "chess.com int" in place or (bool(fide_id) and "/game/" not in place)
+    relayed = "/events/" in place or "chess.com int" in place or (has_fide_id and "/game/" not in place)
     return Site.FIDE if relayed else Site.CHESSCOM
 
 

@@ -146,7 +146,9 @@ class Tags:
 
     @functools.cached_property
     def sites(self) -> np.ndarray:
-        return self.column(tag_values.site_of, np.uint8, "Site", "Link", "WhiteFideId")
+        has_fide_id = map(bool, self.values("WhiteFideId"))
+        sites = map(tag_values.site_of, self.values("Site"), self.values("Link"), has_fide_id)
+        return np.fromiter(sites, np.uint8, self._games)
 
     @functools.cached_property
     def _timings(self) -> np.ndarray:

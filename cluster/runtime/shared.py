@@ -33,7 +33,7 @@ class SharedFile:
         if not folder.has(name):
             fetch = worker.scheduler.get_metadata
             chunks = [sync(worker.loop, fetch, keys=[self.key, str(n)]) for n in range(self.chunks)]
-            folder.write(name, b"".join(chunks))
+            folder.write(name, *chunks)
         return Path(worker.local_directory, self.key, name)
 
 

@@ -89,8 +89,17 @@ class PatternIndex:
     checksum: int
 
 
-def write_patterns(store: Store, name: str, patterns: Patterns, seen: np.ndarray | None = None) -> None:
-    """Write `name.bin`, then `name.index`. `seen` gives the counts before sampling, if there was any."""
+def write_patterns(
+    store: Store,
+    name: str,
+    patterns: Patterns,
+    seen: np.ndarray | None = None,
+    input_rows: np.ndarray | None = None,
+) -> None:
+    """Write `name.bin`, then `name.index`. `seen` gives the counts before sampling, if there was any.
+
+    Where patterns share their inputs, `input_rows` gives each one's row of `patterns.inputs`.
+    """
     columns = {column: np.ascontiguousarray(values) for column, values in patterns.columns().items()}
     slots = columns.pop("slots").astype(np.int16)
     inputs = patterns.inputs.dtype.newbyteorder("<"), patterns.inputs.shape[1:]
@@ -103,9 +112,10 @@ def write_patterns(store: Store, name: str, patterns: Patterns, seen: np.ndarray
         # Slot by slot, because copying a whole file about costs more than expanding it.
         nonlocal checksum
         for start, stop in itertools.pairwise(bounds.tolist()):
-            rows = np.empty(stop - start, layout.dtype)
+            rows, own = np.empty(stop - start, layout.dtype), order[start:stop]
             for column, values in columns.items():
-                rows[column] = values.take(order[start:stop], axis=0)
+                places = own if input_rows is None or column != "inputs" else input_rows[own]
+                rows[column] = values.take(places, axis=0)
             checksum = zlib.crc32(part := rows.tobytes(), checksum)
             yield part
 

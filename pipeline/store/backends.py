@@ -34,8 +34,8 @@ class Folder:
             file.seek(start)
             return file.read(-1 if stop is None else stop - start)
 
-    def write(self, name: str, content: bytes) -> None:
-        write_whole(self._root / name, content)
+    def write(self, name: str, *pieces: bytes) -> None:
+        write_whole(self._root / name, *pieces)
 
     def has(self, name: str) -> bool:
         return (self._root / name).is_file()
@@ -109,11 +109,11 @@ class Remote:
                 return b""
             raise
 
-    def write(self, name: str, content: bytes) -> None:
+    def write(self, name: str, *pieces: bytes) -> None:
         path = f"{self._root}/{name}"
         if self._has_folders:
             self._fs.makedirs(path.rpartition("/")[0], exist_ok=True)
-        self._fs.pipe_file(path, content)
+        self._fs.pipe_file(path, b"".join(pieces))
 
     def has(self, name: str) -> bool:
         # `exists` and `isfile` would answer False for a server that is away.

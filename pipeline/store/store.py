@@ -7,6 +7,7 @@ JSON objects carry their checksum inside and stay readable.
 import errno
 import hashlib
 import io
+import itertools
 import json
 import logging
 import re
@@ -98,18 +99,18 @@ class Store:
         path, root = path.resolve(), Path(self.url).resolve()
         return path.is_relative_to(root) and bool(_OWN_NAME.fullmatch(path.relative_to(root).as_posix()))
 
-    def put_plain(self, name: str, content: bytes) -> None:
-        """Write a file as it is, whole or not at all."""
-        self._call("write to", name, lambda backend: backend.write(name, content))
+    def put_plain(self, name: str, content: bytes, *more: bytes) -> None:
+        """Write a file as it is, whole or not at all. `more` follows the content."""
+        self._call("write to", name, lambda backend: backend.write(name, content, *more))
 
     def get_plain(self, name: str) -> bytes:
         return self._read(name, 0, None)
 
     def put_parts(self, name: str, parts: Iterable[bytes]) -> np.ndarray:
         """Write parts that can be read separately. Returns their offsets, int64[parts + 1]."""
-        frames = [_HEADER.pack(_MAGIC, len(part), zlib.crc32(part)) + part for part in parts]
-        self.put_plain(name, b"".join(frames))
-        return np.cumsum([0, *map(len, frames)], dtype=np.int64)
+        frames = [(_HEADER.pack(_MAGIC, len(part), zlib.crc32(part)), part) for part in parts]
+        self.put_plain(name, b"", *itertools.chain.from_iterable(frames))
+        return np.cumsum([0, *(len(header) + len(part) for header, part in frames)], dtype=np.int64)
 
     def get_parts(self, name: str, start: int, stop: int) -> Payloads:
         """The parts between two of the offsets that `put_parts` gave, in one ranged read."""

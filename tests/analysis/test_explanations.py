@@ -17,6 +17,7 @@ from annchess.analysis.tactics import exchange_in, tactic_in
 from annchess.features.context import Context
 from annchess.interface.cli import run
 from annchess.notation import parse_moves
+from annchess.players import finishing
 
 QUICK = "stockfish:depth=10"
 ITALIAN = "r1bqkbnr/pppp1ppp/2n5/4p3/2B1P3/5N2/PPPP1PPP/RNBQK2R b KQkq - 3 3"
@@ -112,3 +113,9 @@ def test_advise_keeps_likely_apart_from_good(model, tmp_path, capsys):
     assert found["explanations"][0]["move"] == found["moves"][0]["move"]
     assert run([*call, "--json", "--no-explain"]) == 0
     assert json.loads(capsys.readouterr().out) == found | {"best": None, "explanations": []}
+
+
+def test_advise_builds_no_search_that_only_play_needs(monkeypatch, capsys):
+    monkeypatch.setattr(finishing, "build_player", pytest.fail)
+    assert run(["advise", "--moves", "e4", "--top", "1", "--no-explain"]) == 0
+    assert "Black to move" in capsys.readouterr().out

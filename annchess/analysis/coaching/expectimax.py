@@ -88,8 +88,9 @@ class Expectimax:
         lines = {
             line.moves[0]: line for line in assess(self._screen, board, Limit(depth=_DEPTH, lines=width))
         }
-        played = [branch.move for branch in self.repertoire.branches(board)[: width + 2]]
+        played = []
         if width > 1:
+            played = [branch.move for branch in self.repertoire.branches(board)[: width + 2]]
             popular = [*list(self.replies(board))[:width], *played]
             lines |= assess_moves(
                 self._screen, board, (one for one in popular if one not in lines), depth=_DEPTH

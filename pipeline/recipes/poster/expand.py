@@ -1,5 +1,7 @@
 """Expanding games into the poster's patterns: every move played, and a sample of those passed over."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from annchess.games import Games
@@ -26,27 +28,32 @@ def _expand(
     """Fill each move's squares, `seen`, and as many patterns as fit. Returns how many patterns there are."""
     starts, moves, chosen, offsets, salts, held = games
     origins, slots, played, draws = patterns
-    legal, found = np.empty(MAX_MOVES, np.uint16), 0
+    legal, hashes, found = np.empty(MAX_MOVES, np.uint16), np.empty(MAX_MOVES, np.int64), 0
     for game in range(len(starts)):
         position = load(starts[game])
         for move in range(offsets[game], offsets[game + 1]):
             if chosen[move]:
                 write_squares(position, squares[move])
-                salt = mix(salts[game] ^ (move - offsets[game]))
+                salt, made, counted = mix(salts[game] ^ (move - offsets[game])), moves[move], not held[game]
+                kept = 0
                 for index in range(generate(position, legal)):
-                    slot, yes = widen(slot_of(legal[index])), legal[index] == moves[move]
-                    seen[slot, 1 if yes else 0] += 0 if held[game] else 1
-                    draw = shr(mix(salt ^ slot), 11) * 2.0**-53 * (1.0 if yes else 1 / NO_RATE)
-                    if draw < 1:
-                        if found < len(slots):
-                            origins[found], slots[found], played[found], draws[found] = move, slot, yes, draw
-                        found += 1
+                    candidate = legal[index]
+                    slot, yes = widen(slot_of(candidate)), candidate == made
+                    seen[slot, widen(yes)] += counted
+                    # With no branch, which would be mispredicted at every pattern.
+                    legal[kept], hashes[kept] = candidate, shr(mix(salt ^ slot), 11)
+                    kept += yes | (hashes[kept] < int(NO_RATE * 2**53))
+                for index in range(min(kept, len(slots) - found)):
+                    at, yes = found + index, legal[index] == made
+                    origins[at], slots[at], played[at] = move, slot_of(legal[index]), yes
+                    draws[at] = hashes[index] * 2.0**-53 * (1.0 if yes else 1 / NO_RATE)
+                found += kept
             position = play(position, widen(moves[move]))
     return found
 
 
-def expand(games: Games, seed: int, held: np.ndarray) -> tuple[Patterns, np.ndarray]:
-    """The patterns, and int64[SLOTS, 2]: the "no" and "yes" cases outside the `held` games, unsampled."""
+def _with_shared_inputs(games: Games, seed: int, held: np.ndarray) -> tuple[Patterns, np.ndarray, np.ndarray]:
+    """As `expand`, but the inputs have a row for each move of the games. Also returns each pattern's row."""
     salts = (share_of(games.hashes, seed, "poster patterns") * 2.0**53).astype(np.int64)
     columns = [games.starts, games.moves, games.chosen, games.offsets, salts, held]
     # Copies are writable whatever they came from, which spares numba a second compilation.
@@ -59,7 +66,13 @@ def expand(games: Games, seed: int, held: np.ndarray) -> tuple[Patterns, np.ndar
         found = _expand(given, squares, arrays, seen)
     origins, slots, played, draws = (array[:found] for array in arrays)
     held_out = held[games.game_of_move()][origins]
-    return Patterns(slots, squares.take(origins, axis=0), played, held_out=held_out, draws=draws), seen
+    return Patterns(slots, squares, played, held_out=held_out, draws=draws), seen, origins
+
+
+def expand(games: Games, seed: int, held: np.ndarray) -> tuple[Patterns, np.ndarray]:
+    """The patterns, and int64[SLOTS, 2]: the "no" and "yes" cases outside the `held` games, unsampled."""
+    patterns, seen, rows = _with_shared_inputs(games, seed, held)
+    return replace(patterns, inputs=patterns.inputs.take(rows, axis=0)), seen
 
 
 def pattern_folder(split: Split) -> str:
@@ -74,6 +87,6 @@ def pattern_file(dataset: Dataset, shard: Shard) -> str:
 def expand_shard(store: Store, split: Split, shard: Shard) -> int:
     """A worker's task. Returns how many patterns it wrote."""
     games = read_shard(store, shard)
-    patterns, seen = expand(games, split.seed, held_out(games, split))
-    write_patterns(store, f"{pattern_folder(split)}/{shard.key}", patterns, seen)
+    patterns, seen, rows = _with_shared_inputs(games, split.seed, held_out(games, split))
+    write_patterns(store, f"{pattern_folder(split)}/{shard.key}", patterns, seen, rows)
     return len(patterns)

@@ -102,10 +102,10 @@ export class GameView {
   }
 
   /** Make a change to the moves, and offer to undo it. Undoing keeps whatever was played in between. */
-  undoable(words, change) {
+  undoable(words, change, deleted = false) {
     const [record, { end }] = [this.game.toJSON(), this.game.tree];
     change();
-    const before = { record, shortened: this.game.tree.end !== end };
+    const before = { record, shortened: this.game.tree.end !== end, deleted };
     offerUndo(words, () => this.#revert(before));
     return before;
   }
@@ -167,8 +167,8 @@ export class GameView {
     const remove = () => {
       const rest = subtree(node).length - 1;
       const words = `Deleted ${labelOf(node)}${rest ? ` and ${count(rest, "more move")}` : ""}.`;
-      const before = this.undoable(words, () => tree.remove(node));
-      tab.save(this.#deletion, Object.assign(before, { deleted: true }));
+      const before = this.undoable(words, () => tree.remove(node), true);
+      tab.save(this.#deletion, before);
     };
     const makeMain = free
       ? { label: "Make main line", action: edit(() => tree.makeMain(node)) }
