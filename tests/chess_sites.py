@@ -50,7 +50,9 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             return self.answer(400)
         games = [
             game
-            for game in sorted(self.server.accounts[user.lower()], key=started, reverse=True)
+            for game in sorted(
+                self.server.accounts[user.lower()], key=started, reverse=query.get("sort") != "dateAsc"
+            )
             if since <= started(game) <= until
             and (query.get("ongoing") == "true" or _tag(game, "Termination") != "Unterminated")
             and (query.get("perfType") != "correspondence" or _tag(game, "TimeControl") == "-")

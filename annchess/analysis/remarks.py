@@ -7,7 +7,16 @@ from pathlib import Path
 import chess
 
 from annchess.analysis.explanation import Explanation, explanation_of
-from annchess.analysis.judging import COSTS, Assessment, Error, Judge, assess, assess_move, assess_moves
+from annchess.analysis.judging import (
+    COSTS,
+    Assessment,
+    Error,
+    Judge,
+    assess,
+    assess_move,
+    assess_moves,
+    classify,
+)
 from annchess.analysis.peers import unrated_context
 from annchess.analysis.review import default_judge
 from annchess.errors import MoveError
@@ -29,6 +38,8 @@ _GLANCE_NODES = 40_000
 class Remarks:
     best: Assessment
     explanations: tuple[Explanation, ...]
+    doubted: tuple[chess.Move, ...] = ()
+    """Moves that scored as errors, but whose fault further searches did not confirm."""
 
     def verdict(self) -> str:
         """The best move's score for the mover, in words."""
@@ -44,19 +55,35 @@ def tempting_moves(ranked: Sequence[MoveAdvice]) -> list[chess.Move]:
 
 
 def remarks_on(
-    board: chess.Board, moves: Sequence[chess.Move], judge: Judge, model: Model, context: Context
+    board: chess.Board,
+    moves: Sequence[chess.Move],
+    judge: Judge,
+    model: Model,
+    context: Context,
+    asked: Sequence[chess.Move] = (),
 ) -> Remarks:
-    """The best move, and an explanation for each of `moves` that is an error. There must be a legal move."""
+    """The best move, and an explanation for each of `moves` that is an error. There must be a legal move.
+
+    The `asked` moves come first, and always get a whole search.
+    """
     best = assess(judge, board)[0]
-    others = [move for move in dict.fromkeys(moves) if move != best.moves[0]]
+    others = [move for move in moves if move != best.moves[0] and move not in asked]
     if len(others) > 1 and not best.score.is_mate():
         glance = assess_moves(judge, board, others, nodes=_GLANCE_NODES)
         least = best.chance - COSTS[Error.INACCURACY] / 2
         others = [move for move in others if move not in glance or glance[move].chance < least]
-    found = (
-        explanation_of(board, best, assess_move(judge, board, move), judge, model, context) for move in others
-    )
-    return Remarks(best, tuple(filter(None, found)))
+    searched = {
+        move: assess_move(judge, board, move)
+        for move in dict.fromkeys([*asked, *others])
+        if move != best.moves[0]
+    }
+    found = {
+        move: explanation_of(board, best, line, judge, model, context)
+        for move, line in searched.items()
+        if classify(best.score, line.score)
+    }
+    doubted = tuple(move for move, explanation in found.items() if not explanation)
+    return Remarks(best, tuple(filter(None, found.values())), doubted)
 
 
 def explain(

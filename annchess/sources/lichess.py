@@ -66,8 +66,11 @@ class LichessAccount(Account):
         state = kept.state
         if "ongoing" in state:
             yield from self._page(kept, since=_milliseconds(state["ongoing"]), perfType="correspondence")
-        if "newest" in state:
-            yield from self._page(kept, since=_milliseconds(state["newest"]))
+        reached = None
+        while (newest := state.get("newest")) != reached:
+            # Oldest first, so that an interruption leaves no gap.
+            sent = yield from self._page(kept, since=_milliseconds(newest), sort="dateAsc", max=_PAGE)
+            reached = state["newest"] if sent < _PAGE else newest
         while not state.get("complete") and (before := len(kept)) < most:
             older = {"until": _milliseconds(state["oldest"])} if "oldest" in state else {}
             # With room for the games that were sent before, and for those that are still being played.

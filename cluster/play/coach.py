@@ -158,7 +158,7 @@ def report(
             return empty_report(person)
         with _running(spec, str(model or "default"), cluster, progress) as run:
             site = person.site
-            there = person.take(person.games.sources == site).take(slice(_RATED_GAMES))
+            there = person.take(person.usual).take(slice(_RATED_GAMES))
             likelihoods = np.concatenate(run("Estimating the rating", functools.partial(_rate, site), there))
             rating = estimate_rating(likelihoods, peers, site, seed)
             level = person.usual_rating() or rating.estimate or 0

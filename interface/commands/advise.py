@@ -58,18 +58,24 @@ def _advice(player: Player, board: chess.Board, top: int | None, clock: float | 
     return advice_of(player, board, top)
 
 
-def _remarks(player: Player, board: chess.Board, moves: list[chess.Move], judge: str | None) -> Remarks:
+def _remarks(
+    player: Player, board: chess.Board, moves: list[chess.Move], asked: list[chess.Move], judge: str | None
+) -> Remarks:
     model = player.model if isinstance(player, Advisor) else load_model()
     context = player.context if isinstance(player, Advisor) else unrated_context(model)
     with build_player(judge or default_judge()) as judging:
-        return remarks_on(board, moves, judging.choose, model, context)
+        return remarks_on(board, moves, judging.choose, model, context, asked)
 
 
 def _remark_lines(remarks: Remarks, advice: Advice, board: chess.Board, asked: list[chess.Move]) -> list[str]:
     best, faulty = remarks.best.moves[0], [one.move for one in remarks.explanations]
     lines = [f"{one.error.title()}: {one.text}" for one in remarks.explanations]
     lines += [
-        f"The search finds nothing wrong with {board.san(move)}." for move in asked if move not in faulty
+        f"{board.san(move)} scores clearly worse than {board.san(best)}, but further searches show no reason."
+        if move in remarks.doubted
+        else f"The search finds nothing wrong with {board.san(move)}."
+        for move in asked
+        if move not in faulty
     ]
     if best != advice.moves[0].move:
         likely = " The table leans on what people play, which may be less good."
@@ -121,7 +127,7 @@ def command(
     with build_player(spec) as player:
         advice = _advice(player, board, top, clock, seed)
         if advice.moves and (explain or asked):
-            remarks = _remarks(player, board, asked + tempting_moves(advice.moves) * explain, judge)
+            remarks = _remarks(player, board, tempting_moves(advice.moves) * explain, asked, judge)
     ending = ending_of(board)
     result = {
         "fen": board.fen(),

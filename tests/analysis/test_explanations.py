@@ -9,6 +9,7 @@ from chess.engine import Cp
 from small_model import opinionated_model
 
 import annchess
+from annchess.analysis import explanation
 from annchess.analysis.explanation import EXPLANATION, _who_plays
 from annchess.analysis.faults import checked_fault, fault_of
 from annchess.analysis.judging import Assessment
@@ -119,3 +120,9 @@ def test_advise_builds_no_search_that_only_play_needs(monkeypatch, capsys):
     monkeypatch.setattr(finishing, "build_player", pytest.fail)
     assert run(["advise", "--moves", "e4", "--top", "1", "--no-explain"]) == 0
     assert "Black to move" in capsys.readouterr().out
+
+
+def test_an_error_that_no_line_confirms_is_not_called_fine(monkeypatch, capsys):
+    monkeypatch.setattr(explanation, "checked_fault", lambda *_: None)
+    assert run(["advise", "--fen", ITALIAN, "--why", "Qg5", "--no-explain", "--judge", QUICK]) == 0
+    assert "Qg5 scores clearly worse than" in capsys.readouterr().out

@@ -1,14 +1,16 @@
 """`lichess:NAME` and `chesscom:NAME`, against the servers in `chess_sites`."""
 
 import json
+import re
 
 import chess.pgn
 import pytest
 from chess_sites import dated
 
+from annchess.analysis.coaching.person import load_person
 from annchess.errors import InputError
 from annchess.interface.cli import run
-from annchess.pgn import load_games
+from annchess.pgn import Selection, load_games
 from annchess.sources import lichess
 from annchess.sources.inputs import find_sources
 
@@ -72,6 +74,24 @@ def test_a_download_that_fails_midway_goes_on_next_time(sites, name, monkeypatch
     assert 0 < len(numbers(name)) < 10
     assert "500" in caplog.text
     assert numbers(name) == list(range(9, -1, -1))
+
+
+def test_catching_up_on_lichess_keeps_its_whole_pages(sites, monkeypatch):
+    monkeypatch.setattr(lichess, "_PAGE", 5)
+    sites.accounts["ann"] = games(2)
+    assert numbers("lichess:ann") == [1, 0]
+    failing = range(len(sites.paths) + 2, len(sites.paths) + 8)
+    sites.accounts["ann"], sites.faults = games(16), dict.fromkeys(failing, (500,))
+    assert numbers("lichess:ann") == list(range(5, -1, -1))
+    assert numbers("lichess:ann") == list(range(15, -1, -1))
+
+
+@BOTH
+def test_games_before_the_date_asked_for_are_not_downloaded(sites, name):
+    sites.accounts["ann"] = games(400)
+    last_day = re.findall(r'UTCDate "(.*)"', sites.accounts["ann"][-1])[0]
+    person = load_person(name, (), Selection(since=last_day), 20, lambda *_: None)
+    assert 0 < len(person) <= 2 and sites.sent <= 100
 
 
 @BOTH

@@ -69,10 +69,14 @@ class Person:
     def speed(self) -> Speed:
         return Speed(int(np.bincount(self.games.speeds[self.games.sources == self.site]).argmax()))
 
+    @property
+    def usual(self) -> np.ndarray:
+        """bool[n]: the games at their usual site and speed, since each has a rating of its own."""
+        return (self.games.sources == self.site) & (self.games.speeds == self.speed)
+
     def usual_rating(self, newest: int | None = None) -> int | None:
-        """The median of their tags at their usual site and speed."""
-        usual = (self.games.sources == self.site) & (self.games.speeds == self.speed)
-        known = self.ratings[usual & (self.ratings[:, 0] > 0), 0][:newest]
+        """The median of their tags in the `usual` games."""
+        known = self.ratings[self.usual & (self.ratings[:, 0] > 0), 0][:newest]
         return round(np.median(known)) if len(known) else None
 
     def url(self, game: int) -> str | None:
@@ -168,7 +172,8 @@ def load_person(
         progress("Reading the games", 0.0)
         games, tags, origins, report = _read(found, selection)
         # Filters and variants may have left too few of those downloaded.
-        again = not all(one.exhausted for one in accounts) and all(one.repeatable for one in found)
+        more = any(one.has_older_games(selection.since or 0) for one in accounts)
+        again = more and all(one.repeatable for one in found)
         if len(games) >= enough or not again or (not most and len(games)):
             break
         asked *= 3

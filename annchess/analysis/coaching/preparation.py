@@ -120,12 +120,11 @@ class _Preparing:
         boards = [played_out(self._board, moves[:ply]) for ply in range(len(moves) + 1)]
         losses = list(map(self._loss, boards, moves))
         ours = [ply for ply, node in enumerate(path) if node.ours]
-        slips = [
-            ply for ply, node in enumerate(path) if not node.ours and losses[ply] >= _TRAP and ply > ours[0]
-        ]
-        baits = [ply for ply in ours if losses[ply] >= (_GAMBLE / 2 if slips and ply < slips[0] else _GAMBLE)]
+        slips = [ply for ply, node in enumerate(path) if not node.ours and losses[ply] >= _TRAP]
+        trap = next((ply for ply in slips if ply > ours[0]), 0)
+        baits = [ply for ply in ours if losses[ply] >= (_GAMBLE / 2 if ply < trap else _GAMBLE)]
         risk = max(baits or ours, key=losses.__getitem__)
-        text = "Sound: it needs no mistake of theirs."
+        text = "Sound: your moves risk nothing." if slips else "Sound: it needs no mistake of theirs."
         if baits:
             after = boards[risk + 1]
             best, left = self._assess(boards[risk]), 1 - self._assess(after).chance
@@ -141,7 +140,7 @@ class _Preparing:
         known = max(
             (ply for ply, board in enumerate(boards) if self._search.repertoire.games(board)), default=0
         )
-        value, san = path[ours[0]].value(sound), self._board.variation_san(moves)
+        value, san = path[ours[0]].value(sound or not baits), self._board.variation_san(moves)
         return PreparedLine(
             moves, san, value, probability, known, min(slips, default=None), bool(baits), losses[risk], text
         )

@@ -99,3 +99,11 @@ def test_a_finished_game_has_no_lines_and_a_wrong_call_is_named():
         annchess.prepare(games, "Ann", colour="white", judge="alphabeta:depth=1")
     with pytest.raises(annchess.MoveError, match="e5"):
         annchess.prepare(games, "Ann", colour="black", moves="e5")
+
+
+def test_a_line_that_opens_with_their_mistake_names_it():
+    games = pgn_of([game_of(FALLS_FOR_IT, "Black", "1-0")] * 12)
+    found = annchess.prepare(games, "Ann", colour="black", moves="e4 e5 Bc4 Nc6 Qh5", turns=1, judge=QUICK)
+    mate = found.lines[0]
+    assert (mate.san, mate.slip, mate.gamble) == ("3... Nf6 4. Qxf7#", 0, False)
+    assert "go wrong with 3... Nf6" in mate.text and "no mistake" not in mate.text
