@@ -83,7 +83,7 @@ def build_advisor(spec: Spec) -> Advisor:
     curves, scale, curve = curves_of(model), own.get("scale", _USUAL_SCALE), None
     if rating:
         level, curve = level_near(rating), _curve_for(rating, scale, curves, own)
-    elif level and scale == _USUAL_SCALE and not _OWN_RULE & own.keys():
+    elif level and not _OWN_RULE & own.keys():
         rating, curve = LEVELS[level].rating, curves.get(scale)
 
     strength, settings = None, {name: getattr(LEVELS[level], name) for name in _SETTINGS} if level else {}

@@ -14,6 +14,8 @@ from annchess.players.base import Limit
 _KNOWN_LENGTHS = {Speed.BULLET: (60, 160), Speed.BLITZ: (180, 420), Speed.RAPID: (600, 900)}
 """Seconds for 40 moves. Few games with clocks lie outside these, so other clocks are scaled to them."""
 _MOST_OF_THE_CLOCK = 0.2
+_RESERVE = 3.0
+"""Seconds that only computing may use up, so that it flags as rarely as it can."""
 _QUICKEST = 0.05
 
 
@@ -40,4 +42,4 @@ class Pace:
         (drawn,) = chance.choices(range(len(EDGES) - 1), shares[moves == move][0].tolist())
         low, high = (math.log(max(edge, _QUICKEST)) for edge in EDGES[drawn : drawn + 2])
         seconds = scale * math.exp(chance.uniform(low, high))
-        return min(seconds, _MOST_OF_THE_CLOCK * clock + min(limit.increment, clock) / 2)
+        return min(seconds, _MOST_OF_THE_CLOCK * max(clock - _RESERVE, 0) + min(limit.increment, clock) / 2)

@@ -1,5 +1,6 @@
 """The advisor as an opponent: it errs, takes its time, resigns and agrees draws as people of a rating do."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -20,10 +21,15 @@ _NOVICE, _CLUB = 600, 1600
 """Between these ratings it checks ever more of its moves in a won game."""
 _LOST, _WORSE, _LEVEL = -250, -100, 30
 """Centipawns."""
+_LAST_MOVES = 10
 
 
 def _opponent_may_flag(limit: Limit) -> bool:
-    return limit.opponent_clock is not None and limit.opponent_clock < SHORT_OF_TIME
+    """Short of time despite their increment, and without far more than we have."""
+    if limit.opponent_clock is None:
+        return False
+    left = limit.opponent_clock + _LAST_MOVES * limit.opponent_increment
+    return left < min(SHORT_OF_TIME, math.inf if limit.clock is None else 2 * limit.clock)
 
 
 class SparringPartner(Advisor):

@@ -52,8 +52,8 @@ def _address(listener: socket.socket) -> str:
 def _warm_up(services: Services) -> None:
     """Find a bad spec now, and load the compiled code before the first move waits for it."""
     for entry in [*services.roster.given, services.roster.opponent]:
-        with services.pool.lend(entry):
-            pass
+        with services.pool.lend(entry) as player:
+            player.new_game()
     advice(AdviceQuery(adviser=services.roster.adviser.id), services)
 
 

@@ -61,8 +61,9 @@ def fit_curve(
         ]
     )
     low, high = ratings[0], ratings[-1]
+    span = max(high - low, 1)
     costs = np.array([_costs(each, table) for each, table in zip(errors, tables, strict=True)])
-    heats, cares = _straight_lines(costs, (ratings - low) / max(high - low, 1))
+    heats, cares = _straight_lines(costs, (ratings - low) / span)
     losses = np.log([each.people[:, -1].mean() + 1e-4 for each in errors])
     slope = min(np.polyfit(ratings, losses, 1)[0], _LEAST_SLOPE) if len(bands) > 1 else _USUAL_SLOPE
 
@@ -70,7 +71,7 @@ def fit_curve(
     for rating in range(STRENGTHS[0], STRENGTHS[1] + 1, 100):
         elo = min(max(rating, low), high)
         heat, care = (
-            float(np.interp(elo, (low, high), grid[ends]))
+            float(np.interp((elo - low) / span, (0, 1), grid[ends]))
             for grid, ends in ((_LOG_TEMPERATURES, heats), (_CARES, cares))
         )
         nearest = tables[np.abs(ratings - elo).argmin(), :, np.abs(_CARES - care).argmin(), -1]

@@ -53,9 +53,11 @@ def test_however_hot_it_plays_no_move_that_nobody_would():
 
 
 @pytest.mark.parametrize("level", LEVELS)
-def test_a_level_is_a_strength(level):
+@pytest.mark.parametrize("scale", ["", ",scale=fide"])
+def test_a_level_is_a_strength(level, scale):
     named, numbered = (
-        build_player(f"advisor:{key}") for key in (f"level={level}", f"strength={LEVELS[level].rating}")
+        build_player(f"advisor:{key}{scale}")
+        for key in (f"level={level}", f"strength={LEVELS[level].rating}")
     )
     assert (named.play, named._strength) == (numbered.play, numbered._strength)
 
@@ -94,6 +96,7 @@ def test_it_is_quick_on_a_recapture_and_when_short_of_time():
     crisis = after(f"{opening} Nf1 d5 Bc2 dxe4 dxe4 Nh5 Ng3 Nf4 Nxe5")
     assert 2 * mean_seconds(after(f"{opening} Bxe6")) < mean_seconds(crisis)
     assert mean_seconds(crisis, Limit(clock=5, opponent_clock=150)) < 1
+    assert mean_seconds(crisis, Limit(clock=2, opponent_clock=150), 1) == 0
     assert mean_seconds(crisis, Limit(clock=5000, opponent_clock=5000)) > 5 * mean_seconds(crisis)
     assert decisions("advisor:strength=1800", crisis, 1)[0].seconds is None
 
@@ -123,6 +126,11 @@ def test_it_takes_a_draw_when_worse_or_when_nothing_is_left():
     assert not player.accepts_draw(chess.Board(), chess.BLACK)
     assert player.accepts_draw(chess.Board(DEAD_LEVEL), chess.WHITE)
     assert not player.accepts_draw(chess.Board(DEAD_LEVEL), chess.WHITE, Limit(clock=60, opponent_clock=3))
+    for clocks in (
+        Limit(clock=2, opponent_clock=14),
+        Limit(clock=60, opponent_clock=5, opponent_increment=2),
+    ):
+        assert player.accepts_draw(chess.Board(LOST), chess.WHITE, clocks)
     assert not build_player("advisor:strength=1700,draws=false").accepts_draw(chess.Board(LOST), chess.WHITE)
 
 
@@ -158,7 +166,17 @@ def test_far_ahead_it_mates_without_gifts_or_repetition(spec, fen, result):
     assert len(board.move_stack) < 50
 
 
-@pytest.mark.parametrize("fen", ["8/8/8/4k3/8/8/8/2B1KB2 w - - 0 1", "1K1k4/1P6/8/8/8/8/r7/2R5 w - - 0 1"])
-def test_a_master_wins_with_two_bishops_and_in_the_lucena_position(fen):
+@pytest.mark.parametrize(
+    "fen",
+    [
+        "8/8/8/4k3/8/8/8/3QK3 w - - 0 1",
+        "8/8/8/4k3/8/8/8/R3K3 w - - 0 1",
+        "8/8/8/4k3/8/8/8/2B1KB2 w - - 0 1",
+        "4k3/8/8/4K3/8/8/4P3/8 w - - 0 1",
+        "1K1k4/1P6/8/8/8/8/r7/2R5 w - - 0 1",
+    ],
+    ids=["queen", "rook", "bishops", "pawn", "Lucena"],
+)
+def test_a_master_wins_the_basic_endings(fen):
     with build_player("advisor:strength=2200") as ours, build_player("stockfish:depth=8") as theirs:
         assert play_game(ours, theirs, chess.Board(fen), seed=0).result == "1-0"

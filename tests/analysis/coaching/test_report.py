@@ -117,6 +117,14 @@ def test_too_few_games_claim_nothing():
     assert b"Too few games" in annchess.report_page(report)
 
 
+def test_the_rating_is_of_the_usual_speed_alone():
+    games = careless_as_black(22)
+    for number, game in enumerate(games):
+        game.headers.update(Site="https://lichess.org/x", TimeControl="60+0" if number < 3 else "600+0")
+    mixed, rapid = (annchess.report(pgn_of(some), "Ann", judge=QUICK) for some in (games, games[3:]))
+    assert mixed.rating == rapid.rating and rapid.rating.estimate
+
+
 def test_the_newest_games_of_a_speed_are_downloaded_and_counted_once(sites):
     games = [game_of("e4 e5", Black=str(n), TimeControl="60" if n > 5 else "300") for n in range(100)]
     sites.accounts["ann"] = dated(games)

@@ -51,6 +51,16 @@ def test_the_fit_errs_as_the_people_do_and_goes_on_beyond_them():
     assert curve.at(1600).resigns == pytest.approx((0.02, 0.04, 0))  # too few turns for the last
 
 
+@pytest.mark.parametrize("play", [(1.6, 0), (0.7, 5)])
+def test_a_single_band_is_fitted_too(play):
+    errors = people_who_play_at(*play, np.random.default_rng(0))
+    conceded = Concessions(np.full(4, 1000), np.full(4, 5))
+    fitted = fit_curve([Band("fide", "unknown", 1800, None, None)], [errors], [conceded], spread=1).at(1800)
+    assert errors.expected(fitted.temperature, fitted.care)[-1] == pytest.approx(
+        errors.people[:, -1].mean(), rel=0.08
+    )
+
+
 def test_a_fallen_flag_or_a_mate_is_no_resignation():
     def conceded(moves, result, clock=100):
         game = node = chess.pgn.Game(
