@@ -8,7 +8,7 @@ import numpy as np
 from annchess.alphabeta.stack import piece_to
 from annchess.alphabeta.state import Frame, State
 from annchess.kernel.attacks import bishop_attacks, knight_attacks, rook_attacks, their_pawn_attacks
-from annchess.kernel.bits import RANK_1, RANK_8, bit, lowest, widen
+from annchess.kernel.bits import RANK_1, RANK_8, bit, lowest, widen, without_lowest
 from annchess.kernel.exchange import exchange
 from annchess.kernel.jit import inline, jit
 from annchess.kernel.moves import generate_between
@@ -36,7 +36,7 @@ KILLER = 1 << 20
 BAD_CAPTURE = -(1 << 28)
 _MAX_HISTORY = 8192
 _FORCING_BONUS = 5000
-"""The history bonus of a check, or of a step out of a pawn's attack."""
+"""The history bonus of a check. A piece's step out of a lesser one's attack gets twice as much."""
 
 
 @inline
@@ -52,11 +52,29 @@ def checks_directly(frame: Frame, position: Position, move: int) -> bool:
 
 @inline
 def history_of(state: State, frame: Frame, position: Position, move: int) -> int:
-    side = position.ply & 1
+    side, arrival = position.ply & 1, piece_to(position, move)
     return (
         state.history[side, move & 4095]
-        + state.continuations[side, frame.last_move, piece_to(position, move)]
+        + state.continuations[side, frame.last_move, arrival]
+        + state.follow_ups[side, frame.own_move, arrival]
     )
+
+
+@inline
+def _attacks_by_lesser_pieces(position: Position) -> tuple[int, int, int]:
+    """The squares on which a cheaper enemy could take our minor piece, our rook, and our queen."""
+    occupied, by_pawns = position.us | position.them, their_pawn_attacks(position.pawns & position.them)
+    pieces, by_minors, by_rooks = position.them & (position.knights | position.bishops | position.rooks), 0, 0
+    while pieces:
+        square = lowest(pieces)
+        pieces = without_lowest(pieces)
+        if position.rooks & bit(square):
+            by_rooks |= rook_attacks(square, occupied)
+        elif position.knights & bit(square):
+            by_minors |= knight_attacks(square)
+        else:
+            by_minors |= bishop_attacks(square, occupied)
+    return by_pawns, by_pawns | by_minors, by_pawns | by_minors | by_rooks
 
 
 @inline
@@ -86,7 +104,7 @@ def _list_more(state: State, frame: Frame, position: Position, hash_move: int) -
             rook_attacks(king, occupied),
         )
         frame.checks[QUEEN] = frame.checks[BISHOP] | frame.checks[ROOK]
-    threatened = their_pawn_attacks(position.pawns & position.them)
+    for_minors, for_rooks, for_queens = (0, 0, 0) if noisy else _attacks_by_lesser_pieces(position)
     for index in range(start, end):
         move = widen(frame.moves[index])
         if move == hash_move or not (noisy or is_quiet(position, move)):
@@ -100,7 +118,10 @@ def _list_more(state: State, frame: Frame, position: Position, hash_move: int) -
         elif move == frame.killers[0] or move == frame.killers[1]:
             priority = KILLER + (move == frame.killers[0])
         else:
-            escapes = (((threatened & ~pawns) >> origin_of(move)) & 1) - ((threatened >> target_of(move)) & 1)
+            piece = piece_on(position, origin_of(move))
+            danger = for_queens if piece == QUEEN else for_rooks if piece == ROOK else for_minors
+            leaves, enters = (danger >> origin_of(move)) & 1, (danger >> target_of(move)) & 1
+            escapes = -enters if piece == PAWN else 2 * (leaves - enters)
             priority = history_of(state, frame, position, move)
             priority += _FORCING_BONUS * (checks_directly(frame, position, move) + escapes)
         frame.moves[frame.listed], frame.priorities[frame.listed] = move, priority
@@ -169,7 +190,9 @@ def update_histories(state: State, frame: Frame, depth: int) -> None:
     for index in range(frame.taken):
         move = widen(frame.moves[index])
         if is_quiet(position, move):
-            bonus = min(150 * depth - 80, 1400) * (1 if move == cutoff else -1)
-            continuation = side, frame.last_move, piece_to(position, move)
+            bonus = min(300 * depth - 100, 2000) * (1 if move == cutoff else -1)
+            arrival = piece_to(position, move)
+            continuation, follow_up = (side, frame.last_move, arrival), (side, frame.own_move, arrival)
             state.history[side, move & 4095] = _with_bonus(widen(state.history[side, move & 4095]), bonus)
             state.continuations[continuation] = _with_bonus(widen(state.continuations[continuation]), bonus)
+            state.follow_ups[follow_up] = _with_bonus(widen(state.follow_ups[follow_up]), bonus)

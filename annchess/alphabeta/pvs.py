@@ -75,7 +75,7 @@ def _quiescence(state: State, ply: int, alpha: int, beta: int) -> int:
     if beta - alpha == 1 and _cuts_off(entry, position, ply, beta):
         return score_in(entry, ply)
     best = static_eval = -MATE + ply
-    evaluation, best_move = -INFINITE, widen(NO_MOVE)
+    evaluation, best_move, complete = -INFINITE, widen(NO_MOVE), True
     if not frame.in_check:
         evaluation = static_in(entry) if entry else evaluate(state, frame, position)
         best = static_eval = _faded(evaluation, position)
@@ -93,6 +93,7 @@ def _quiescence(state: State, ply: int, alpha: int, beta: int) -> int:
             return max(best, futility)  # delta pruning: the later victims are no larger
         recaptures = target_of(move) == (frame.last_move & 63) ^ 56
         if ply > 2 * state.root_depth + 4 and not (recaptures or frame.in_check):
+            complete = False
             continue  # or a board full of loose pieces would never finish depth 1
         make_move(state, frame, position, move, state.frames[ply + 1])
         best = max(best, -_quiescence(state, ply + 1, -beta, -max(alpha, best)))
@@ -101,7 +102,7 @@ def _quiescence(state: State, ply: int, alpha: int, beta: int) -> int:
         if best >= beta:
             best_move = move
             break
-    if not depth_in(entry):
+    if complete or best >= beta:
         bound = widen(LOWER if best >= beta else EXACT if best > alpha else UPPER)
         store_entry(state, position_key, ply, widen(0), bound, best, evaluation, best_move)
     return best
@@ -199,7 +200,7 @@ def search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
             reduction -= (priority >= KILLER) + (child.in_check or frame.in_check)
             reduction -= (history_of(state, frame, position, move) + 3000) // 6000 if quiet else 1
             reduction = max(min(reduction, new_depth - 1), 0)
-        score = INFINITE
+        score, nodes = INFINITE, state.nodes
         if reduction:
             score = -search(state, ply + 1, new_depth - reduction, -alpha - 1, -alpha)
         if tried and score > alpha:
@@ -207,6 +208,8 @@ def search(state: State, ply: int, depth: int, alpha: int, beta: int) -> int:
         if not tried or (pv_node and score > alpha):
             score = -search(state, ply + 1, new_depth, -beta, -alpha)
         tried += 1
+        if not ply:
+            state.root_nodes[slot_of(move)] += state.nodes - nodes
         if state.stopped:
             return 0
 

@@ -51,7 +51,7 @@ def set_root(state: State, history: np.ndarray) -> None:
 def make_move(state: State, frame: Frame, position: Position, move: int, child: Frame) -> None:
     after = play(position, move)
     _enter(child, after)
-    child.last_move = piece_to(position, move)
+    child.last_move, child.own_move = piece_to(position, move), frame.last_move
     child.reversible = min(frame.reversible + 1, after.quiet_plies)
     child.prior_row = -1
     push(state, frame, position, move, child)
@@ -61,6 +61,7 @@ def make_move(state: State, frame: Frame, position: Position, move: int, child: 
 def make_null_move(state: State, frame: Frame, position: Position, child: Frame) -> None:
     store(turned(position), child.row[:])
     child.in_check, child.last_move, child.reversible, child.prior_row = False, 0, 0, -1
+    child.own_move = frame.last_move
     push(state, frame, position, widen(NO_MOVE), child)
 
 

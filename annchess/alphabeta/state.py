@@ -29,6 +29,7 @@ FRAME = np.dtype(
         ("static_eval", "i8"),
         ("accumulator", "i8"),  # its address: see `evaluators`
         ("last_move", "i8"),  # the piece-to index of the move that led here
+        ("own_move", "i8"),  # and of the move before that
         ("killers", "i8", 2),
         ("prior_row", "i8"),  # this node's row of `priors`, or -1
         ("checks", "i8", 8),  # by piece: the squares from which it would give check
@@ -55,6 +56,7 @@ STATE = np.dtype(
         ("root_score", "i8"),  # that of frames[0].pv, and the evaluation until there is one
         ("root_first", "i8"),  # the move to try first, or NO_MOVE
         ("root_allowed", "u1", SLOTS),
+        ("root_nodes", "i8", SLOTS),  # spent under each root move
         ("table_address", "i8"),
         ("table_mask", "i8"),
         ("age", "i8"),
@@ -62,6 +64,7 @@ STATE = np.dtype(
         ("frames", FRAME, MAX_PLY + 2),
         ("history", "i2", (2, 4096)),  # by side, then origin and target
         ("continuations", "i2", (2, PIECE_TO, PIECE_TO)),  # history by side, the last piece-to and this one
+        ("follow_ups", "i2", (2, PIECE_TO, PIECE_TO)),  # the same, by the side's own last piece-to
         ("prior_rows", "i2", SLOTS),  # by root move: the row of `priors` for the replies to it, or -1
         ("priors", "i2", (MAX_MOVES + 1, SLOTS)),  # the networks' priorities, by slot; the root has row 0
     ],

@@ -73,11 +73,17 @@ def probe(state: State, key: int) -> int:
 def store_entry(
     state: State, key: int, ply: int, depth: int, bound: int, score: int, static_eval: int, move: int
 ) -> None:
-    """The first entry of a bucket keeps this move's deepest result, and the second the latest."""
+    """The first entry of a bucket keeps this move's deepest result, and the second the latest.
+
+    A result of quiescence, at depth 0, replaces none of a search, for this position or in the first entry.
+    """
     bucket, stored = _bucket(state, key), probe(state, key)
     if bound != EXACT and depth_in(stored) > depth + 3 and stored >> 58 == state.age:
         return
-    first = bucket[0] ^ bucket[1] == key or depth >= depth_in(bucket[1]) or bucket[1] >> 58 != state.age
+    if not depth and depth_in(stored):
+        return
+    stale = depth > 0 and bucket[1] >> 58 != state.age
+    first = bucket[0] ^ bucket[1] == key or depth >= depth_in(bucket[1]) or stale
     # Mates are stored as distances from this node, because it may be reached again at another ply.
     score += ply if score > DECIDED else -ply if score < -DECIDED else 0
     fields = (move or move_in(stored)) | (score + 0x8000) << 16 | (static_eval + 0x8000) << 32

@@ -34,6 +34,15 @@ _ORDERING_NODES = (2_000, 200_000)
 """The nodes after which a search is long enough to repay the networks' time at plies 0 and 1."""
 
 
+def _effort(steady: int, share: float) -> float:
+    """The multiple of a move's usual time after which no iteration starts; one costs as much as all before.
+
+    A choice deserves more if it has been `steady` for few iterations, or its rivals were hard to refute,
+    which leaves it a small `share` of the nodes.
+    """
+    return max(1.0 - 0.1 * steady, 0.5) * (2.4 - 2 * share)
+
+
 @dataclass(frozen=True)
 class Ordering:
     """The networks that order the moves of the first `plies` plies, 1 or 2."""
@@ -78,8 +87,8 @@ class AlphaBeta(Player):
         if self._used:
             self._table[: state.table_mask + 1].fill(0)
             for thread in self._threads:
-                thread.state.history.fill(0)
-                thread.state.continuations.fill(0)
+                for name in ("history", "continuations", "follow_ups"):
+                    thread.state[name].fill(0)
         self._used, state.age, state.table_mask = False, 0, len(self._table) - 1
 
     def close(self) -> None:
@@ -152,8 +161,8 @@ class AlphaBeta(Player):
             plies_to_mate = MATE - abs(found[-1].score)
             settled = 2 * plies_to_mate + 2 <= depth and abs(best.score) > DECIDED
             forced = len(moves) == 1 and limit.clock is not None and depth >= 4
-            # An iteration costs about as much as all before it, and a changing choice deserves more time.
-            if state.stopped or settled or forced or timer.expired(max(1.0 - 0.1 * steady, 0.5)):
+            share = state.root_nodes[SLOT_OF_MOVE[best.moves[0]]] / max(state.nodes, 1)
+            if state.stopped or settled or forced or timer.expired(_effort(steady, share)):
                 break
         return decision
 

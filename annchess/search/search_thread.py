@@ -38,7 +38,7 @@ class SearchThread:
         state = self.state
         state.stopped, state.nodes, state.node_limit, state.root_depth = False, 0, node_limit, 1
         self._frames["killers"] = NO_MOVE
-        state.prior_rows = -1
+        state.prior_rows, state.root_nodes = -1, 0
         set_root(state, line.history)
 
     def help(self, moves: np.ndarray, first_depth: int) -> None:

@@ -12,11 +12,12 @@ from annchess.kernel.convert import position_of
 from annchess.players.base import Limit
 from annchess.players.evaluations import build_evaluation
 from annchess.players.registry import build_player
+from annchess.players.time_manager import TimeManager
 from annchess.players.variations import score_of
 from annchess.search import alphabeta
 from annchess.search.bench import against_sunfish, signature
 
-SIGNATURE = 583_832
+SIGNATURE = 715_391
 """A change to the search or its evaluation must state the new count."""
 
 
@@ -139,6 +140,17 @@ def test_the_networks_reorder_each_ply_and_leave_the_result_sound(monkeypatch):
     decisions = [build_player(f"alphabeta:depth=7,order={plies}").choose(board) for plies in range(3)]
     assert all(abs(decision.variations[0].centipawns) < 80 for decision in decisions)
     assert len({decision.nodes for decision in decisions}) == 3
+
+
+def test_an_obvious_move_is_given_less_time(player, monkeypatch):
+    def effort(fen):
+        efforts = []
+        monkeypatch.setattr(TimeManager, "expired", lambda _, effort=None: efforts.append(effort))
+        player.choose(chess.Board(fen), Limit(depth=8))
+        return list(filter(None, efforts))[-1]
+
+    free_queen = "rnb1kbnr/ppp1pppp/8/8/3q4/5N2/PPP2PPP/RNBQKB1R w KQkq - 0 5"
+    assert 1.25 * effort(free_queen) < effort(chess.STARTING_FEN)
 
 
 def test_signature():

@@ -30,6 +30,17 @@ def test_an_entry_torn_between_two_writers_is_not_found():
     assert probe(state, first) == probe(state, second) == 0
 
 
+def test_quiescence_replaces_no_result_of_a_search():
+    state = new_state()
+    table = attach_table(state, 1)
+    deep, other = 5, 5 + len(table)
+    store_entry(state, deep, 0, 2, EXACT, 10, 0, 1)
+    state.age += 1
+    for key in (deep, other):
+        store_entry(state, key, 0, 0, EXACT, 20, 0, 2)
+    assert [move_in(probe(state, key)) for key in (deep, other)] == [1, 2]
+
+
 def test_the_main_thread_profits_from_a_helpers_work(player):
     board, (helper, *_) = chess.Board(), player._helpers
     with build_player("alphabeta:hash=1") as alone:
