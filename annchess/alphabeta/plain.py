@@ -35,7 +35,10 @@ def search_plainly(state: State, ply: int, depth: int, alpha: int, beta: int) ->
         if not ply and not state.root_allowed[slot_of(move)]:
             continue
         make_move(state, frame, position, move, child)
+        nodes = state.nodes
         score = -search_plainly(state, ply + 1, depth - 1, -beta, -alpha)
+        if not ply:
+            state.root_nodes[slot_of(move)] += state.nodes - nodes
         if state.stopped:
             break
         best = max(best, score)

@@ -2,7 +2,7 @@
 
 numba gives every function a Python wrapper, optimises it with all that it calls, and generates machine code
 for them all again. A callee needs none of that: it stays LLVM bitcode until the function that Python calls
-is optimised, once.
+is optimised, once. So a callee has no Python environment, and cannot print or raise a computed message.
 """
 
 import functools

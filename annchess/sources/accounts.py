@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING
 from annchess.errors import InputError, UsageError
 from annchess.files import writing_to
 from annchess.sources.base import GameSource
-from annchess.sources.downloads import DAY, Downloads, Export, exports_in
+from annchess.sources.downloads import Downloads, Export, exports_in
 from annchess.text import counted, plain
 
 if TYPE_CHECKING:
@@ -109,12 +109,8 @@ class Account(GameSource):
 
     def has_older_games(self, since: int) -> bool:
         """Whether asking for more may bring games of a date, as YYYYMMDD, or later."""
-        kept = Downloads(self.scheme, self.user)
-        # A `Date` tag can be a day ahead of UTC.
-        return (
-            not self.exhausted
-            and int(time.strftime("%Y%m%d", time.gmtime(kept.first_start() + DAY))) >= since
-        )
+        oldest = min(Downloads(self.scheme, self.user).months)
+        return not self.exhausted and int(oldest.replace("-", "")) >= since // 100
 
     def newest(self, most: int) -> bytes:
         """As PGN, from what is kept."""

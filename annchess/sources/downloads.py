@@ -103,11 +103,6 @@ class Downloads:
         with writing_to(self.folder):
             write_whole(self.folder / "account.json", json.dumps(stored).encode())
 
-    def first_start(self) -> int:
-        """When the oldest game began. There must be one."""
-        month = min(month for month, games in self.months.items() if games)
-        return min(game.started for game in exports_in([self._read(month)]))
-
     def size(self) -> int:
         return sum((self.folder / f"{month}.pgn").stat().st_size for month in self.months)
 

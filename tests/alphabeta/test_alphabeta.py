@@ -142,14 +142,16 @@ def test_the_networks_reorder_each_ply_and_leave_the_result_sound(monkeypatch):
     assert len({decision.nodes for decision in decisions}) == 3
 
 
-def test_an_obvious_move_is_given_less_time(player, monkeypatch):
+@pytest.mark.parametrize("spec", ["alphabeta:depth=8", "alphabeta:plain=true,depth=4"])
+def test_an_obvious_move_is_given_less_time(spec, monkeypatch):
     def effort(fen):
         efforts = []
         monkeypatch.setattr(TimeManager, "expired", lambda _, effort=None: efforts.append(effort))
-        player.choose(chess.Board(fen), Limit(depth=8))
+        with build_player(spec) as player:
+            player.choose(chess.Board(fen))
         return list(filter(None, efforts))[-1]
 
-    free_queen = "rnb1kbnr/ppp1pppp/8/8/3q4/5N2/PPP2PPP/RNBQKB1R w KQkq - 0 5"
+    free_queen = "rnb1kbnr/pppp1ppp/8/4p3/4P2q/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3"
     assert 1.25 * effort(free_queen) < effort(chess.STARTING_FEN)
 
 

@@ -1,6 +1,8 @@
+import re
 from dataclasses import replace
 
 import chess
+import numba
 import numpy as np
 import pytest
 from random_nnue import fresh_output, noisy_weights, random_play
@@ -8,8 +10,11 @@ from small_model import opinionated_model
 
 from annchess.endings import ending_of
 from annchess.errors import ModelError, UsageError
-from annchess.evaluation.nnue import MAX_WEIGHT, MAX_WIDTH, SCALE, Nnue, shapes
+from annchess.evaluation.accumulator import update
+from annchess.evaluation.nnue import MAX_WEIGHT, MAX_WIDTH, SCALE, Nnue, network_output, shapes
+from annchess.kernel import compile_cache
 from annchess.kernel.convert import START, position_of
+from annchess.kernel.jit import jit
 from annchess.kernel.position import Position
 from annchess.model.library import NNUE_PATH
 from annchess.model.nnue import load_nnue, model_of
@@ -24,6 +29,16 @@ MODEL = model_of(noisy_weights(), {})
 def file(tmp_path_factory):
     MODEL.save(path := tmp_path_factory.mktemp("nnue") / "noisy.annchess")
     return path
+
+
+@pytest.mark.parametrize("function", [update, network_output])
+def test_the_loops_are_compiled_to_16_bit_vectors(function, tmp_path, monkeypatch):
+    monkeypatch.setattr(compile_cache, "folder_for", lambda source: tmp_path)  # cached code cannot be read
+    fresh, integer = jit(function.py_func), numba.int64
+    position = numba.typeof(Position(*START.tolist()))
+    signature = (integer, integer, position) + (integer,) * (3 if function is update else 1)
+    fresh.compile(signature)
+    assert re.search(r"load <(8|16|32) x i16>", fresh.inspect_llvm(signature))
 
 
 def test_the_updated_output_equals_a_fresh_one():

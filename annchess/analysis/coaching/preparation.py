@@ -124,7 +124,7 @@ class _Preparing:
         trap = next((ply for ply in slips if ply > ours[0]), 0)
         baits = [ply for ply in ours if losses[ply] >= (_GAMBLE / 2 if ply < trap else _GAMBLE)]
         risk = max(baits or ours, key=losses.__getitem__)
-        text = "Sound: your moves risk nothing." if slips else "Sound: it needs no mistake of theirs."
+        text = "Sound: your moves are no gamble." if slips else "Sound: it needs no mistake of theirs."
         if baits:
             after = boards[risk + 1]
             best, left = self._assess(boards[risk]), 1 - self._assess(after).chance

@@ -33,7 +33,6 @@ def relay(s3_port, s3_server, monkeypatch):
         server.target, server.away, server.daemon_threads = s3_port, False, True
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_address[1]}")
-        monkeypatch.setattr(s3fs.S3FileSystem, "retries", 1)
         s3fs.S3FileSystem.clear_instance_cache()
         yield server
         s3fs.S3FileSystem.clear_instance_cache()
@@ -43,6 +42,8 @@ def relay(s3_port, s3_server, monkeypatch):
 def test_an_s3_server_that_is_away_is_waited_for_and_never_looks_empty(relay, s3_url, monkeypatch):
     store = Store(s3_url, patience=0)
     store.put("x", b"kept")
+    # Only now, since a server that has just started can leave a write unanswered.
+    monkeypatch.setattr(s3fs.S3FileSystem, "retries", 1)
     relay.away = True
     for operation in (
         store.list,
