@@ -67,7 +67,7 @@ class LichessAccount(Account):
         if "ongoing" in state:
             yield from self._page(kept, since=_milliseconds(state["ongoing"]), perfType="correspondence")
         reached = None
-        while (newest := state.get("newest")) != reached:
+        while "newest" in state and (newest := state["newest"]) != reached:
             # Oldest first, so that an interruption leaves no gap.
             sent = yield from self._page(kept, since=_milliseconds(newest), sort="dateAsc", max=_PAGE)
             reached = state["newest"] if sent < _PAGE else newest
