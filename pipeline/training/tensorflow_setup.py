@@ -34,7 +34,7 @@ def _without_chatter() -> Iterator[None]:
         yield
 
 
-# TensorFlow leaves oneDNN off without AVX-512, though with AVX2 it saves a quarter of a training step.
+# TensorFlow leaves oneDNN off without AVX-512, though with AVX2 it saves a fifth of a training step.
 if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
