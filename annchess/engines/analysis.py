@@ -47,7 +47,9 @@ class Analysis:
         scored = _Scored(numbers, head, pv.lower().split())
         first = scored.pv[0] if scored.pv else ""
         if "bound" in head and first in self._by_move:
-            return False  # an unfinished iteration says less than the last whole one
+            # An unfinished iteration says less than the last whole one, but the move has this rank now.
+            self._by_rank[rank] = self._by_move[first]
+            return False
         self.depth = max(self.depth, int(numbers.get("depth", 0)))
         self._by_rank[rank] = self._by_move[first] = scored
         return True
