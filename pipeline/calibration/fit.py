@@ -16,6 +16,8 @@ _USUAL_LOG_TEMPERATURE, _USUAL_CARE = 0.3, 6.0
 _LEAST_SLOPE, _USUAL_SLOPE = -0.0002, -0.0005
 """Of the logarithm of people's mean loss, for each rating point."""
 _FEWEST_TURNS = 200
+_UNSPREAD = 1900
+"""The strength that `spread` leaves as it was fitted."""
 
 
 def _straight_lines(costs: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -49,10 +51,15 @@ def _chances(rating: float, ratings: np.ndarray, concessions: Sequence[Concessio
     ]
 
 
+def _stretched(rating: float) -> float:
+    """Spans as much as STRENGTHS, but most of it at the top, where fewer errors win fewer games."""
+    return (rating - STRENGTHS[0]) ** 2 / (STRENGTHS[1] - STRENGTHS[0])
+
+
 def fit_curve(
     bands: Sequence[Band], errors: Sequence[Errors], concessions: Sequence[Concessions], spread: float
 ) -> Curve:
-    """Beyond the bands, the temperature continues the people's trend. `spread` multiplies that trend."""
+    """Beyond the bands, the temperature continues the people's trend. `spread` steepens that trend."""
     ratings = np.array([band.rating for band in bands], float)
     tables = np.array(
         [
@@ -76,7 +83,7 @@ def fit_curve(
         )
         nearest = tables[np.abs(ratings - elo).argmin(), :, np.abs(_CARES - care).argmin(), -1]
         by_heat = np.maximum.accumulate(np.log(nearest + 1e-6)) + 1e-9 * np.arange(len(nearest))
-        further = slope * (rating - elo + (spread - 1) * (rating - np.mean(STRENGTHS)))
+        further = slope * (rating - elo + (spread - 1) * (_stretched(rating) - _stretched(_UNSPREAD)))
         heat = np.interp(np.interp(heat, _LOG_TEMPERATURES, by_heat) + further, by_heat, _LOG_TEMPERATURES)
         *resigns, draws = (round(chance, 4) for chance in _chances(rating, ratings, concessions))
         temperature = round(float(np.exp(heat)), 3)
