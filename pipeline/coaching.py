@@ -1,9 +1,10 @@
 """Fits the constants behind `report` and the puzzles' ratings. docs/coach.md gives the command."""
 
+import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -13,6 +14,7 @@ from tqdm import tqdm
 from annchess.analysis.coaching import calibration
 from annchess.analysis.coaching.difficulty import difficulty_terms
 from annchess.analysis.coaching.grading import grade_games
+from annchess.analysis.coaching.person import Person
 from annchess.analysis.coaching.rating import likeliest_rating, log_likelihoods, ratings_tried
 from annchess.analysis.judging import played_out
 from annchess.errors import AnnchessError, InputError
@@ -24,42 +26,27 @@ from annchess.notation.puzzles import Puzzle, read_puzzles
 from annchess.pgn import load_games
 
 _GAMES, _BAND, _PEOPLE_A_BAND, _LEAST_PLIES = 30, 200, 2, 20
-_FEWEST_SAMPLES, _GRADED_GAMES = 5, 2
+_FEWEST_PEOPLE, _GRADED_GAMES = 5, 2
 
 
-@dataclass(frozen=True)
-class Sample:
-    """Games of one site and speed, with the moves of one rating chosen."""
-
-    games: Games
-    rating: float
-    one_person: bool
-
-    @property
-    def site(self) -> Site:
-        return Site(self.games.sources[0])
-
-
-def _sample(games: Games, seats: np.ndarray, one_person: bool) -> Sample:
+def _person(games: Games, seats: np.ndarray) -> Person:
     """A seat is twice a game's index, plus its side."""
-    taken = games.take(seats // 2)
-    chosen = taken.mover_of_move() == (seats % 2)[taken.game_of_move()]
-    return Sample(replace(taken, chosen=chosen), float(games.ratings.ravel()[seats].mean()), one_person)
+    taken, sides = games.take(seats // 2), seats % 2
+    own = replace(taken, chosen=taken.mover_of_move() == sides[taken.game_of_move()])
+    return Person((str(games.players.ravel()[seats[0]]),), own, sides, seats // 2, ({},) * len(seats))
 
 
-def samples_of(games: Games, skipped: tuple[str, ...], random: np.random.Generator) -> Iterator[Sample]:
-    """For each site, speed and band of ratings: a crowd with a game each, and a few people with many."""
+def people_in(games: Games, skipped: tuple[str, ...], random: np.random.Generator) -> Iterator[Person]:
+    """For each site, speed and band of ratings, some rated games each of a few people."""
     names, ratings = games.players.ravel(), games.ratings.ravel().astype(np.int64)
-    usable = (ratings > 0) & ~np.isin(names, skipped) & (np.diff(games.offsets) >= _LEAST_PLIES).repeat(2)
+    whole = (games.ratings > 0).all(axis=1) & (np.diff(games.offsets) >= _LEAST_PLIES)
+    usable = whole.repeat(2) & ~np.isin(names, skipped)
     groups = np.stack(
         [games.sources.repeat(2), (games.speeds * (games.sources > 0)).repeat(2), ratings // _BAND]
     )
     used = set()
     for group in np.unique(groups[:, usable], axis=1).T:
         seats = random.permutation(np.flatnonzero(usable & (group == groups.T).all(axis=1)))
-        crowd = seats[np.sort(np.unique(names[seats], return_index=True)[1])]
-        if len(crowd) >= _GAMES:
-            yield _sample(games, crowd[:_GAMES], False)
         often = [
             name
             for name, count in Counter(names[seats].tolist()).items()
@@ -67,33 +54,39 @@ def samples_of(games: Games, skipped: tuple[str, ...], random: np.random.Generat
         ]
         for name in often[:_PEOPLE_A_BAND]:
             used.add(name)
-            yield _sample(games, seats[names[seats] == name][:_GAMES], True)
+            yield _person(games, seats[names[seats] == name][:_GAMES])
 
 
-def fit_rating(samples: Sequence[Sample], likelihoods: Sequence[np.ndarray], model: Model) -> dict[str, Any]:
-    """A line for each scale, and the `spread` of people about it that is not due to their few games."""
-    raw = [
-        likeliest_rating(own, ratings_tried(model, one.site), 0)
-        for one, own in zip(samples, likelihoods, strict=True)
+def fit_rating(people: Sequence[Person], likelihoods: Sequence[np.ndarray], model: Model) -> dict[str, Any]:
+    """A line for each scale, through the people's opponents, and two spreads about it beyond chance.
+
+    `pool` is that of a crowd of opponents, and `style` is what one person adds to it.
+    """
+    readings = [
+        likeliest_rating(both[:, side], ratings_tried(model, person.site), 0)
+        for person, both in zip(people, likelihoods, strict=True)
+        for side in (0, 1)
     ]
-    likeliest, errors = np.array(raw).reshape(-1, 2).T
-    ratings, people = np.array([one.rating for one in samples]), np.array([one.one_person for one in samples])
-    lines, excess = {}, np.zeros(len(samples))
+    likeliest, noise = np.array(readings).reshape(-1, 2, 2).transpose(2, 0, 1)
+    ratings = np.array([person.ratings.mean(axis=0) for person in people])
+    lines, excess = {}, np.zeros((len(people), 2))
     for site in Site:
-        there = np.array([one.site == site for one in samples], bool)
-        if there.sum() < _FEWEST_SAMPLES or not people.any():
+        there = np.array([person.site == site for person in people], bool)
+        if there.sum() < _FEWEST_PEOPLE:
             raise InputError(
-                f"Too few {site.name.lower()} games. Give several ratings, and people with many games."
+                f"Too few {site.name.lower()} games. Give people of several ratings, with many each."
             )
-        slope, offset = np.polyfit(likeliest[there], ratings[there], 1)
-        excess[there] = ((offset + slope * likeliest - ratings) ** 2 - (slope * errors) ** 2)[there]
+        slope, offset = np.polyfit(likeliest[there, 1], ratings[there, 1], 1)
+        excess[there] = ((offset + slope * likeliest - ratings) ** 2 - slope**2 * noise)[there]
         lines[site.name.lower()] = [round(offset), round(slope, 3)]
-    return {"lines": lines, "spread": round(max(excess[people].mean(), 0) ** 0.5), "samples": len(samples)}
+    own, pool = np.maximum(excess.mean(axis=0), 0)
+    spreads = {"pool": round(pool**0.5), "style": round(max(own - pool, 0) ** 0.5)}
+    return {"lines": lines, **spreads, "people": len(people)}
 
 
-def fit_peers(samples: Sequence[Sample], model: Model) -> dict[str, Any]:
+def fit_peers(people: Sequence[Person], model: Model) -> dict[str, Any]:
     """How many `mistakes` people make for each that the model expects of them."""
-    grades = grade_games(Games.join([one.games.take(slice(_GRADED_GAMES)) for one in samples]), model, 0, 0)
+    grades = grade_games(Games.join([one.games.take(slice(_GRADED_GAMES)) for one in people]), model, 0, 0)
     return {"mistakes": round(grades.mistakes.sum() / grades.expected.sum(), 2), "moves": len(grades.game)}
 
 
@@ -110,8 +103,13 @@ def fit_puzzles(puzzles: Sequence[Puzzle], model: Model) -> dict[str, Any]:
     return {"weights": weights.round(1).tolist(), "samples": len(rated)}
 
 
-def save(**parts: dict[str, Any]) -> str:
-    text = json.dumps({"version": calibration.VERSION, **parts}) + "\n"
+def weights_hash(model: Model) -> str:
+    """Lets a test tell constants that were fitted on another model."""
+    return hashlib.sha256(b"".join(array.tobytes() for _, array in sorted(model.arrays.items()))).hexdigest()
+
+
+def save(model: Model, **parts: dict[str, Any]) -> str:
+    text = json.dumps({"version": calibration.VERSION, "model": weights_hash(model), **parts}) + "\n"
     write_whole(calibration.PATH, text.encode())
     return text
 
@@ -127,10 +125,12 @@ def main(sources: tuple[str, ...], puzzles: str, skipped: tuple[str, ...], model
     try:
         shipped = load_model(model)
         difficulty = fit_puzzles(read_puzzles(puzzles, 5000), shipped)
-        samples = list(samples_of(load_games(sources), skipped, np.random.default_rng(0)))
-        likelihoods = [log_likelihoods(one.games, shipped, one.site) for one in tqdm(samples, mininterval=10)]
-        rating = fit_rating(samples, likelihoods, shipped)
-        click.echo(save(rating=rating, peers=fit_peers(samples, shipped), puzzles=difficulty), nl=False)
+        people = list(people_in(load_games(sources), skipped, np.random.default_rng(0)))
+        likelihoods = [log_likelihoods(one, shipped) for one in tqdm(people, mininterval=10)]
+        rating = fit_rating(people, likelihoods, shipped)
+        click.echo(
+            save(shipped, rating=rating, peers=fit_peers(people, shipped), puzzles=difficulty), nl=False
+        )
     except AnnchessError as error:
         raise click.ClickException(str(error)) from error
 

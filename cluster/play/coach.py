@@ -30,7 +30,6 @@ from annchess.cluster.play.measure import stays_here
 from annchess.cluster.runtime.progress import Progress as Counter
 from annchess.errors import InputError, ModelError, UsageError
 from annchess.features.context import Context
-from annchess.games import Site
 from annchess.model.file import Model
 from annchess.model.library import load_model, people
 from annchess.model.policy import policy_of
@@ -58,7 +57,7 @@ _PART = 5
 """Games a task."""
 _MOST_THREADS = 4
 """The searches run side by side, and the Python between them does not."""
-_RATED_GAMES = 100
+_RATED_GAMES = 60
 """More hardly narrow the estimate's interval."""
 _RECENT_GAMES = 50
 
@@ -120,8 +119,8 @@ def _judging(spec: Spec, seed: int) -> Iterator[Player]:
         yield judge
 
 
-def _rate(site: Site, _judge: Spec, model: Model, part: Person) -> np.ndarray:
-    return log_likelihoods(part.games, model, site)
+def _rate(_judge: Spec, model: Model, part: Person) -> np.ndarray:
+    return log_likelihoods(part, model)
 
 
 def _grade(rating: int, seed: int, _judge: Spec, model: Model, part: Person) -> Grades:
@@ -157,10 +156,9 @@ def report(
         if not is_enough(person):
             return empty_report(person)
         with _running(spec, str(model or "default"), cluster, progress) as run:
-            site = person.site
             there = person.take(person.usual).take(slice(_RATED_GAMES))
-            likelihoods = np.concatenate(run("Estimating the rating", functools.partial(_rate, site), there))
-            rating = estimate_rating(likelihoods, peers, site, seed)
+            likelihoods = np.concatenate(run("Estimating the rating", _rate, there))
+            rating = estimate_rating(there, likelihoods, peers, seed)
             level = person.usual_rating() or rating.estimate or 0
             graded = run("Comparing with peers", functools.partial(_grade, level, seed), person)
         progress("Checking the examples", 1.0)

@@ -37,7 +37,7 @@ def _rating_text(report: PlayerReport) -> str:
     tagged = f" The games' tags say {report.tagged_rating}." if report.tagged_rating else ""
     scale = SCALES[Site[rating.scale.upper()]]
     interval = f"95% interval: {rating.low} to {rating.high}"
-    return f"The moves alone suggest a {scale} rating of {rating.estimate} ({interval}).{tagged}"
+    return f"The moves and results suggest a {scale} rating of {rating.estimate} ({interval}).{tagged}"
 
 
 def _verdict(report: PlayerReport) -> str:

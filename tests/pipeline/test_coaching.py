@@ -1,48 +1,83 @@
 """Fitting the constants behind the two ratings."""
 
+import json
+
 import numpy as np
 import pytest
 from made_up_games import game_of, pgn_of
 from small_model import opinionated_model
 
-from annchess.analysis.coaching import rating
+from annchess.analysis.coaching import calibration, rating
 from annchess.analysis.coaching.difficulty import difficulty_terms
+from annchess.analysis.coaching.person import load_person
 from annchess.games import Site
 from annchess.model.library import load_model
 from annchess.notation.puzzles import Puzzle
 from annchess.pgn import load_games
-from annchess.pipeline.coaching import fit_puzzles, fit_rating, samples_of
+from annchess.pgn.reader import EVERYTHING
+from annchess.pipeline.coaching import fit_puzzles, fit_rating, people_in, weights_hash
 
 MODEL = opinionated_model(about={"elo_range": dict.fromkeys(("fide", "lichess", "chesscom"), (600, 2400))})
 SITES = ("Oslo", "https://lichess.org/x", "Chess.com")
 
 
-def likelihoods(peak, games=30):
-    return np.tile([30, *(-(((rating.ratings_tried(MODEL, Site.FIDE) - peak) / 900) ** 2))], (games, 1))
+def likelihoods(own, opponents, games=30):
+    tried = rating.ratings_tried(MODEL, Site.FIDE)
+    return np.tile([[30, *(-(((tried - peak) / 900) ** 2))] for peak in (own, opponents)], (games, 1, 1))
 
 
-def test_a_model_that_overrates_everyone_is_corrected(monkeypatch):
-    text = str(game_of("Nf3 Nf6 Ng1 Ng8 " * 5, White="P", Site="S", WhiteElo="E"))
+def person_of(*games):
+    return load_person(pgn_of(games), "Ann", EVERYTHING, None, lambda *_: None, repeats=True)
+
+
+def test_a_model_that_overrates_everyone_is_corrected():
+    text = str(game_of("Nf3 Nf6 Ng1 Ng8 " * 5, White="P", Black="?", Site="S", WhiteElo="E", BlackElo="E"))
     games = (
         text.replace('"P"', f'"{site} {elo}"').replace('"S"', f'"{site}"').replace('"E"', f'"{elo}"')
         for site in SITES
         for elo in [900, 1100, 1300, 1500, 1700, 1900] * 30
     )
-    samples = list(samples_of(load_games(pgn_of(games)), ("Oslo 900",), np.random.default_rng(0)))
-    assert len(samples) == 17 and all(one.games.chosen.sum() == 30 * 10 for one in samples)
-    fitted = fit_rating(samples, [likelihoods(one.rating + 200) for one in samples], MODEL)
-    monkeypatch.setattr(rating, "constants", lambda _: fitted | {"spread": 100})
-    found = rating.estimate_rating(likelihoods(1600), MODEL, Site.CHESSCOM, 0)
-    assert [found.low, found.estimate, found.high] == pytest.approx([1204, 1400, 1596], abs=25)
+    people = list(people_in(load_games(pgn_of(games)), ("Oslo 900", "?"), np.random.default_rng(0)))
+    assert len(people) == 17 and all(one.games.chosen.sum() == 30 * 10 for one in people)
+    peaks = [one.usual_rating() + 200 for one in people]
+    found = [likelihoods(peak + (-1) ** number * 100, peak) for number, peak in enumerate(peaks)]
+    fitted = fit_rating(people, found, MODEL)
+    assert np.array(fitted["lines"]["chesscom"]) @ [1, 1600] == pytest.approx(1400, abs=25)
+    assert [fitted["pool"], fitted["style"]] == pytest.approx([0, 100], abs=25)
+
+
+@pytest.mark.parametrize(
+    ("results", "opponents", "expected"),
+    [
+        (["1/2-1/2"] * 48, 48, [1445, 1560, 1675]),
+        (["1-0", "1-0", "1-0", "0-1"] * 12, 48, [1595, 1720, 1845]),
+        (["1/2-1/2"] * 48, 1, [1485, 1660, 1840]),
+        (["*"] * 48, 48, [1555, 1780, 2000]),
+    ],
+    ids=["level", "a score of 75%", "one opponent", "no results"],
+)
+def test_opponents_count_as_far_as_they_are_many_and_the_score_is_known(
+    monkeypatch, results, opponents, expected
+):
+    constants = {"lines": {"fide": [0, 1]}, "style": 110, "pool": 35}
+    monkeypatch.setattr(rating, "constants", lambda _: constants)
+    games = [
+        game_of("e4", White="Ann", Black=f"{n % opponents}", Result=end) for n, end in enumerate(results)
+    ]
+    found = rating.estimate_rating(person_of(*games), likelihoods(1800, 1500, 48), MODEL, 0)
+    assert [found.low, found.estimate, found.high] == pytest.approx(expected, abs=15)
+
+
+def test_the_constants_were_fitted_on_the_shipped_model():
+    assert json.loads(calibration.PATH.read_text())["model"] == weights_hash(load_model())
 
 
 def test_the_rating_tags_are_not_read():
-    tagged, bare = (
-        load_games(pgn_of([game_of("e4 e5 Nf3", **tags)]))
+    first, second = (
+        rating.log_likelihoods(person_of(game_of("e4 e5 Nf3", Black="Ann", **tags)), load_model())
         for tags in ({"WhiteElo": "2400", "BlackElo": "900"}, {})
     )
-    first, second = (rating.log_likelihoods(games, load_model(), Site.FIDE) for games in (tagged, bare))
-    assert first[0, 0] == 3 and (first == second).all() and np.ptp(first[0, 1:]) > 0
+    assert first[0, :, 0].tolist() == [1, 2] and (first == second).all() and np.ptp(first[0, 0, 1:]) > 0
 
 
 def test_the_weights_of_a_puzzles_rating_are_recovered():

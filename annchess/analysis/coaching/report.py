@@ -63,7 +63,7 @@ class PlayerReport:
     games: int
     summary: str
     rating: RatingEstimate
-    """From the moves alone."""
+    """From the moves and results, and no rating tag."""
     tagged_rating: int | None
     findings: tuple[Finding, ...] = ()
     """Weaknesses, the surest first."""

@@ -52,7 +52,7 @@ def test_a_report_leads_to_the_games_that_show_it(coach, sites):
     coach.reload()
     expect(page.locator(".findings").first).to_contain_text(re.compile("As Black: |Hanging material: "))
     assert sites.paths[0] == "/pub/player/ann/games/archives"
-    expect(page.locator(".report")).to_contain_text("The moves alone suggest a Lichess rating of")
+    expect(page.locator(".report")).to_contain_text("The moves and results suggest a Lichess rating of")
     expect(page.locator(".weakness").first).to_be_visible()
     assert not page.locator(".report i:not(.diagram *)").count()
     look(coach, "report")
