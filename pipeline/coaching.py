@@ -62,6 +62,9 @@ def fit_rating(people: Sequence[Person], likelihoods: Sequence[np.ndarray], mode
 
     `pool` is that of a crowd of opponents, and `style` is what one person adds to it.
     """
+    # People above the ratings tried would bend the line for everyone else.
+    kept = [n for n, one in enumerate(people) if one.ratings.mean() < ratings_tried(model, one.site)[-1]]
+    people, likelihoods = [people[n] for n in kept], [likelihoods[n] for n in kept]
     readings = [
         likeliest_rating(both[:, side], ratings_tried(model, person.site), 0)
         for person, both in zip(people, likelihoods, strict=True)

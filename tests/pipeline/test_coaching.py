@@ -23,7 +23,7 @@ SITES = ("Oslo", "https://lichess.org/x", "Chess.com")
 
 def likelihoods(own, opponents, games=30):
     tried = rating.ratings_tried(MODEL, Site.FIDE)
-    return np.tile([[30, *(-(((tried - peak) / 900) ** 2))] for peak in (own, opponents)], (games, 1, 1))
+    return np.tile([[15, *(-(((tried - peak) / 900) ** 2))] for peak in (own, opponents)], (games, 1, 1))
 
 
 def person_of(*games):
@@ -52,7 +52,7 @@ def test_a_model_that_overrates_everyone_is_corrected():
         (["1/2-1/2"] * 48, 48, [1445, 1560, 1675]),
         (["1-0", "1-0", "1-0", "0-1"] * 12, 48, [1595, 1720, 1845]),
         (["1/2-1/2"] * 48, 1, [1485, 1660, 1840]),
-        (["*"] * 48, 48, [1555, 1780, 2000]),
+        (["*"] * 48, 48, [1555, 1775, 1990]),
     ],
     ids=["level", "a score of 75%", "one opponent", "no results"],
 )
@@ -74,7 +74,7 @@ def test_the_constants_were_fitted_on_the_shipped_model():
 
 def test_the_rating_tags_are_not_read():
     first, second = (
-        rating.log_likelihoods(person_of(game_of("e4 e5 Nf3", Black="Ann", **tags)), load_model())
+        rating.log_likelihoods(person_of(game_of("e4 e5 Nf3", "Black", **tags)), load_model())
         for tags in ({"WhiteElo": "2400", "BlackElo": "900"}, {})
     )
     assert first[0, :, 0].tolist() == [1, 2] and (first == second).all() and np.ptp(first[0, 0, 1:]) > 0

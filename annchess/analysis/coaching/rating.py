@@ -24,7 +24,7 @@ _LOWEST, _HIGHEST = 100, 2800
 _BELOW = 300
 """Many beginners are rated below the range that a model was trained on."""
 _LEAST_PROBABILITY = 1e-4
-_SOFTNESS = 0.005
+_SOFTNESS = 0.01
 """Nats a move. Ratings this close to the likeliest share in the estimate, which smooths the steps."""
 _FEWEST_MOVES, _RESAMPLES = 50, 500
 _POINTS = 400 / math.log(10)
