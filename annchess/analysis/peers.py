@@ -14,13 +14,15 @@ from annchess.model.policy import MoveScores, Policy
 SCALES = {Site.FIDE: "FIDE", Site.LICHESS: "Lichess", Site.CHESSCOM: "Chess.com"}
 _CLUB_RATING = 1500
 _STEP = 200
+_HIGHEST = 2800
+"""All ratings above this play alike."""
 
 
 def trained_ratings(model: Model, site: Site) -> tuple[int, int] | None:
-    """The lowest and the highest. The two online scales share weights, so one stands in for the other."""
+    """The range that it tells apart. The two online scales share weights, so one stands in for the other."""
     trained = model.about.get("elo_range") or {}
     found = trained.get(site.name.lower()) or (site and (trained.get("lichess") or trained.get("chesscom")))
-    return (int(found[0]), int(found[1])) if found else None
+    return (min(int(found[0]), _HIGHEST), min(int(found[1]), _HIGHEST)) if found else None
 
 
 def rating_steps(model: Model, site: Site) -> list[int]:

@@ -111,5 +111,7 @@ def build_advisor(spec: Spec) -> Advisor:
         return SparringPartner(model, strength, **manners, **arguments, **settings)
     if curves and "person" in model.about and not level:
         theirs = (curves.get(play.scale) or next(iter(curves.values()))).at(play.elo or _USUAL_RATING)
-        return SparringPartner(model, theirs, own_errors=True, **manners, **arguments, **settings)
+        # A fitted strength is truer to a rating than the A and temperature that `imitate` found.
+        own_errors = not play.elo or bool(_OWN_RULE & own.keys())
+        return SparringPartner(model, theirs, own_errors=own_errors, **manners, **arguments, **settings)
     return Advisor(model, **arguments, **settings)

@@ -180,3 +180,17 @@ def test_far_ahead_it_mates_without_gifts_or_repetition(spec, fen, result):
 def test_a_master_wins_the_basic_endings(fen):
     with build_player("advisor:strength=2200") as ours, build_player("stockfish:depth=8") as theirs:
         assert play_game(ours, theirs, chess.Board(fen), seed=0).result == "1-0"
+
+
+def test_an_imitated_person_draws_moves_as_their_rating_does_unless_told_otherwise(tmp_path):
+    shipped, line = load_model(), line_of(after("e4 e5 Qh5 Nc6 Bc4"))
+    play = replace(shipped.play, elo=1500, scale="lichess", speed="blitz", a=0.1, temperature=2.0)
+    replace(shipped, play=play, about=shipped.about | {"person": {"names": ["Ann"]}}).save(tmp_path / "ann")
+
+    def chances(keys):
+        player = build_player(f"advisor:{keys}")
+        scored = player.policy.score(line, player.context)
+        return player._distribution(scored, player.evaluation.after(line, scored.moves))
+
+    assert chances(f"model={tmp_path / 'ann'}") == pytest.approx(chances("strength=1500"))
+    assert chances(f"model={tmp_path / 'ann'},temperature=0").max() == 1

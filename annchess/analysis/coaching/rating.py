@@ -20,7 +20,7 @@ from annchess.model.file import Model
 from annchess.model.policy import policy_of
 
 STEPS = 7
-_LOWEST, _HIGHEST = 100, 2800
+_LOWEST = 100
 _BELOW = 300
 """Many beginners are rated below the range that a model was trained on."""
 _LEAST_PROBABILITY = 1e-4
@@ -49,9 +49,7 @@ class Reading(NamedTuple):
 def ratings_tried(model: Model, site: Site) -> np.ndarray:
     if not (trained := trained_ratings(model, site)):
         return np.zeros(0, int)
-    return (
-        np.linspace(max(trained[0] - _BELOW, _LOWEST), min(trained[1], _HIGHEST), STEPS).round().astype(int)
-    )
+    return np.linspace(max(trained[0] - _BELOW, _LOWEST), trained[1], STEPS).round().astype(int)
 
 
 def log_likelihoods(person: Person, model: Model) -> np.ndarray:
