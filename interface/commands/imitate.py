@@ -55,6 +55,7 @@ def command(
         paths.append(_output(person_path(name), "--name"))
     with exit_on_signals():
         from annchess.pipeline.imitation.imitate import imitate
+        from annchess.players.strength import curves_of
 
         made = imitate(
             sources,
@@ -69,12 +70,17 @@ def command(
     person, play = made.model.about["person"], made.model.play
     spec = Spec("advisor", {"model": str(paths[0]) if out and name is None else paths[-1].stem})
     rating = f"rating {play.elo} ({play.scale})" if play.elo else "no rating"
+    errors = (
+        f"It draws its moves as the strength of {rating} does."
+        if play.elo and curves_of(made.model)
+        else f"With {rating}, A={play.a:g} and temperature {play.temperature:g} it errs on "
+        f"{person['model_errors']:.1%} of moves; they err on {person['person_errors']:.1%}."
+    )
     lines = [
         f"Learned from {made.games:,} games of {' / '.join(person['names'])} in {made.seconds:.0f} s.",
         f"Moves predicted in {person['held_out_games']} held-out games: "
         f"{made.before:.1%} before, {made.after:.1%} after.",
-        f"With {rating}, A={play.a:g} and temperature {play.temperature:g} it errs on "
-        f"{person['model_errors']:.1%} of moves; they err on {person['person_errors']:.1%}.",
+        errors,
         f"Saved as {' and '.join(map(str, paths))}",
         f"Next: annchess play {command_line(str(spec))}",
     ]
