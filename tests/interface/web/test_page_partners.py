@@ -7,6 +7,7 @@ import chess.pgn
 from board_driver import replayed
 from playwright.sync_api import expect
 
+from annchess import Advisor
 from annchess.model.library import load_model, people, person_path
 
 EVE = "<img src=x onerror=alert(1)>Eve"
@@ -91,7 +92,9 @@ def test_a_partner_is_made_from_just_the_ticked_name_and_replaces_only_when_told
     tab.press("Play ../Zoë McÉve")
     tab.choose("Black")
     tab.press("Start game")
-    assert tab.moves(1) == ["b4"]
+    # The board draws the opening by chance, so the model itself is asked what it learned.
+    assert len(tab.moves(1)) == 1
+    assert Advisor(load_model(path)).advise(chess.Board()).moves[0].san == "b4"
     expect(tab.page.locator('.seat[data-colour="white"] .name')).to_have_text("../Zoë McÉve")
     assert path.read_bytes() == made
 
