@@ -10,6 +10,7 @@ Z = 1.959964
 NELO_SCALE = 800 / math.log(10)
 PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 """The score per game of LL, LD, WL or DD, WD and WW."""
+ELO_PER_LOGIT = 400 / math.log(10)
 
 
 def elo_of(score: float) -> float | None:

@@ -1,14 +1,12 @@
 """Ratings for a whole tournament: the Elo model fitted to all pairings at once."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from annchess.matches.elo import PAIR_SCORES, Z
+from annchess.matches.elo import ELO_PER_LOGIT, PAIR_SCORES, Z
 
-_ELO_PER_LOGIT = 400 / math.log(10)
 _PRIOR = np.array([0.25, 0, 0, 0, 0.25])
 """One even game added to each pairing. It keeps a whitewash finite, and gives repeated results a variance."""
 
@@ -59,8 +57,8 @@ def fit_ratings(
     spread = (counts * (scores - expected[:, np.newaxis]) ** 2).sum(axis=1)
     relative = identity - (identity[anchor[0]] if anchor else 1 / players)
     covariance = relative @ inverse @ (design.T * spread @ design) @ inverse @ relative.T
-    elos = _ELO_PER_LOGIT * relative @ logits + (anchor[1] if anchor else 0)
-    margins = _ELO_PER_LOGIT * Z * np.sqrt(np.maximum(np.diag(covariance), 0))
+    elos = ELO_PER_LOGIT * relative @ logits + (anchor[1] if anchor else 0)
+    margins = ELO_PER_LOGIT * Z * np.sqrt(np.maximum(np.diag(covariance), 0))
     chains = _chains(players, pairings)
     if anchor:
         has_floor, has_ceiling = chains[:, anchor[0]], chains[anchor[0]]

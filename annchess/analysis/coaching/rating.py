@@ -16,6 +16,7 @@ from annchess.analysis.peers import scores_by_rating, shares_of, trained_ratings
 from annchess.features.context import Context, contexts_of
 from annchess.games import Site
 from annchess.kernel.convert import Line
+from annchess.matches.elo import ELO_PER_LOGIT
 from annchess.model.file import Model
 from annchess.model.policy import policy_of
 
@@ -27,8 +28,6 @@ _LEAST_PROBABILITY = 1e-4
 _SOFTNESS = 0.01
 """Nats a move. Ratings this close to the likeliest share in the estimate, which smooths the steps."""
 _FEWEST_MOVES, _RESAMPLES = 50, 500
-_POINTS = 400 / math.log(10)
-"""Rating points for a unit of log-odds."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,8 @@ def ratings_tried(model: Model, site: Site) -> np.ndarray:
 def log_likelihoods(person: Person, model: Model) -> np.ndarray:
     """float64[games, 2, 1 + STEPS] for the person and the opponent, from no rating tag.
 
-    The moves counted come first, then their log-likelihood at each of `ratings_tried`.
+    The moves counted come first, then their log-likelihood at each of `ratings_tried`. Opening moves count
+    too: they cut the error by a seventh, while a search's count of mistakes added nothing.
     """
     policy, ratings = policy_of(model, lookahead=False), ratings_tried(model, person.site).tolist()
     games, sums = person.games, np.zeros((len(person), 2, 1 + len(ratings)))
@@ -85,7 +85,8 @@ def _lead(person: Person) -> Reading:
     """The person's rating less their opponents', from the results. A draw is added to keep it finite."""
     scores = np.append(person.scores[~np.isnan(person.scores)], 0.5)
     share = scores.mean()
-    return Reading(_POINTS * math.log(share / (1 - share)), _POINTS**2 / (len(scores) * share * (1 - share)))
+    lead = ELO_PER_LOGIT * math.log(share / (1 - share))
+    return Reading(lead, ELO_PER_LOGIT**2 / (len(scores) * share * (1 - share)))
 
 
 def _sameness(person: Person) -> float:
