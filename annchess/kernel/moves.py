@@ -10,7 +10,7 @@ from annchess.kernel.attacks import (
     our_pawn_attacks,
     rook_attacks,
 )
-from annchess.kernel.bits import RANK_3, RANK_8, bit, count, lowest, widen, without_lowest
+from annchess.kernel.bits import RANK_3, RANK_7, RANK_8, bit, count, lowest, shr, widen, without_lowest
 from annchess.kernel.jit import inline, jit
 from annchess.kernel.position import (
     BISHOP,
@@ -125,6 +125,27 @@ def generate_between(position: Position, origins: int, targets: int, moves: np.n
                 found += 1
             reached = without_lowest(reached)
     return found
+
+
+@inline
+def sole_move(position: Position, origins: int, target: int) -> int:
+    """The legal move from `origins` to a square, if just one of them reaches it and no special rule applies.
+
+    Otherwise 0, and `generate_between` must decide. This has hardly a branch, so it is quicker.
+    """
+    occupied, landing = position.us | position.them, bit(target)
+    step = shr(landing & ~occupied, 8)
+    pushers = (step | shr(step & RANK_3 & ~occupied, 8)) & position.pawns
+    takers = attackers(position, target, occupied) & ~(0 if landing & occupied else position.pawns)
+    mover = (pushers | takers) & origins & position.us
+    special = (0 < target == position.en_passant) | (mover & position.pawns & RANK_7 != 0)
+    king = target if mover & position.kings else lowest(position.kings & position.us) & 63
+    checks = attackers(position, king, occupied & ~mover | landing) & position.them & ~landing
+    return (
+        0
+        if special | (count(mover) != 1) | (checks | landing & position.us != 0)
+        else lowest(mover) | target << 6
+    )
 
 
 @inline

@@ -8,7 +8,7 @@ import numpy as np
 
 from annchess.kernel.bits import FILE_A, RANK_1, bit, widen
 from annchess.kernel.jit import inline, jit, lean
-from annchess.kernel.moves import MAX_MOVES, generate_between
+from annchess.kernel.moves import MAX_MOVES, generate_between, sole_move
 from annchess.kernel.position import (
     BISHOP,
     KING,
@@ -121,6 +121,9 @@ def resolve(position: Position, shape: int, language: int, style: int, scratch: 
             origins &= ~home_king
 
     letter = (shape >> PROMOTION) & 127
+    found = sole_move(position, origins, target)
+    if found and not letter:
+        return found
     promotion = piece_named(letter, language)
     if not promotion or (promotion == KING and is_coordinates(shape)):
         promotion = piece_named(letter, widen(ENGLISH))

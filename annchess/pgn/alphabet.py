@@ -65,8 +65,18 @@ _FOLDS = _folds()
 
 @inline
 def peek(text: np.ndarray, at: int) -> int:
-    """A byte, or 0 outside the text. Every read of text goes through here, so none is out of bounds."""
+    """A byte, or 0 outside the text. No read of text is out of bounds."""
     return widen(text[np.uint64(at)]) if np.uint64(at) < np.uint64(len(text)) else 0
+
+
+@inline
+def word_at(text: np.ndarray, at: int) -> int:
+    """Eight bytes with the first lowest, or 0 near the end of the text. LLVM makes one load of them."""
+    word = 0
+    if 0 <= at < len(text) - 7:
+        for place in range(8):
+            word |= widen(text[np.uint64(at + place)]) << 8 * place
+    return word
 
 
 @inline

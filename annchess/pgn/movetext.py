@@ -53,6 +53,7 @@ from annchess.pgn.tokens import (
     REMARK,
     RESULT,
     WORD,
+    quick_token,
     starts_line,
     token,
 )
@@ -146,7 +147,7 @@ def _collect(text: np.ndarray, ending: int, clocks: bool, written: np.ndarray) -
     at, last_move, plies, depth = widen(0), widen(0), 0, 0
     number, last_number, last_numbered, nested = 0, widen(0), 0, -1
     while True:
-        kind, start, at, value = token(text, at)
+        kind, start, at, value = quick_token(text, at)
         if kind == END or (kind == RESULT and not depth):
             return plies, 0, 0
         if kind == OPEN or kind == CLOSE:

@@ -37,6 +37,7 @@ from annchess.pgn.tokens import (
     is_usual_tag,
     key_of,
     past_spaces,
+    quick_token,
     starts_line,
     tag_at,
     token,
@@ -180,7 +181,7 @@ def scan(text: np.ndarray, at: int, size: int, states: np.ndarray, spans: np.nda
             first = body = at = _outside(text, at, states)
             continue
 
-        kind, start, at, value = token(text, at)
+        kind, start, at, value = quick_token(text, at)
         ending, fault, where = -1, 0, start
         if kind == MOVE:
             state.plies += state.depth == 0

@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from annchess.kernel.bits import widen
+from annchess.kernel.bits import FILE_A, lowest, minus, signed, widen
 from annchess.kernel.jit import inline, lean
 from annchess.kernel.san import FILE, LEAD, LONG_CASTLING, PROMOTION, RANK, SHORT_CASTLING, SHOUTED
 from annchess.pgn.alphabet import (
@@ -15,18 +15,21 @@ from annchess.pgn.alphabet import (
     HALF,
     JOINER,
     LETTER,
+    NEWLINE,
     SPACE,
     WORDLIKE,
     class_at,
     figurine_piece,
     peek,
+    word_at,
 )
 
 LOWER = 32
 """The bit that makes an ASCII letter small."""
-_A, _H, _O, _E, _P, _X, _NOVELTY = b"ahoepxN"
+_A, _H, _O, _E, _P, _X, _Z, _NOVELTY, _PLUS = b"ahoepxzN+"
 _ZERO, _ONE, _TWO, _FIVE, _EIGHT = b"01258"
 _EQUALS, _SLASH, _OPEN, _CLOSE, _DOT, _COMMA, _COLON = b"=/().,:"
+_EACH_BYTE, _HIGH_BITS = FILE_A, signed(FILE_A << 7)
 
 
 @inline
@@ -121,6 +124,24 @@ def move_at(text: np.ndarray, at: int) -> tuple[int, int]:
         if peek(text, second) | LOWER == _P:
             stop = second + 1
     return (-1, at) if class_at(text, stop) & (LETTER | DIGIT | FIGURINE) else (shape, stop)
+
+
+@inline
+def plain_move_at(text: np.ndarray, at: int) -> tuple[int, int]:
+    """`move_at` for nine moves in ten: `e4`, `Nf3`, `Nxf3` or `exd5`, any `+`, and a blank. Otherwise -1.
+
+    It reads them as one word, because a branch for each form would be mispredicted at most moves.
+    """
+    word = word_at(text, at)
+    size = lowest(minus(word, _EACH_BYTE * (SPACE + 1)) & ~word & _HIGH_BITS) >> 3 & 7
+    blank = word >> 8 * size & 255
+    length = size - (word << 8 >> 8 * size & 255 == _PLUS)
+    target = word << 16 >> 8 * length
+    file, rank, lead = (target & 255) - _A, (target >> 8 & 255) - _ONE, word & 255
+    led = (length == 3) | (length == 4) & (word >> 8 & 255 == _X)
+    plain = (length == 2) | led & (lead | LOWER >= _A) & (lead | LOWER <= _Z)
+    plain &= ((file | rank) >> 3 == 0) & ((blank == SPACE) | (blank == NEWLINE))
+    return (file | rank << 3 | led * lead << LEAD) | plain - 1, at + size
 
 
 @lean

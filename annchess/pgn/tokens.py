@@ -26,7 +26,7 @@ from annchess.pgn.alphabet import (
     peek,
 )
 from annchess.pgn.limits import MAX_COMMENT_BYTES, MAX_TAG_BYTES
-from annchess.pgn.spelling import LOWER, move_at, result_at
+from annchess.pgn.spelling import LOWER, move_at, plain_move_at, result_at
 
 # The kinds of token, with the meaning of their values.
 END = 0
@@ -48,7 +48,7 @@ PROSE, GARBLED, REMARK = range(3)
 
 OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET, SEMICOLON, PERCENT = b"{}[];%"
 _OPEN, _CLOSE, _QUOTE, _DOT, _COMMA, _STAR, _DOLLAR, _UNDERSCORE, _AT = b'()".,*$_@'
-_ZERO, _TWO, _N, _PLUS, _BACKSLASH = b"02N+\\"
+_ZERO, _TWO, _NINE, _N, _PLUS, _BACKSLASH = b"029N+\\"
 _LONGEST_RUN = 256
 _KEY_MASK = (1 << 55) - 1
 
@@ -330,3 +330,17 @@ def token(text: np.ndarray, at: int) -> tuple[int, int, int, int]:
         return RESULT, start, start + 1, 3
     kind, stop, value = _other_at(text, start)
     return kind, start, stop, value
+
+
+@inline
+def quick_token(text: np.ndarray, at: int) -> tuple[int, int, int, int]:
+    """`token`, with short cuts for the loops that read every move."""
+    start = at + (class_at(text, at) & BLANK != 0)
+    shape, stop = plain_move_at(text, start)
+    if shape >= 0:
+        return MOVE, start, stop, shape
+    if _ZERO < peek(text, start) <= _NINE:
+        stop, number = _number_at(text, start)
+        if peek(text, stop - 1) == _DOT:
+            return NUMBER, start, stop, number
+    return token(text, at)

@@ -1,7 +1,7 @@
 """Pattern files: sorted by slot, so that a worker fetches a range of slots with one read a file."""
 
 import contextlib
-import itertools
+import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -9,6 +9,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from annchess.errors import StoreError
+from annchess.kernel.jit import jit
 from annchess.kernel.slots import SLOTS
 from annchess.pipeline.store.store import ArtifactError, Store
 
@@ -89,6 +90,32 @@ class PatternIndex:
     checksum: int
 
 
+def _bytes_of(column: np.ndarray) -> np.ndarray:
+    """uint8[n, the size of a row]."""
+    return column.reshape(-1).view(np.uint8).reshape(-1, column.itemsize * math.prod(column.shape[1:]))
+
+
+@jit
+def _sort_rows(
+    columns: tuple[np.ndarray, ...],
+    input_rows: np.ndarray,
+    slots: np.ndarray,
+    places: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    """Join the columns, inputs first, into rows in the order of slots. `places` has each slot's first row.
+
+    In one pass, since gathering a column at a time costs as much as expanding the games.
+    """
+    for pattern in range(len(slots)):
+        row, source = rows[places[slots[pattern]]], input_rows[pattern]
+        places[slots[pattern]] += 1
+        for column in columns:
+            for byte in range(column.shape[1]):
+                row[byte] = column[source, byte]
+            row, source = row[column.shape[1] :], pattern
+
+
 def write_patterns(
     store: Store,
     name: str,
@@ -100,26 +127,17 @@ def write_patterns(
 
     Where patterns share their inputs, `input_rows` gives each one's row of `patterns.inputs`.
     """
-    columns = {column: np.ascontiguousarray(values) for column, values in patterns.columns().items()}
+    columns = {column: np.require(values, requirements="CW") for column, values in patterns.columns().items()}
     slots = columns.pop("slots").astype(np.int16)
     inputs = patterns.inputs.dtype.newbyteorder("<"), patterns.inputs.shape[1:]
     layout = np.empty(0, [(column, _TYPES.get(column, inputs)) for column in columns])
-    order = np.argsort(slots, kind="stable")
+    rows = np.empty(len(slots), layout.dtype)
     bounds = np.concatenate([[0], np.cumsum(np.bincount(slots, minlength=SLOTS))])
-    checksum = 0
-
-    def parts() -> Iterator[bytes]:
-        # Slot by slot, because copying a whole file about costs more than expanding it.
-        nonlocal checksum
-        for start, stop in itertools.pairwise(bounds.tolist()):
-            rows, own = np.empty(stop - start, layout.dtype), order[start:stop]
-            for column, values in columns.items():
-                places = own if input_rows is None or column != "inputs" else input_rows[own]
-                rows[column] = values.take(places, axis=0)
-            checksum = zlib.crc32(part := rows.tobytes(), checksum)
-            yield part
-
-    offsets = store.put_parts(f"{name}.bin", parts())
+    typed = (values.astype(layout.dtype[column].base, copy=False) for column, values in columns.items())
+    input_rows = np.arange(len(slots)) if input_rows is None else input_rows
+    _sort_rows(tuple(map(_bytes_of, typed)), input_rows, slots, bounds[:-1].copy(), _bytes_of(rows))
+    parts = np.split(rows.view(np.uint8), rows.itemsize * bounds[1:-1])
+    offsets = store.put_parts(f"{name}.bin", (part.data for part in parts))
     counts = patterns.counts()
     index = {
         "version": np.array(VERSION),
@@ -128,7 +146,7 @@ def write_patterns(
         "counts": counts,
         "seen": counts if seen is None else seen,
         "stored": np.array(len(slots)),
-        "checksum": np.array(checksum),
+        "checksum": np.array(zlib.crc32(rows.data)),
     }
     store.put_arrays(f"{name}.index", index, compress=True)
 

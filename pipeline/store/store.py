@@ -106,7 +106,7 @@ class Store:
     def get_plain(self, name: str) -> bytes:
         return self._read(name, 0, None)
 
-    def put_parts(self, name: str, parts: Iterable[bytes]) -> np.ndarray:
+    def put_parts(self, name: str, parts: Iterable[bytes | memoryview]) -> np.ndarray:
         """Write parts that can be read separately. Returns their offsets, int64[parts + 1]."""
         frames = [(_HEADER.pack(_MAGIC, len(part), zlib.crc32(part)), part) for part in parts]
         self.put_plain(name, b"", *itertools.chain.from_iterable(frames))

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 from annchess.errors import MoveError, PositionError
+from annchess.kernel.bits import bit
 from annchess.kernel.convert import board_of, decode, encode, line_of, position_of
 from annchess.kernel.endings import DRAWN, MATED, ONGOING, ending
 from annchess.kernel.exchange import exchange
-from annchess.kernel.moves import MAX_MOVES, children, legal_moves, perft
-from annchess.kernel.position import Position
+from annchess.kernel.jit import jit
+from annchess.kernel.moves import MAX_MOVES, children, legal_moves, perft, sole_move
+from annchess.kernel.position import Position, load
 from annchess.kernel.slots import MOVE_OF_SLOT, MOVE_TABLE, SLOT_OF_MOVE, SLOTS, slot_name
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
@@ -51,6 +53,22 @@ def test_random_games_agree_with_python_chess(seed):
         index = rng.randrange(len(moves))
         board.push(decode(moves[index], board.turn))
         assert children(row, moves)[index].tolist() == position_of(board).tolist()
+
+
+@jit
+def sole_moves(row):
+    return [sole_move(load(row), bit(origin), target) for origin in range(64) for target in range(64)]
+
+
+@pytest.mark.parametrize("fen", [chess.STARTING_FEN, KIWIPETE, PROMOTIONS])
+def test_the_short_cut_finds_every_ordinary_legal_move_and_no_other(fen):
+    rng, board = random.Random(0), chess.Board(fen)
+    while board.ply() < 200 and (legal := list(board.legal_moves)):
+        row = position_of(board)
+        passed = board.ep_square if board.has_legal_en_passant() else None
+        ordinary = {m for m in legal if not (m.promotion or board.is_castling(m) or m.to_square == passed)}
+        assert {decode(move, board.turn) for move in sole_moves(row) if move} == ordinary
+        board.push(rng.choice(legal))
 
 
 def test_move_table():
