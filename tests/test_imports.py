@@ -40,7 +40,8 @@ cluster.play
 cluster.training
 cluster.recipes
 cluster.train cluster.demo
-interface.record interface.signals
+interface.record interface.signals interface.compiling
+interface.warm_up
 interface.options
 interface.report
 interface.terminal

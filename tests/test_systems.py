@@ -17,7 +17,7 @@ def test_without_a_cache_it_compiles_into_a_private_folder(tmp_path):
     script = """
 from annchess.folders import cache_folder
 from annchess.kernel.position import mix
-print(mix(0), any(cache_folder().rglob("*.nbi")), cache_folder())"""
+print(mix(0), any(cache_folder().rglob("*.nbc")), cache_folder())"""
     environment = os.environ | {"ANNCHESS_CACHE": str(tmp_path / "file" / "cache")}
     done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     mixed, cached, folder = done.stdout.strip().split(" ", 2)

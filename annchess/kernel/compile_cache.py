@@ -9,6 +9,7 @@ import contextlib
 import functools
 import hashlib
 import re
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -83,19 +84,39 @@ class Files(caching.CompileResultCacheImpl):
     _locator_classes = (_Locator,)
 
 
+class _FileEach(caching.IndexDataCacheFile):
+    """A file for each signature, named after it.
+
+    numba numbers them in an index, so processes that compile at once could give two signatures one file.
+    """
+
+    def _name_for(self, key: tuple[Any, ...]) -> str:
+        signature, *machine_and_code = key
+        return self._data_name(zlib.crc32(repr([*map(str, signature), machine_and_code]).encode()))
+
+    def save(self, key: tuple[Any, ...], data: Any) -> None:
+        self._save_data(self._name_for(key), (key, data))
+
+    def load(self, key: tuple[Any, ...]) -> Any:
+        saved_key, data = self._load_data(self._name_for(key))
+        return data if saved_key == key else None
+
+
 class CompileCache(caching.FunctionCache):
     """One function's cache. A damaged file or a full disk costs a compilation, and never the command."""
 
     _impl_class = Files
+
+    def __init__(self, py_func: Callable[..., Any]) -> None:
+        super().__init__(py_func)
+        self._cache_file = _FileEach(self.cache_path, self._impl.filename_base, None)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # numba's own would also import all that only compiling needs, a quarter of a command's start-up.
         rtsys.initialize(target_context)
         try:
             return self._load_overload(sig, target_context)
-        except Exception:  # a damaged pickle can raise anything
-            with contextlib.suppress(OSError):
-                self.flush()
+        except Exception:  # the file may be missing, and a damaged pickle can raise anything
             return None
 
     def save_overload(self, sig: Any, data: Any) -> None:

@@ -1,5 +1,6 @@
 """`annchess advise`: rank the legal moves of a position."""
 
+import contextlib
 import logging
 from dataclasses import asdict, replace
 
@@ -15,12 +16,14 @@ from annchess.fen import parse_fen
 from annchess.interface.options.coaching import judge_option
 from annchess.interface.options.common import emit, result_options, seed_option, table
 from annchess.interface.report.explanations import GLYPHS, described
+from annchess.interface.warm_up import compiling_ahead
 from annchess.model.library import load_model
 from annchess.notation import parse_move, parse_moves
 from annchess.players.advice import Advice, MoveAdvice, advice_of
 from annchess.players.advisor import Advisor
 from annchess.players.base import Limit, Player
 from annchess.players.registry import build_player
+from annchess.players.spec import Spec
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +48,11 @@ def _table(advice: Advice, board: chess.Board, remarks: Remarks | None) -> list[
         [row.san + glyphs.get(row.move, ""), *(_cell(row, name) for name in columns)] for row in advice.moves
     ]
     return [f"{heading}.", table([["move", *columns], *rows])]
+
+
+def _compiling_for(spec: Spec, searches: bool) -> contextlib.AbstractContextManager[None]:
+    shipped = spec.kind == "advisor" and "model" not in spec.options
+    return compiling_ahead(searches) if shipped else contextlib.nullcontext()
 
 
 def _advice(player: Player, board: chess.Board, top: int | None, clock: float | None, seed: int) -> Advice:
@@ -124,7 +132,8 @@ def command(
     for move in parse_moves(board.copy(), moves):
         board.push(move)
     asked, remarks = [parse_move(board, text) for text in doubted], None
-    with build_player(spec) as player:
+    searches = (explain or bool(asked)) and Spec.parse(judge or default_judge()).kind == "alphabeta"
+    with _compiling_for(Spec.parse(spec), searches), build_player(spec) as player:
         advice = _advice(player, board, top, clock, seed)
         if advice.moves and (explain or asked):
             remarks = _remarks(player, board, tempting_moves(advice.moves) * explain, asked, judge)

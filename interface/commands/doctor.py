@@ -24,6 +24,13 @@ def _plays(spec: str) -> str:
         return f"plays {board.san(player.choose(board).move)}"
 
 
+def _advises() -> str:
+    from annchess.interface.warm_up import compiling_ahead
+
+    with compiling_ahead(search=True):
+        return _plays("advisor")
+
+
 def _reads_games() -> str:
     from annchess.pgn.annotated import read_annotated
 
@@ -60,7 +67,7 @@ def _uci_program() -> str:
 
 _CHECKS: dict[str, Callable[[], str]] = {
     "annchess": lambda: f"{__version__}, Python {platform.python_version()}, {platform.platform()}",
-    "advisor": lambda: _plays("advisor"),
+    "advisor": _advises,
     "alphabeta": lambda: _plays("alphabeta:depth=2"),
     "mcts": lambda: _plays("mcts:nodes=2"),
     "reader": _reads_games,

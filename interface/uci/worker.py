@@ -7,7 +7,7 @@ from typing import Any
 
 import chess
 
-from annchess.interface.uci.compiling import cache_is_empty, compiling_in_turn, without_long_pauses
+from annchess.interface.compiling import cache_is_empty, compiling_in_turn, without_long_pauses
 from annchess.interface.uci.options import DEFAULTS, spec_of
 from annchess.interface.uci.replies import remark, scored
 from annchess.players.base import Limit, Player

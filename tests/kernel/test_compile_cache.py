@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from annchess.kernel import compile_cache
@@ -15,14 +17,22 @@ def compiles():
     return not function.stats.cache_hits
 
 
-@pytest.mark.parametrize("kind", ["*.nbi", "*.nbc"], ids=["index", "data"])
 @pytest.mark.parametrize("share", [0, 0.5])
-def test_a_truncated_file_is_rebuilt(tmp_path, monkeypatch, kind, share):
+def test_a_truncated_file_is_rebuilt(tmp_path, monkeypatch, share):
     monkeypatch.setattr(compile_cache, "folder_for", lambda source: tmp_path)
     assert [compiles(), compiles()] == [True, False]
-    (file,) = tmp_path.glob(kind)
+    (file,) = tmp_path.glob("*.nbc")
     file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
     assert [compiles(), compiles()] == [True, False]
+
+
+def test_signatures_that_were_compiled_apart_can_share_a_folder(tmp_path, monkeypatch):
+    for argument in (1, 1.5):
+        monkeypatch.setattr(compile_cache, "folder_for", lambda source: tmp_path / str(argument))  # noqa: B023
+        jit(doubled)(argument)
+    shutil.copytree(tmp_path / "1", tmp_path / "1.5", dirs_exist_ok=True)
+    function = jit(doubled)
+    assert (function(2), function(1.25), len(function.stats.cache_hits)) == (4, 2.5, 2)
 
 
 called = None
