@@ -12,14 +12,14 @@ import numpy as np
 from annchess.analysis.people import identify, own_games
 from annchess.errors import InputError, ModelError
 from annchess.games import Games, Site, Speed
-from annchess.model.book import PERSON, Book
 from annchess.model.file import Model, PlaySettings
 from annchess.model.library import load_model
 from annchess.model.standard import StandardParts
 from annchess.pgn import load_games
 from annchess.pipeline.data.examples import Examples
 from annchess.pipeline.imitation.calibration import calibrate
-from annchess.pipeline.recipes.standard.book import Lookup, personal_entries
+from annchess.pipeline.imitation.repertoire import BOOK_PLIES, fit_book_weight, with_repertoire
+from annchess.pipeline.recipes.standard.book import Lookup
 from annchess.pipeline.recipes.standard.network_patterns import with_lookahead
 from annchess.pipeline.recipes.standard.predictions import Scores
 from annchess.pipeline.training.rounds import ramp
@@ -37,7 +37,6 @@ _HELD_OUT_SHARE, _FEW_GAMES_HELD_OUT, _MOST_HELD_OUT = 0.1, 20, 400
 _MOST_POSITIONS, _LEARNING_RATE = 330_000, 0.0006
 _SMALLEST_BATCH, _LARGEST_BATCH, _FEWEST_STEPS, _STEPS_PER_BASIS = 64, 512, 60, 60
 _DISTANCES = (0.0, 0.25, 0.5, 0.75, 1.0)
-_BOOK_PLIES = 30
 
 
 @dataclass(frozen=True)
@@ -83,6 +82,11 @@ def _scores(parts: StandardParts, examples: Examples) -> Scores:
     return with_lookahead(scores, examples, None) if parts.common is not None else scores
 
 
+def _probabilities(scores: Scores, parts: StandardParts) -> np.ndarray:
+    """Before the book."""
+    return scores.probabilities(scores.corrections(parts.networks))
+
+
 def _training_examples(games: Games, random: np.random.Generator) -> Examples:
     """Two passes over the games and a third over the newer half, as people change. A cap drops the oldest."""
     newest_first = games.take(np.argsort(-games.dates, kind="stable"))
@@ -118,23 +122,12 @@ def _best_between(
         weights = {name: old + distance * (tuned[name] - old) for name, old in base.weights.items()}
         parts = replace(base, weights={name: weight.astype(np.float16) for name, weight in weights.items()})
         scores = _scores(parts, held_out)
-        loss = scores.log_loss(scores.probabilities(scores.corrections(base.networks)))
+        loss = scores.log_loss(_probabilities(scores, base))
         if best is not None and loss >= best[0]:
             break
         best = loss, distance, parts, scores
     assert best is not None
     return best[1:]
-
-
-def _with_person(book: Book, games: Games) -> Book:
-    entries = personal_entries(games, _BOOK_PLIES).ravel()
-    entries = entries[entries != 0]
-    return book.with_entries(entries, np.ones(len(entries)))
-
-
-def _predictions(scores: Scores, parts: StandardParts, examples: Examples) -> np.ndarray:
-    probabilities = scores.probabilities(scores.corrections(parts.networks))
-    return Lookup.of(parts.book, examples, scores).blended(probabilities, parts.book.book_weight)
 
 
 def imitate(
@@ -170,19 +163,17 @@ def imitate(
     progress("Measuring the base model", 0.05)
     parts = StandardParts.of(start)
     scores = _scores(parts, tests)
-    before = scores.top1(_predictions(scores, parts, tests))
+    general = Lookup.of(parts.book, tests, scores)
+    before = scores.top1(general.blended(_probabilities(scores, parts), parts.book.book_weight))
     tuned = _fine_tuned(parts, _training_examples(learning, random), progress)
     distance, parts, scores = _best_between(parts, tuned, tests)
 
     progress("Learning the openings", 0.9)
-    book, book_weight = parts.book, parts.book.book_weight.copy()
-    general = _predictions(scores, parts, tests)
-    own = Lookup.of(_with_person(book, learning), tests, scores, personal=True)
-    book_weight[PERSON] = own.best_book_weight(general, scores.played, book, shares=(1,))[PERSON]
-    after = scores.top1(own.blended(general, book_weight))
+    book_weight, final = fit_book_weight(parts.book, learning, tests, scores, _probabilities(scores, parts))
+    after = scores.top1(final)
 
     progress("Matching how often they err", 0.95)
-    book = replace(_with_person(book, games), book_weight=book_weight)
+    book = with_repertoire(parts.book, games, book_weight)
     model = replace(replace(parts, book=book).model(play, {}), nnue=start.nnue)
     calibration = calibrate(model, games, random)
     person = {
@@ -198,7 +189,7 @@ def imitate(
     }
     about = {
         "person": person,
-        "opens_in_proportion": _BOOK_PLIES,
+        "opens_in_proportion": BOOK_PLIES,
         "elo_range": start.about.get("elo_range", {}),
         **stored_form(curves_of(start)),
     }

@@ -11,8 +11,13 @@ import pytest
 
 from annchess.analysis.people import identify
 from annchess.errors import InputError
+from annchess.games import Site
 from annchess.interface.cli import run
+from annchess.kernel.convert import START
+from annchess.model.book import DEFAULT_BOOK_WEIGHT, PERSON, Book, count_moves
 from annchess.model.library import load_model, people
+from annchess.pgn import load_games
+from annchess.pipeline.imitation.repertoire import with_repertoire
 from annchess.players.registry import build_player
 
 
@@ -91,3 +96,14 @@ def test_nothing_else_is_overwritten_and_few_games_are_refused(tmp_path, capsys)
     assert path.read_text() == text
     assert run(["imitate", str(path)]) == 1
     assert "at least 5 different games, and Pawn_Pusher has 4" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("site", "ratio"), [(Site.LICHESS, 0.5), (Site.FIDE, 1)])
+def test_online_the_openings_of_300_games_ago_count_half(site, ratio):
+    two = load_games(b"1. e4 *\n\n1. d4 *").take(np.repeat([0, 1], 300))
+    games = replace(two, dates=np.repeat([20240101, 20250101], 300), sources=np.full(600, site))
+    book = with_repertoire(Book.empty(), games, Book.empty().book_weight)
+    old, new = count_moves(book.entries, book.counts, START, PERSON, games.moves[[0, -1]])
+    assert old / new == pytest.approx(ratio, abs=0.01)
+    # The 600 games outweigh the general model as much as if each counted once.
+    assert (old + new) / book.book_weight[PERSON, 0] == pytest.approx(600 / DEFAULT_BOOK_WEIGHT[0], rel=0.01)
