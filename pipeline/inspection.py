@@ -79,6 +79,8 @@ def _known(value: float) -> float | None:
 
 def _slots(model: Model) -> tuple[Slot, ...]:
     history = SlotHistory.from_json(model.about["slots"]) if "slots" in model.about else SlotHistory.empty()
+    if "networks.common" in model.arrays:
+        history = history.since_first_epoch()
     # A fallback's weights are all zero, and training starts from random ones.
     trained = np.asarray(Networks.from_arrays(model.arrays).weights.any(axis=1))
     trained &= history.patterns != 0  # with look-ahead, a fallback keeps the common network

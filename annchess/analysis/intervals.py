@@ -31,7 +31,10 @@ def interval_of_mean(
         return None, None
     mean, error = _means_and_errors(sums, sizes)
     if not error:
-        return float(mean), float(mean)
+        # Resampling would claim certainty. Two players that never differ are the same, but otherwise
+        # this share of games could be unlike those seen.
+        unseen = 0.0 if bounds[0] < 0 and not values.any() else 1 - 0.025 ** (1 / games)
+        return float(mean + unseen * (bounds[0] - mean)), float(mean + unseen * (bounds[1] - mean))
     generator, at_once, ratios = np.random.default_rng(seed), max(1, _DRAWS_AT_ONCE // games), []
     for done in range(0, _RESAMPLES, at_once):
         drawn = generator.integers(games, size=(min(at_once, _RESAMPLES - done), games))

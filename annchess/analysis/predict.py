@@ -1,6 +1,7 @@
 """Asking a player about many positions. An advisor is asked without a `chess.Board`, which is faster."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import chess
@@ -14,12 +15,15 @@ from annchess.games import Games
 from annchess.kernel.convert import Line, board_of, decode, encode, line_of
 from annchess.kernel.moves import MAX_MOVES
 from annchess.kernel.position import FIELDS, NO_MOVE
+from annchess.model.policy import LayeredPolicy, MoveScores
 from annchess.players.advisor import Advisor
 from annchess.players.base import Limit, Player
 from annchess.players.baselines import Depth0
 
 _LEAST_PROBABILITY = np.finfo(np.float32).tiny
 """What a probability counts as if it underflows, so that log-loss is finite."""
+
+_Question = tuple[Line, Context]
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,24 @@ class _Answer:
     think_seconds: float | None = None
 
 
-def _ask_advisor(advisor: Advisor, line: Line, context: Context) -> _Answer:
-    scored, order = advisor.rank(line, context)
-    return _Answer(
-        scored.moves[order], scored.probabilities[order], advisor.think_seconds(line, context, scored)
-    )
+def _ask_advisor(advisor: Advisor, questions: Iterable[_Question], threads: int) -> Iterator[_Answer]:
+    """Only the policy runs on the threads, since an evaluation serves one at a time."""
+
+    def ask_policy(question: _Question) -> tuple[Line, MoveScores, float | None]:
+        scored = advisor.policy.score(*question)
+        return question[0], scored, advisor.think_seconds(*question, scored)
+
+    # Other policies take less time than handing a position to a thread.
+    parallel = threads > 1 and isinstance(advisor.policy, LayeredPolicy)
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for line, scored, seconds in (
+            pool.map(ask_policy, questions) if parallel else map(ask_policy, questions)
+        ):
+            order = advisor.rank(line, scored)
+            yield _Answer(scored.moves[order], scored.probabilities[order], seconds)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _ask_player(player: Player, board: chess.Board, top: int | None) -> _Answer:
@@ -94,13 +111,12 @@ def _told(advisor: Advisor, contexts: np.ndarray, history: bool) -> np.ndarray:
     return told
 
 
-def _advisors_answers(
+def _questions(
     advisor: Advisor, line: Line, plies: np.ndarray, contexts: np.ndarray, history: bool
-) -> Iterator[_Answer]:
+) -> Iterator[_Question]:
     for ply, context in zip(plies.tolist(), _told(advisor, contexts, history), strict=True):
         since = 0 if history else ply
-        seen = Line(line.history[since : ply + 1], line.moves[since:ply])
-        yield _ask_advisor(advisor, seen, Context.of(context))
+        yield Line(line.history[since : ply + 1], line.moves[since:ply]), Context.of(context)
 
 
 def _players_answers(
@@ -119,7 +135,7 @@ def counted_moves(games: Games, from_ply: int) -> np.ndarray:
 
 
 def predict_games(
-    player: Player, games: Games, top: int | None, from_ply: int, history: bool, seed: int
+    player: Player, games: Games, top: int | None, from_ply: int, history: bool, seed: int, threads: int
 ) -> Predictions:
     """A row for each of the games' `counted_moves`. An advisor's temperature plays no part."""
     player, moves = _predictor(player), np.flatnonzero(counted_moves(games, from_ply))
@@ -133,7 +149,9 @@ def predict_games(
         for number, line in lines.items():
             own = game == number
             if isinstance(player, Advisor):
-                yield from _advisors_answers(player, line, ply[own], contexts[own], history)
+                yield from _ask_advisor(
+                    player, _questions(player, line, ply[own], contexts[own], history), threads
+                )
             else:
                 player.new_game((seed ^ int(games.hashes[number])) % 2**63)
                 yield from _players_answers(player, line, ply[own], history, top)
@@ -146,7 +164,7 @@ def predict_games(
 
 
 def predict_boards(
-    player: Player, boards: Sequence[chess.Board], top: int | None, history: bool, seed: int
+    player: Player, boards: Sequence[chess.Board], top: int | None, history: bool, seed: int, threads: int
 ) -> Predictions:
     """A row for each board's last position."""
     player, count = _predictor(player), len(boards)
@@ -154,10 +172,10 @@ def predict_boards(
     lines = list(map(line_of, shown))
 
     def answers() -> Iterator[_Answer]:
-        for board, line in zip(shown, lines, strict=True):
-            if isinstance(player, Advisor):
-                yield _ask_advisor(player, line, player.context)
-            else:
+        if isinstance(player, Advisor):
+            yield from _ask_advisor(player, ((line, player.context) for line in lines), threads)
+        else:
+            for board in shown:
                 player.new_game((seed ^ board.occupied) % 2**63)
                 yield _ask_player(player, board, top)
 

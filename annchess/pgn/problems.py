@@ -129,9 +129,9 @@ class Report:
             log.warning("%s", self.summary(examples=3))
         self.warn_of_unchecked()
 
-    def warn_of_unchecked(self) -> None:
+    def warn_of_unchecked(self, prefix: str = "") -> None:
         for line in unchecked_lines(self.unchecked):
-            log.warning("%s", line)
+            log.warning("%s%s", prefix, line)
 
     def why_no_games(self, players: Sequence[str] = ()) -> str:
         reasons = []

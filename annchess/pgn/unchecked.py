@@ -18,6 +18,8 @@ _WORDING = {
     "termination": "--no-abandoned could not apply to {} without a Termination tag: kept.",
     "clock": "--min-clock could not apply to {} without clocks: kept whole.",
 }
+_SKIPPED = "games of "
+"""Before a name of `skip_players`. These keys count the games that the filter did apply to."""
 
 
 def unchecked_games(
@@ -41,8 +43,18 @@ def unchecked_games(
         lacking["termination"] = read[~tags.column(bool, bool, "Termination")[read]]
     if selection.min_clock:
         lacking["clock"] = np.delete(read, games.game_of_move()[~np.isnan(games.clocks)])
-    return {what: np.searchsorted(read, found) for what, found in lacking.items() if len(found)}
+    places = {what: np.searchsorted(read, found) for what, found in lacking.items() if len(found)}
+    for name in selection.skip_players:
+        places[_SKIPPED + name] = np.flatnonzero(sides_of(games.players, (name,)).any(axis=1))
+    return places
 
 
 def unchecked_lines(counts: Mapping[str, int]) -> list[str]:
-    return [text.format(counted(counts[what], "game")) for what, text in _WORDING.items() if counts.get(what)]
+    lines = [
+        text.format(counted(counts[what], "game")) for what, text in _WORDING.items() if counts.get(what)
+    ]
+    return lines + [
+        f"--skip-player could not apply: no game has the player {what.removeprefix(_SKIPPED)!r}."
+        for what, count in counts.items()
+        if what.startswith(_SKIPPED) and not count
+    ]

@@ -93,11 +93,10 @@ class Advisor(Player):
         predicted = even_outcomes(self.policy, position_of(board)[None], self.context)
         return None if predicted is None else tuple(predicted[0].tolist())
 
-    def rank(self, line: Line, context: Context) -> tuple[MoveScores, np.ndarray]:
-        """The policy's scores, and the indices of its moves with the best `output + a * evaluation` first."""
-        scored = self.policy.score(line, context)
+    def rank(self, line: Line, scored: MoveScores) -> np.ndarray:
+        """The indices of the scored moves, with the best `output + a * evaluation` first."""
         scores = scored.outputs + self.play.a * self._evaluations(line, scored, exact=True)
-        return scored, ranking(scores, scored.probabilities)
+        return ranking(scores, scored.probabilities)
 
     def choose(self, board: chess.Board, limit: Limit = NO_LIMIT, control: Control | None = None) -> Decision:
         line, a, temperature = line_of(board), self.play.a, self.play.temperature

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import TYPE_CHECKING, TypeVar
 
 import chess
+from numba import config
 
 from annchess.analysis.accuracy import RANKED, Accuracy
 from annchess.analysis.predict import counted_moves, predict_boards, predict_games
@@ -81,6 +82,11 @@ def measure_parts(
     return list(zip(*results, strict=True))
 
 
+def _threads(where: "Where") -> int:
+    """All the cores, unless the caller has said where to run. A worker has one."""
+    return config.NUMBA_NUM_THREADS if where is None else 1
+
+
 def _of_games(
     specs: Sequence[str],
     games: Games,
@@ -94,7 +100,9 @@ def _of_games(
         remedy = "Lower --from-ply" if games.chosen.any() else "Loosen the filters, which leave none at all"
         raise InputError(f"The games have no move to measure after ply {from_ply}. {remedy}.")
     parts = [games.take(slice(start, start + _PART)) for start in range(0, len(games), _PART)]
-    measure = functools.partial(predict_games, top=top, from_ply=from_ply, history=history, seed=seed)
+    measure = functools.partial(
+        predict_games, top=top, from_ply=from_ply, history=history, seed=seed, threads=_threads(where)
+    )
     return list(map(Predictions.join, measure_parts(specs, measure, parts, where, "games")))
 
 
@@ -130,7 +138,9 @@ def predict(
         positions = (one.copy() if isinstance(one, chess.Board) else one for one in positions)
     boards = [_board(number, position) for number, position in enumerate(positions)]
     parts = [boards[start : start + _BOARDS] for start in range(0, len(boards) or 1, _BOARDS)]
-    measure = functools.partial(predict_boards, top=top, history=history, seed=seed)
+    measure = functools.partial(
+        predict_boards, top=top, history=history, seed=seed, threads=_threads(cluster)
+    )
     return Predictions.join(measure_parts([spec], measure, parts, cluster, "positions")[0])
 
 

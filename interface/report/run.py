@@ -59,8 +59,11 @@ def _summary(store: Store, record: RunRecord) -> dict[str, Any]:
     if "held_out_top1" in record.figures:
         facts["held-out accuracy"] = "not measured: no games are held out" if top1 is None else f"{top1:.1%}"
     if top1 is not None and positions:
+        # A lower bound, since the positions of one game are not independent.
         error = 100 * (top1 * (1 - top1) / positions) ** 0.5
-        facts["held-out accuracy"] += f" on {positions:,} positions (standard error about {error:.1f} points)"
+        facts["held-out accuracy"] += (
+            f" on {positions:,} positions (standard error at least {error:.1f} points)"
+        )
     if "fallbacks" in figures:
         facts["patterns"] = f"{figures.pop('patterns'):,}"
         facts["networks"] = networks_text(figures.pop("fallbacks"))

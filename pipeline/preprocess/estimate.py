@@ -70,7 +70,7 @@ def estimate(sources: Sources, settings: PreprocessSettings, games_only: bool = 
     sampled = min(1.0, bytes_read / sum(sizes)) if bytes_read else 1.0
     if sampled == 1:
         report.require_games()
-        report.warn_of_unchecked()
+    report.warn_of_unchecked("" if sampled == 1 else "In the sample, ")
     scale = 1 / sampled
     if settings.max_games and report.games:
         scale = min(scale, settings.max_games / report.games)

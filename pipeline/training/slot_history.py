@@ -1,11 +1,12 @@
 """What a model's `about["slots"]` records of each network's training.
 
-A gain is in nats a pattern: the yes/no log-loss of the slot's fallback less that of its network.
+A gain is in nats a pattern: the yes/no log-loss of the slot's fallback less that of its network. With
+look-ahead it is stored against the shared layers alone, and the fallback is the network at epoch 0.
 """
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,12 @@ class SlotHistory:
         kept = np.unique(np.linspace(0, epochs, _CURVE_POINTS).round().astype(int))
         patterns, held_out, gains = np.full((3, SLOTS), np.nan)
         return SlotHistory(kept, patterns, held_out, gains, np.full((SLOTS, len(kept), 2), np.nan))
+
+    def since_first_epoch(self) -> "SlotHistory":
+        """With the gains of the network that training started from taken off."""
+        # To the curves' precision, so that a network that kept its first epoch gains exactly nothing.
+        gains = np.array([float(f"{gain:.3g}") for gain in self.gains])
+        return replace(self, gains=gains - self.curves[:, 0, 1], curves=self.curves - self.curves[:, :1])
 
     def to_json(self) -> dict[str, Any]:
         """A curve is one string of numbers, since a list would take a line for each and slow every load."""

@@ -23,7 +23,8 @@ def test_the_interval_covers_a_known_accuracy_95_times_in_100():
     ("hits", "game", "expected"),
     [
         ([1, 0], [7, 7], (None, None)),
-        ([0, 0, 0], [0, 1, 1], (0, 0)),
+        ([0, 0, 0], [0, 1, 1], (0, pytest.approx(0.842, abs=1e-3))),
+        ([1] * 10, range(10), (pytest.approx(0.692, abs=1e-3), 1)),
         ([1, 0, 0, 0], [0, 0, 5, 5], (0, 1)),
     ],
 )

@@ -243,6 +243,17 @@ def test_bulk_prediction_is_the_advice_of_each_position(spec, pgn):
     assert {len(column) for column in of_fens.columns().values()} == {20}
 
 
+def test_on_threads_the_shipped_model_still_gives_the_advice_of_each_position(pgn, monkeypatch):
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 3)
+    with pgn.open() as file:
+        boards = [node.board() for node in chess.pgn.read_game(file).mainline()][:-1]
+    found = annchess.predict("advisor:elo=1500", boards, top=1)
+    with build_player("advisor:elo=1500") as advisor:
+        best = [advisor.advise(board).moves[0] for board in boards]
+    assert found.moves[:, 0].tolist() == [one.move.uci() for one in best]
+    assert found.probabilities[:, 0].tolist() == [one.probability for one in best]
+
+
 def test_bulk_prediction_with_other_players_and_bad_input():
     found = annchess.predict("depth0", [FREE_QUEEN, "R6k/8/6K1/8/8/8/8/8 b"], top=2)
     assert found.moves[:, 0].tolist() == ["e4d5", ""] and np.isnan(found.probabilities).all()

@@ -38,6 +38,24 @@ def test_each_filter(caplog, filters, flag, kept):
     assert ("left out" in caplog.text) == (kept == 1)
 
 
+def test_a_skipped_player_who_is_in_no_file(caplog, tmp_path, cluster):
+    settings = PreprocessSettings(Selection(skip_players=("Ann", "Bob", "Bobby")))
+    load_games([TAGGED, BARE], settings.selection)
+    preprocess([TAGGED, BARE], tmp_path, settings, cluster=cluster, games_only=True)
+    assert caplog.text.count("--skip-player could not apply") == caplog.text.count("player 'Bobby'") == 2
+
+
+def test_a_dry_run_speaks_of_its_sample(caplog, monkeypatch, tmp_path):
+    monkeypatch.setattr("annchess.pipeline.preprocess.estimate.CHUNK_BYTES", 1)
+    for name in ("a.pgn", "b.pgn"):
+        (tmp_path / name).write_bytes(BARE)
+    assert (
+        run(["preprocess", str(tmp_path), "--store", str(tmp_path / "s"), "--dry-run", "--min-clock", "9"])
+        == 0
+    )
+    assert "In the sample, --min-clock could not apply to 2 games" in caplog.text
+
+
 def test_it_explains_finding_no_game():
     with pytest.raises(InputError, match="2 games without ratings"):
         load_games(BARE, Selection(min_elo=1000))

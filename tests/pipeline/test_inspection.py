@@ -75,6 +75,12 @@ def test_a_released_poster_model_gives_its_patterns_and_says_what_it_lacks(inspe
     assert "does not record the gain" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
+def test_with_look_ahead_a_network_is_credited_only_with_what_it_adds_to_the_common_one(planted):
+    slot = inspect_model(replace(load_model(), about=load_model(planted).about)).slot("g1f3")
+    assert slot.gain == pytest.approx(0.325)
+    assert [point["held_out"] for point in slot.curve] == pytest.approx([0, 0.25, 0.325])
+
+
 def test_a_standard_model_without_a_history_still_shows_which_slots_are_trained():
     assert not any(slot.trained for slot in inspect_model(V1 / "standard.annchess").slots)
     found = inspect_model(replace(load_model(), about={}))
