@@ -21,11 +21,13 @@ _BENCHMARKS = {
     "preprocess": ("python-chess", "expansion:expansion_against_python_chess"),
     "advisor": ("python-chess, depth 0", "playing:advisor_against_python_chess"),
     "uci": ("--peer", "playing:uci_against"),
+    "uci-no-lookahead": ("--peer", "playing:uci_against"),
     "first-move": ("Stockfish", "playing:first_move_against_stockfish"),
     "search": ("sunfish", "playing:search_against_sunfish"),
     "rprop": ("plain matrix products", "rprop:rprop_against_products"),
     "keras": ("Keras fit", "rprop:rprop_against_keras"),
 }
+_UCI_SPECS = {"uci": "advisor", "uci-no-lookahead": "advisor:lookahead=false"}
 
 
 def _measure(name: str, pgn: str, peer_spec: str) -> dict[str, Any]:
@@ -34,8 +36,8 @@ def _measure(name: str, pgn: str, peer_spec: str) -> dict[str, Any]:
     run: Callable[..., Any] = getattr(
         importlib.import_module(f"annchess.pipeline.benchmarks.{module}"), function
     )
-    if name == "uci":
-        peer, run = peer_spec, functools.partial(run, peer_spec)
+    if name in _UCI_SPECS:
+        peer, run = peer_spec, functools.partial(run, _UCI_SPECS[name], peer_spec)
     log.info("Measuring %s beside %s.", name, peer)
     try:
         ours, theirs, unit = run(pgn)

@@ -110,10 +110,10 @@ def advisor_against_python_chess(pgn: str) -> Speeds:
         return _answers(advisor.choose, boards), _answers(_greedy_move, boards[:1000]), "positions/s"
 
 
-def uci_against(peer: str, pgn: str) -> Speeds:
-    """`annchess uci` and another engine, driven by the same client through the same games."""
+def uci_against(spec: str, peer: str, pgn: str) -> Speeds:
+    """`annchess uci SPEC` and another engine, driven by the same client through the same games."""
     boards = _boards(pgn, 2000)
-    ours = Spec("uci", {"cmd": f'"{sys.executable}" -m annchess uci', "nodes": "1"})
+    ours = Spec("uci", {"cmd": f'"{sys.executable}" -m annchess uci {spec}', "nodes": "1"})
     with build_player(ours) as engine, build_player(peer) as other:
         return _answers(engine.choose, boards), _answers(other.choose, boards), "positions/s"
 

@@ -1,7 +1,8 @@
-"""A pytest plugin: whenever a test runs a command with `--json`, the keys of the release must be there.
+"""A pytest plugin: whenever a test runs a command with `--json`, the released keys must be there.
 
-`json-keys-0.1.0.json` gives them by the words of the call. `a.b` is `b` in the object `a`, or in each object
-of the list `a`. A run of the whole suite fails if it never checked some command.
+Each `json-keys-VERSION.json` gives those that a release added, by the words of the call. `a.b` is `b` in the
+object `a`, or in each object of the list `a`. A run of the whole suite fails if it never checked some
+command.
 
 PYTEST_DONT_REWRITE
 """
@@ -14,7 +15,7 @@ import pytest
 
 from annchess.interface import cli
 
-RELEASED = json.loads((Path(__file__).parent / "json-keys-0.1.0.json").read_text())
+RELEASES = [json.loads(path.read_text()) for path in Path(__file__).parent.glob("json-keys-*.json")]
 _checked_here, _checked_anywhere = set(), set()
 
 
@@ -27,9 +28,11 @@ def _has(value, path):
 def check_keys(arguments, output):
     """`output` is what a successful call printed."""
     command, *words = [*map(str, arguments), ""]
-    calls = [call for call in map(str.split, RELEASED) if call[0] == command and {*call[1:]} <= {*words}]
-    if "--json" in words and calls:
-        result, keys = json.loads(output), RELEASED[" ".join(max(calls, key=len))].split()
+    for release in RELEASES if "--json" in words else ():
+        calls = [call for call in map(str.split, release) if call[0] == command and {*call[1:]} <= {*words}]
+        if not calls:
+            continue
+        result, keys = json.loads(output), release[" ".join(max(calls, key=len))].split()
         if lost := [key for key in keys if not _has(result, key.split("."))]:
             pytest.fail(f"`{command} --json` has lost the keys {lost}")
         _checked_here.add(command)
@@ -71,7 +74,7 @@ def pytest_sessionfinish(session, exitstatus):
     chosen = config.option.file_or_dir or config.option.keyword or config.option.markexpr
     if chosen or exitstatus or hasattr(config, "workerinput") or not _checked_anywhere:
         return
-    if unchecked := {call.split()[0] for call in RELEASED} - _checked_anywhere:
+    if unchecked := {call.split()[0] for release in RELEASES for call in release} - _checked_anywhere:
         reporter = config.pluginmanager.get_plugin("terminalreporter")
         reporter.write_line(f"\nNo test ran these with --json: {', '.join(sorted(unchecked))}.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,4 +1,4 @@
-"""What this version offers to programs, as JSON. `0.1.0.json` holds what the first release gave.
+"""What this version offers to programs, as JSON. Each `VERSION.json` holds what a release gave.
 
 At a release, `python tests/release/surface.py > tests/release/VERSION.json` records another.
 """
@@ -20,7 +20,7 @@ from annchess.interface import cli
 V1 = Path(__file__).parent.parent / "formats/v1"
 
 MEMBERS = {
-    "Player": "choose new_game close",
+    "Player": "choose accepts_draw new_game close",
     "Advisor": "choose new_game close advise outcomes",
     "Model": "save",
     "Training": "spec",
@@ -28,10 +28,13 @@ MEMBERS = {
     "Match": "wins draws losses score games estimate",
     "Sweep": "best_a tuned_model",
     "Tournament": "standings",
-    "Accuracy": "positions top1 top3",
+    "Accuracy": "positions top1 top1_interval top3 log_loss calibration_error think_time_r by versus",
+    "Predictions": "moves probabilities columns",
+    "Inspection": "slot gain responses",
+    "PuzzleSet": "pgn csv",
 }
 RESULTS = """Accuracy Advice Imitation Learning Match Model MoveAdvice PlayedGame Preprocessing Sweep
-Tournament Training"""
+Tournament Training Explanation Inspection PlayerReport Predictions Preparation PuzzleSet"""
 """Programs read these and do not build them."""
 KINDS = ("advisor", "depth0", "random", "alphabeta", "mcts", "mpc", "alphazero", "linear")
 """Those with keys of their own. The others pass theirs on to an engine or a factory."""
@@ -42,6 +45,12 @@ RUNS = {
     "self-play": ("SelfPlaySettings", {"start": V1 / "alphazero.annchess", "generations": 2}),
     "sarsa": ("SarsaSettings", {"games": 500, "opponent": "self"}),
     "qlearning": ("QLearningSettings", {"epsilon": 0.2, "opponent": "depth0"}),
+}
+LATER_RUNS = {
+    "look-ahead": (
+        "StandardSettings",
+        {"base": str(V1 / "standard.annchess"), "rating_bands": True, "lookahead": 9},
+    ),
 }
 
 
@@ -179,7 +188,7 @@ def run_keys():
                 "default": run_key(store, getattr(annchess, kind)(), 0),
                 "changed": run_key(store, getattr(annchess, kind)(**changes), 7),
             }
-            for recipe, (kind, changes) in RUNS.items()
+            for recipe, (kind, changes) in (RUNS | LATER_RUNS).items()
         }
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from release.surface import PARTS
 
-RELEASED = json.loads((Path(__file__).parent / "0.1.0.json").read_text())
+RELEASES = [json.loads(path.read_text()) for path in sorted(Path(__file__).parent.glob("[0-9]*.json"))]
 
 
 def breaks(old, new, path=""):
@@ -29,8 +29,9 @@ def breaks(old, new, path=""):
 
 @pytest.mark.parametrize("part", PARTS)
 def test_what_was_released_is_still_offered(part):
-    assert RELEASED[part]
-    assert not list(breaks(RELEASED[part], PARTS[part]()))
+    offered = PARTS[part]()
+    assert RELEASES and all(release[part] for release in RELEASES)
+    assert not [lost for release in RELEASES for lost in breaks(release[part], offered)]
 
 
 @pytest.mark.parametrize(
