@@ -2,6 +2,7 @@
 
 import bz2
 import contextlib
+import errno
 import gzip
 import io
 import lzma
@@ -157,6 +158,8 @@ def _indexed_members(name: str, archive: zipfile.ZipFile, unpacking: _Unpacking)
         except RuntimeError as error:
             raise _unsupported(name) from error
         except (ValueError, OverflowError, OSError) as error:  # the index points outside the file
+            if isinstance(error, OSError) and error.errno != errno.EINVAL:  # a failure to read is no damage
+                raise
             raise zipfile.BadZipFile(error) from error
         yield from _read_all(file)
 

@@ -9,6 +9,12 @@ from typing import IO
 from annchess.credentials import redact
 from annchess.errors import AnnchessError, InputError
 
+_LASTING = (FileNotFoundError, PermissionError, ImportError, TypeError, ValueError, NotImplementedError)
+
+
+class OutageError(InputError):
+    """A failure of a file's server, which waiting may repair."""
+
 
 class GameSource(ABC):
     """One file's worth of games, plain or compressed. It must be picklable.
@@ -63,4 +69,5 @@ def explained(name: str) -> Iterator[None]:
         if isinstance(cause, FileNotFoundError):
             reason = "it does not exist"
         remedy = "Check the URL and your access to it" if remote else "Check the path and its permissions"
-        raise InputError(f"Cannot read {redact(name)}: {redact(reason)}. {remedy}.") from error
+        kind = OutageError if remote and "::" not in name and not isinstance(error, _LASTING) else InputError
+        raise kind(f"Cannot read {redact(name)}: {redact(reason)}. {remedy}.") from error

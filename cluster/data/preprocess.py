@@ -23,7 +23,7 @@ from annchess.pipeline.data.preprocess_settings import PreprocessSettings
 from annchess.pipeline.preprocess.sharding import Sharding, build_shard, plan_shards, report_on
 from annchess.pipeline.store.lock import exclusive
 from annchess.pipeline.store.store import ArtifactError, Store, digest
-from annchess.sources.base import GameSource
+from annchess.sources.base import GameSource, OutageError
 from annchess.sources.inputs import Sources, find_sources
 from annchess.text import counted
 
@@ -32,6 +32,7 @@ __all__ = ["PreprocessSettings", "Preprocessing", "preprocess", "verified_datase
 log = logging.getLogger(__name__)
 
 Answer = TypeVar("Answer")
+_PAUSE = 2.0
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ def _add(
         empty = replace(empty, version=base.version)
     if base and not base.same_settings(empty):
         log.warning("The settings have changed (%s), so the games are chosen anew.", base.differences(empty))
-    named = _read(cluster, store, files, empty, inherited)
+    named = _waiting_out(store, files, lambda: _read(cluster, store, files, empty, inherited))
     if not any(one.games for one in named):
         _report(cluster, store, replace(empty, inputs=named)).require_games()
     named = _compared(named, inherited, capped=empty.max_games is not None)
@@ -182,6 +183,21 @@ def _add(
         # Another run has changed the store meanwhile: add to what it left.
         base, inherited = latest, _inherited(store, latest, empty, files, replacing)
         sound += [*dataset.shards, *(latest.shards if latest else ())]
+
+
+def _waiting_out(store: Store, files: Sequence[GameSource], read: Callable[[], Answer]) -> Answer:
+    """Wait for the files' servers as for the store's, which is often the same. They have answered before."""
+    deadline = None
+    while True:
+        try:
+            return read()
+        except OutageError as error:
+            if not all(file.repeatable for file in files) or (deadline and time.monotonic() >= deadline):
+                raise
+            if deadline is None:
+                deadline = time.monotonic() + store.patience
+                log.warning("%s Trying again for %g s.", error, store.patience)
+            time.sleep(_PAUSE)
 
 
 def _read(

@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import io
 import json
@@ -9,8 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import fsspec
 import numpy as np
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -133,6 +136,27 @@ def test_the_games_depend_on_no_store_cluster_or_compression(add, store, pgn, s3
     result = json.loads(capsys.readouterr().out)
     assert result["patterns"] > result["positions"] == Dataset.open(store).positions
     assert Dataset.open(Store(s3_url)).fingerprint == Dataset.open(store).fingerprint
+
+
+@pytest.mark.parametrize(
+    ("failure", "patience", "said"),
+    [(ConnectionError, 300, None), (ConnectionError, 0, "away"), (PermissionError, 300, "away")],
+)
+def test_a_files_server_is_waited_for_unless_it_refuses(
+    add, pgn, tmp_path, monkeypatch, failure, patience, said
+):
+    fsspec.filesystem("memory").pipe("/outage.pgn", pgn("a.pgn", range(5)).read_bytes())
+    failures, real_open = [failure("away")] * 3, MemoryFileSystem._open
+
+    def flaky(*arguments, **options):
+        if failures:
+            raise failures.pop()
+        return real_open(*arguments, **options)
+
+    monkeypatch.setattr(MemoryFileSystem, "_open", flaky)
+    monkeypatch.setattr("annchess.cluster.data.preprocess._PAUSE", 0)
+    with pytest.raises(InputError, match=said) if said else contextlib.nullcontext():
+        assert add("memory://outage.pgn", into=Store(tmp_path / "store", patience=patience)).games == 5
 
 
 def test_a_changed_file_replaces_its_games_and_a_moved_one_keeps_them(add, store, pgn, tmp_path):
