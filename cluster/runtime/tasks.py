@@ -222,8 +222,7 @@ class Cluster:
         name = f"probes/{uuid.uuid4().hex}"
         store.put(name, b"")
         try:
-            probe = functools.partial(_sees, store.url, name)
-            sight = {} if self.is_local and store.is_folder else self.on_every_worker(probe)
+            sight = {} if self.is_local and store.is_folder else self._who_sees(store, name)
         finally:
             store.delete(name)
         if blind := [worker for worker, sees in sight.items() if not sees]:
@@ -231,6 +230,16 @@ class Cluster:
                 f"Worker {blind[0]} cannot see the store {store}. "
                 "Use a folder that every machine mounts at the same path, or a URL such as s3://bucket/chess."
             )
+
+    def _who_sees(self, store: Store, name: str) -> dict[str, bool]:
+        """Workers do not wait, since their address for it may be wrong. This machine waits out an outage."""
+        probe = functools.partial(_sees, store.url, name)
+        for _ in range(_CRASHES - 1):
+            try:
+                return self.on_every_worker(probe)
+            except StoreError:
+                store.has(name)
+        return self.on_every_worker(probe)
 
     def _submit(
         self, call: bytes, task: _Task, label: str, worker: str | None = None
