@@ -177,6 +177,9 @@ def test_every_stage_survives_and_gives_the_undisturbed_result(
                 command = arguments(stage, f"s3://{S3Server.bucket}/{attempt}", large)
                 output = run_under_fire(command, waiting, seconds[stage] / 2, network, dice)
                 np.testing.assert_equal(result_of(stage, folder, output), calm[stage], stage)
+                if COUNT:
+                    with capsys.disabled():
+                        print(f"Round {attempt}, {stage}: {sum(map(len, faults.values()))} faults to go")
             if not any(faults.values()):
                 return
             for stale in [*folder.glob("*.annchess"), *folder.glob("*.pgn")]:

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from unittest import mock
 
 import click
 import cluster_tasks
@@ -109,6 +110,14 @@ def test_a_store_that_workers_cannot_see_is_named(stock_cluster):
     blind = pytest.raises(StoreError, match=r"Worker machine-\d cannot see the store")
     with connect(ClusterSettings(scheduler=stock_cluster)) as cluster, blind:
         cluster.check_store(Store("memory://only-here"))
+
+
+def test_an_outage_while_the_workers_look_at_the_store_is_no_failure(stock_cluster, tmp_path, monkeypatch):
+    with connect(ClusterSettings(scheduler=stock_cluster)) as cluster:
+        asking = mock.Mock(wraps=cluster.on_every_worker, side_effect=[StoreError("away"), mock.DEFAULT])
+        monkeypatch.setattr(cluster, "on_every_worker", asking)
+        cluster.check_store(Store(tmp_path))
+    assert asking.call_count == 2
 
 
 def test_wrong_s3_credentials_are_named_and_not_shown(annchess, s3_url):
