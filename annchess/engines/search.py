@@ -19,6 +19,7 @@ _GRACE = 5.0
 """Seconds that an engine gets to answer `stop`; as long without output or work also counts as a hang."""
 _OVERRUN = 1.0
 _POLL = 0.01
+_STANDARD = chess.Board()
 
 
 def _milliseconds(seconds: float) -> int:
@@ -29,8 +30,8 @@ def position_command(board: chess.Board) -> str:
     """With the game's moves, since engines need them for repetitions and Maia reads them as input."""
     if not all(board.move_stack):  # UCI has no null move
         board = board.copy(stack=False)
-    fen = board.root().fen()
-    start = "startpos" if fen == chess.STARTING_FEN else f"fen {fen}"
+    root = board.root()
+    start = "startpos" if root == _STANDARD else f"fen {root.fen()}"
     moves = " ".join(move.uci() for move in board.move_stack)
     return f"position {start} moves {moves}" if moves else f"position {start}"
 

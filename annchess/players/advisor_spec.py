@@ -105,7 +105,8 @@ def build_advisor(spec: Spec) -> Advisor:
     if arguments["opponent_elo"] and not has_group(model.inputs, "opponent"):
         log.warning("This model does not see the opponent's rating, so opponent_elo changes nothing.")
     manners = {name: spec.flag(name, True) for name in ("resign", "draws")}
-    arguments["finish"] = spec.flag("finish", bool(curves) and not {"a", "eval"} & own.keys())
+    finishes = bool(curves) and arguments["lookahead"] and not {"a", "eval"} & own.keys()
+    arguments["finish"] = spec.flag("finish", finishes)
     arguments["evaluation"] = build_evaluation(play.eval, model, Context.stored_in(play), **given)
     if strength:
         return SparringPartner(model, strength, **manners, **arguments, **settings)

@@ -134,6 +134,13 @@ def test_it_takes_a_draw_when_worse_or_when_nothing_is_left():
     assert not build_player("advisor:strength=1700,draws=false").accepts_draw(chess.Board(LOST), chess.WHITE)
 
 
+@pytest.mark.parametrize(("keys", "searches"), [("", True), ("lookahead=false", False)])
+def test_without_look_ahead_nothing_searches(keys, searches):
+    with build_player(f"advisor:{keys}") as player:
+        player.choose(chess.Board("8/8/8/4k3/8/8/8/KR6 w - - 0 1"))
+        assert ("_search" in vars(player._finisher)) == searches
+
+
 def test_games_end_by_resignation_and_by_agreement():
     white, black = (build_player("advisor:strength=2000,scale=fide,finish=false") for _ in range(2))
     games = [
