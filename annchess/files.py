@@ -137,7 +137,7 @@ def _partial_for(path: Path) -> Iterator[Path]:
             partial.unlink()
 
 
-def write_whole(path: Path, *pieces: bytes) -> None:
+def write_whole(path: Path, *pieces: bytes | memoryview) -> None:
     """For annchess's own files: a reader sees the old one or the new one, also after a crash."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with _partial_for(path) as partial:

@@ -127,7 +127,9 @@ def write_patterns(
 
     Where patterns share their inputs, `input_rows` gives each one's row of `patterns.inputs`.
     """
-    columns = {column: np.require(values, requirements="CW") for column, values in patterns.columns().items()}
+    columns = {
+        column: np.require(values, requirements=["C", "W"]) for column, values in patterns.columns().items()
+    }
     slots = columns.pop("slots").astype(np.int16)
     inputs = patterns.inputs.dtype.newbyteorder("<"), patterns.inputs.shape[1:]
     layout = np.empty(0, [(column, _TYPES.get(column, inputs)) for column in columns])

@@ -34,7 +34,7 @@ class Folder:
             file.seek(start)
             return file.read(-1 if stop is None else stop - start)
 
-    def write(self, name: str, *pieces: bytes) -> None:
+    def write(self, name: str, *pieces: bytes | memoryview) -> None:
         write_whole(self._root / name, *pieces)
 
     def has(self, name: str) -> bool:
@@ -109,7 +109,7 @@ class Remote:
                 return b""
             raise
 
-    def write(self, name: str, *pieces: bytes) -> None:
+    def write(self, name: str, *pieces: bytes | memoryview) -> None:
         path = f"{self._root}/{name}"
         if self._has_folders:
             self._fs.makedirs(path.rpartition("/")[0], exist_ok=True)

@@ -99,7 +99,7 @@ class Store:
         path, root = path.resolve(), Path(self.url).resolve()
         return path.is_relative_to(root) and bool(_OWN_NAME.fullmatch(path.relative_to(root).as_posix()))
 
-    def put_plain(self, name: str, content: bytes, *more: bytes) -> None:
+    def put_plain(self, name: str, content: bytes, *more: bytes | memoryview) -> None:
         """Write a file as it is, whole or not at all. `more` follows the content."""
         self._call("write to", name, lambda backend: backend.write(name, content, *more))
 
