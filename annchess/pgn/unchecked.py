@@ -54,7 +54,7 @@ def unchecked_lines(counts: Mapping[str, int]) -> list[str]:
         text.format(counted(counts[what], "game")) for what, text in _WORDING.items() if counts.get(what)
     ]
     return lines + [
-        f"--skip-player could not apply: no game has the player {what.removeprefix(_SKIPPED)!r}."
+        f"--skip-player could not apply: no usable game has the player {what.removeprefix(_SKIPPED)!r}."
         for what, count in counts.items()
         if what.startswith(_SKIPPED) and not count
     ]

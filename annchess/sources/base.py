@@ -9,7 +9,8 @@ from typing import IO
 from annchess.credentials import redact
 from annchess.errors import AnnchessError, InputError
 
-_LASTING = (FileNotFoundError, PermissionError, ImportError, TypeError, ValueError, NotImplementedError)
+_REFUSALS = (FileNotFoundError, PermissionError, ImportError)
+_LASTING = (*_REFUSALS, TypeError, ValueError, LookupError, ArithmeticError, AttributeError, RuntimeError)
 
 
 class OutageError(InputError):

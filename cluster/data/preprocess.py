@@ -189,9 +189,12 @@ def _waiting_out(store: Store, files: Sequence[GameSource], read: Callable[[], A
     """Wait for the files' servers as for the store's, which is often the same. They have answered before."""
     deadline = None
     while True:
+        began = time.monotonic()
         try:
             return read()
         except OutageError as error:
+            if 0 < store.patience < time.monotonic() - began:  # it read for long, so this is another outage
+                deadline = None
             if not all(file.repeatable for file in files) or (deadline and time.monotonic() >= deadline):
                 raise
             if deadline is None:

@@ -39,9 +39,10 @@ class SlotHistory:
 
     def since_first_epoch(self) -> "SlotHistory":
         """With the gains of the network that training started from taken off."""
-        # To the curves' precision, so that a network that kept its first epoch gains exactly nothing.
-        gains = np.array([float(f"{gain:.3g}") for gain in self.gains])
-        return replace(self, gains=gains - self.curves[:, 0, 1], curves=self.curves - self.curves[:, :1])
+        first = self.curves[:, 0, 1]
+        # Curves are stored to three digits, and a smaller difference is only their rounding.
+        gains = np.where(np.isclose(self.gains, first, rtol=0.005, atol=0), 0, self.gains - first)
+        return replace(self, gains=gains, curves=self.curves - self.curves[:, :1])
 
     def to_json(self) -> dict[str, Any]:
         """A curve is one string of numbers, since a list would take a line for each and slow every load."""
