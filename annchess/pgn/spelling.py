@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from annchess.kernel.bits import FILE_A, lowest, minus, signed, widen
+from annchess.kernel.bits import FILE_A, FILE_H, lowest, minus, widen
 from annchess.kernel.jit import inline, lean
 from annchess.kernel.san import FILE, LEAD, LONG_CASTLING, PROMOTION, RANK, SHORT_CASTLING, SHOUTED
 from annchess.pgn.alphabet import (
@@ -29,7 +29,7 @@ LOWER = 32
 _A, _H, _O, _E, _P, _X, _Z, _NOVELTY, _PLUS = b"ahoepxzN+"
 _ZERO, _ONE, _TWO, _FIVE, _EIGHT = b"01258"
 _EQUALS, _SLASH, _OPEN, _CLOSE, _DOT, _COMMA, _COLON = b"=/().,:"
-_EACH_BYTE, _HIGH_BITS = FILE_A, signed(FILE_A << 7)
+_EACH_BYTE, _HIGH_BITS = FILE_A, FILE_H
 
 
 @inline

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import itertools
 import logging
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import chess
 import numpy as np
+from numba import config
 
 from annchess.analysis.coaching.expectimax import Expectimax
 from annchess.analysis.coaching.grading import SCREEN, Grades, grade_games
@@ -79,7 +79,7 @@ def _running(judge: Spec, model: str, where: "Where", progress: Progress) -> Ite
     """Gives a function of a label, some work and a person, which returns the results of their `_parts`."""
     with contextlib.ExitStack() as exits:
         if stays_here(where):
-            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+            cores = config.NUMBA_DEFAULT_NUM_THREADS
             threads = ThreadPoolExecutor(getattr(where, "workers", None) or min(cores, _MOST_THREADS))
             exits.callback(threads.shutdown, cancel_futures=True)
 

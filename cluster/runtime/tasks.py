@@ -32,6 +32,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CRASHES = 3
+_STORE_RETRIES = 2
 _DEATHS = 8
 _ASK_INTERVAL = 0.05
 _TASKS_PER_THREAD = 2
@@ -234,7 +235,7 @@ class Cluster:
     def _who_sees(self, store: Store, name: str) -> dict[str, bool]:
         """Workers do not wait, since their address for it may be wrong. This machine waits out an outage."""
         probe = functools.partial(_sees, store.url, name)
-        for _ in range(_CRASHES - 1):
+        for _ in range(_STORE_RETRIES):
             try:
                 return self.on_every_worker(probe)
             except StoreError:

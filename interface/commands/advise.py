@@ -67,11 +67,11 @@ def _advice(player: Player, board: chess.Board, top: int | None, clock: float | 
 
 
 def _remarks(
-    player: Player, board: chess.Board, moves: list[chess.Move], asked: list[chess.Move], judge: str | None
+    player: Player, board: chess.Board, moves: list[chess.Move], asked: list[chess.Move], judge: str
 ) -> Remarks:
     model = player.model if isinstance(player, Advisor) else load_model()
     context = player.context if isinstance(player, Advisor) else unrated_context(model)
-    with build_player(judge or default_judge()) as judging:
+    with build_player(judge) as judging:
         return remarks_on(board, moves, judging.choose, model, context, asked)
 
 
@@ -132,7 +132,8 @@ def command(
     for move in parse_moves(board.copy(), moves):
         board.push(move)
     asked, remarks = [parse_move(board, text) for text in doubted], None
-    searches = (explain or bool(asked)) and Spec.parse(judge or default_judge()).kind == "alphabeta"
+    judge = judge or default_judge()
+    searches = (explain or bool(asked)) and Spec.parse(judge).kind == "alphabeta"
     with _compiling_for(Spec.parse(spec), searches), build_player(spec) as player:
         advice = _advice(player, board, top, clock, seed)
         if advice.moves and (explain or asked):

@@ -169,7 +169,9 @@ def imitate(
     distance, parts, scores = _best_between(parts, tuned, tests)
 
     progress("Learning the openings", 0.9)
-    book_weight, final = fit_book_weight(parts.book, learning, tests, scores, _probabilities(scores, parts))
+    book_weight, final = fit_book_weight(
+        parts.book, general, learning, tests, scores, _probabilities(scores, parts)
+    )
     after = scores.top1(final)
 
     progress("Matching how often they err", 0.95)

@@ -23,7 +23,7 @@ def _with_games(book: Book, games: Games, weights: np.ndarray) -> Book:
     return book.with_entries(entries[entries != 0], counts[entries != 0])
 
 
-def recency_weights(games: Games) -> np.ndarray:
+def _recency_weights(games: Games) -> np.ndarray:
     """float64[n], with a mean of 1. Online, people change their openings within a few hundred games.
 
     Games over the board weigh the same, since they are usually a career, and that is what is wanted.
@@ -35,13 +35,13 @@ def recency_weights(games: Games) -> np.ndarray:
 
 
 def fit_book_weight(
-    book: Book, learning: Games, tests: Examples, scores: Scores, probabilities: np.ndarray
+    book: Book, general: Lookup, learning: Games, tests: Examples, scores: Scores, probabilities: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The `book_weight` that predicts held-out moves best, and its probabilities for them.
 
-    Other people's openings help where the person follows theory, and mislead where they do not.
+    `general` is the book's for those moves. Other people's openings help where the person follows theory, and
+    mislead where they do not.
     """
-    general = Lookup.of(book, tests, scores)
     own = Lookup.of(_with_games(book, learning, np.ones(len(learning))), tests, scores, personal=True)
 
     def with_share(share: float) -> tuple[np.ndarray, np.ndarray]:
@@ -56,4 +56,6 @@ def fit_book_weight(
 def with_repertoire(book: Book, games: Games, book_weight: np.ndarray) -> Book:
     book_weight = book_weight.copy()
     book_weight[PERSON, 0] *= _COUNTS_A_GAME
-    return replace(_with_games(book, games, _COUNTS_A_GAME * recency_weights(games)), book_weight=book_weight)
+    return replace(
+        _with_games(book, games, _COUNTS_A_GAME * _recency_weights(games)), book_weight=book_weight
+    )

@@ -108,5 +108,5 @@ def estimate_rating(person: Person, likelihoods: np.ndarray, model: Model, seed:
     weights = 1 / (slope**2 * noise + [style, style * _sameness(person) + lead.variance] + 1)
     estimate = weights @ readings / weights.sum()
     margin = 1.96 * math.sqrt(1 / weights.sum() + fitted["pool"] ** 2)
-    middle, low, high = (max(int(round(estimate + side * margin, -1)), 100) for side in (0, -1, 1))
+    middle, low, high = (max(int(round(estimate + side * margin, -1)), _LOWEST) for side in (0, -1, 1))
     return RatingEstimate(middle, low, high, scale)
