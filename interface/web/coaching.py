@@ -1,29 +1,19 @@
 """The coach's jobs, each from a person's games to what the page shows."""
 
-import heapq
-import io
-import math
 from typing import Literal
 
-import chess
-import chess.pgn
 from pydantic import Field
 
-from annchess.coach.prepare.preparation import Preparation
 from annchess.games.pgn import Selection
 from annchess.games.pgn.limits import MAX_TAG_BYTES
 from annchess.games.sources.inputs import Sources
 from annchess.interface.api import coaching as coach
 from annchess.interface.report.person import report_page, report_view
-from annchess.interface.report.preparation import branch_json, preparation_json
 from annchess.interface.report.puzzles import puzzle_json
-from annchess.interface.web import decks, partners
+from annchess.interface.web import decks
 from annchess.interface.web.positions import Body, Colour, Json
-from annchess.interface.web.roster import partner_id
-from annchess.interface.web.trees import describe_game
+from annchess.interface.web.preparations import describe_preparation
 from annchess.support.progress import ProgressListener
-
-_OPENING_TREE_POSITIONS = 2000
 
 
 class CoachOptions(Body):
@@ -38,46 +28,6 @@ class CoachOptions(Body):
     """For a preparation, the colour that the person has."""
     moves: str = Field(default="", max_length=2000)
     """For a preparation, the moves after which it starts."""
-
-
-def _opening_tree(preparation: Preparation) -> Json:
-    """Return the person's commonest `positions` by EPD, each with its games and moves.
-
-    They are reached from the start and from the prepared position. `whole` says whether they are all.
-    """
-    repertoire = preparation.repertoire
-    positions: dict[str, Json] = {}
-    # A heap of FENs under their negated counts, so that the commonest comes first.
-    frontier = sorted((-math.inf, fen) for fen in (preparation.board.fen(), chess.STARTING_FEN))
-    while frontier and len(positions) < _OPENING_TREE_POSITIONS:
-        _, fen = heapq.heappop(frontier)
-        board = chess.Board(fen)
-        if board.epd() in positions:
-            continue
-        branches = repertoire.branches(board)
-        moves = [branch_json(branch) for branch in branches]
-        positions[board.epd()] = {"games": repertoire.games(board), "moves": moves}
-        for branch in branches:
-            board.push(branch.move)
-            heapq.heappush(frontier, (-branch.count, board.fen()))
-            board.pop()
-    return {"positions": positions, "whole": not frontier}
-
-
-def _describe_preparation(preparation: Preparation) -> Json:
-    """Return a preparation with all that the page needs to explore it, and to play against its person."""
-    game = chess.pgn.read_game(io.StringIO(preparation.pgn))
-    assert game is not None
-    return {
-        **preparation_json(preparation),
-        **_opening_tree(preparation),
-        "tree": describe_game(game)["tree"],
-        "before": [move.uci() for move in preparation.board.move_stack],
-        "pgn": preparation.pgn,
-        "names": preparation.names,
-        "partner": partner_id(preparation.imitation) if preparation.imitation else None,
-        "new_partner_name": partners.suggested_name([preparation.person]),
-    }
 
 
 def _result(options: CoachOptions, judge: str, games: Sources, progress: ProgressListener) -> Json:
@@ -97,7 +47,7 @@ def _result(options: CoachOptions, judge: str, games: Sources, progress: Progres
             judge=judge,
             progress=progress,
         )
-        return _describe_preparation(preparation)
+        return describe_preparation(preparation)
     found = coach.puzzles(games, players, selection=selection, judge=judge, progress=progress)
     deck_id = None
     if found.puzzles:
