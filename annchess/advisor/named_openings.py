@@ -22,6 +22,11 @@ class NamedOpening:
     pgn: str
     """Such as `1. e4 c5`."""
 
+    @property
+    def family(self) -> str:
+        """The name without its variation: `Sicilian Defense` for `Sicilian Defense: Najdorf Variation`."""
+        return re.split("[:,]", self.name)[0]
+
 
 def _words_in(name: str) -> tuple[str, ...]:
     """Return a name's words without case, accents or punctuation, and with `defence` spelled `defense`."""
@@ -30,12 +35,18 @@ def _words_in(name: str) -> tuple[str, ...]:
 
 
 @functools.cache
-def named_openings() -> dict[tuple[str, ...], NamedOpening]:
-    """Return each name's shortest line, by the words of the name. Shorter lines come first."""
+def all_openings() -> tuple[NamedOpening, ...]:
+    """Return every named line, the shortest first. Several lines may share a name."""
     with zstd.open(PACKAGE_DATA / "opening_names.tsv.zst", "rt", encoding="utf-8") as file:
         rows = [NamedOpening(**row) for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)]
+    return tuple(sorted(rows, key=lambda row: len(row.pgn.split())))
+
+
+@functools.cache
+def named_openings() -> dict[tuple[str, ...], NamedOpening]:
+    """Return each name's shortest line, by the words of the name. Shorter lines come first."""
     openings: dict[tuple[str, ...], NamedOpening] = {}
-    for opening in sorted(rows, key=lambda row: len(row.pgn.split())):
+    for opening in all_openings():
         openings.setdefault(_words_in(opening.name), opening)
     return openings
 

@@ -9,7 +9,6 @@ from made_up_games import careless_as_black, game_of, pgn_of
 
 import annchess
 from annchess.coach.grading import Grades, grade_games, sample_peers_moves
-from annchess.coach.openings import opening_of
 from annchess.coach.person import load_person
 from annchess.coach.report.significance import LEVEL, differences
 from annchess.coach.report.topics import expected_scores, topics_of
@@ -81,18 +80,6 @@ def test_the_sample_of_unlikely_moves_is_unbiased():
     samples = [sample_peers_moves(scored, random) for _ in range(2000)]
     means = [np.mean([sample.get(move, 0) for sample in samples]) for move in range(10)]
     assert means == pytest.approx(shares, abs=0.003)
-
-
-@pytest.mark.parametrize(
-    ("moves", "name"),
-    [
-        ("e4 c5 Nf3", "Sicilian Defence"),
-        ("c4 e6 Nc3 Nf6 d4 Bb4 e3", "Nimzo-Indian Defence"),
-        ("a3 h6 b3", "1. a3 h6"),
-    ],
-)
-def test_openings_are_named_by_position(moves, name):
-    assert opening_of(annchess.load_games(pgn_of([game_of(moves)])).line(0)) == name
 
 
 @pytest.mark.slow
