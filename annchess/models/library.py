@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from annchess.models.about import CoachConstants
 from annchess.models.identity import PersonId, stem_of
+from annchess.support.causes import cause_of
 from annchess.support.credentials import redact
 from annchess.support.errors import ModelError, UsageError
 from annchess.support.files import expanded
@@ -157,7 +158,7 @@ def load_model(reference: str | Path | None = None) -> "Model":
         status = Path(location).stat()
         return _read(location, status.st_mtime_ns, status.st_size)
     except OSError as error:
-        raise ModelError(f"Cannot read the model {location}: {error}") from error
+        raise ModelError(f"Cannot read the model {location}: {cause_of(error)}.") from error
 
 
 @functools.lru_cache(maxsize=4)
@@ -191,13 +192,6 @@ def _proxy_options(url: str) -> dict[str, dict[str, str]]:
     return options
 
 
-def _reason_for(error: BaseException) -> str:
-    """Return why a download failed, from behind the missing file that fsspec reports for any failure."""
-    while isinstance(error, FileNotFoundError) and error.__cause__:
-        error = error.__cause__
-    return str(error) or type(error).__name__
-
-
 def _fetch(url: str) -> "Model":
     """Download and return the model at an fsspec URL. One that is too large is refused at once."""
     import fsspec
@@ -215,5 +209,5 @@ def _fetch(url: str) -> "Model":
     except ModelError:
         raise
     except Exception as error:  # each file system has exceptions of its own
-        raise ModelError(f"Cannot read the model {origin}: {redact(_reason_for(error))}") from error
+        raise ModelError(f"Cannot read the model {origin}: {cause_of(error)}.") from error
     return Model.read(content, origin)

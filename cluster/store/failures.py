@@ -5,9 +5,9 @@ Only exceptions' classes and codes are read. Their texts differ between servers,
 
 import errno
 import socket
-import sys
 from http import HTTPStatus
 
+from annchess.support.causes import is_instance_of
 from annchess.support.files import DISK_FULL
 
 _OUTAGE_ERRNO_NAMES = (
@@ -51,18 +51,9 @@ _CREDENTIAL_CLASSES = (
 )
 
 
-def _is_instance(error: BaseException | None, *class_names: str) -> bool:
-    """Return whether `error` is of one of the classes with these full names. Nothing is imported for it."""
-    for full_name in class_names:
-        module, _, name = full_name.rpartition(".")
-        if isinstance(error, getattr(sys.modules.get(module), name, ())):
-            return True
-    return False
-
-
 def _s3_answer(error: Exception) -> tuple[int | None, str | None]:
     """Return the HTTP status and the S3 error code behind an exception of s3fs, or None for each."""
-    if not _is_instance(error.__cause__, "botocore.exceptions.ClientError"):
+    if not is_instance_of(error.__cause__, "botocore.exceptions.ClientError"):
         return None, None
     response = getattr(error.__cause__, "response", {})
     return response.get("ResponseMetadata", {}).get("HTTPStatusCode"), response.get("Error", {}).get("Code")
@@ -77,7 +68,9 @@ def is_outage(error: Exception) -> bool:
         return status in _OUTAGE_STATUSES
     if isinstance(error, OSError) and error.errno in _OUTAGE_ERRNOS:
         return True
-    return getattr(error, "winerror", None) in _OUTAGE_WINDOWS_ERRORS or _is_instance(error, *_OUTAGE_CLASSES)
+    return getattr(error, "winerror", None) in _OUTAGE_WINDOWS_ERRORS or is_instance_of(
+        error, *_OUTAGE_CLASSES
+    )
 
 
 def _is_full(error: Exception) -> bool:
@@ -96,7 +89,7 @@ def remedy_for(error: Exception, is_folder: bool) -> str:
         return "A store is a folder of its own, and a file is in the way."
     if is_folder:
         return "Choose a folder that you may read and write."
-    if isinstance(error, PermissionError) or _is_instance(error, *_CREDENTIAL_CLASSES):
+    if isinstance(error, PermissionError) or is_instance_of(error, *_CREDENTIAL_CLASSES):
         return (
             "The credentials are wrong, missing or do not allow it. For S3, check AWS_ACCESS_KEY_ID and "
             "AWS_SECRET_ACCESS_KEY, here and on every worker."

@@ -10,6 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 
 from annchess.games.sources.local import Content
+from annchess.support.causes import cause_of
 from annchess.support.credentials import redact
 from annchess.support.errors import AnnchessError, InputError, UsageError
 
@@ -35,8 +36,12 @@ def reason_of(error: BaseException) -> str:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"][1:]))
         return for_page(f"{field or 'The request'}: {first['msg']}.")
-    if isinstance(error, AnnchessError | OSError):
+    if isinstance(error, AnnchessError):
         return for_page(str(error))
+    if isinstance(error, OSError):
+        return for_page(f"Cannot use {error.filename or 'a file or a connection'}: {cause_of(error)}.")
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Close other programs, or use fewer games."
     return for_page(f"Unexpected {type(error).__name__}: {error}")
 
 

@@ -160,7 +160,14 @@ class Account(GameSource):
 
     def _explain(self, error: InputError | WriteError) -> str:
         """Return sentences that say why an update failed."""
-        return self._remedy_for(getattr(error, "status", None)) or f"Cannot update {self.name}. {error}"
+        status = getattr(error, "status", None)
+        if remedy := self._remedy_for(status):
+            return remedy
+        # The user named an account, so the site's URL would tell them nothing.
+        if reason := getattr(error, "reason", ""):
+            advice = "Try again later" if status else "Check your connection, and try again"
+            return f"Cannot update {self.name}: {reason}. {advice}."
+        return f"Cannot update {self.name}. {error}"
 
     def _await_turn(self, lock: "BaseFileLock") -> Steps[None]:
         """Acquire the site's lock. While another holds it, say so in `waiting` and yield every second."""

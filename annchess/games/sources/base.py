@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import IO
 
+from annchess.support.causes import cause_of
 from annchess.support.credentials import redact
 from annchess.support.errors import AnnchessError, InputError
 
@@ -68,11 +69,9 @@ def explained(name: str) -> Iterator[None]:
         if not (remote or isinstance(error, OSError)):
             raise
         cause = error.__cause__ if remote and error.__cause__ else error
-        reason = getattr(cause, "strerror", None) or getattr(cause, "message", None) or str(cause)
-        if isinstance(cause, FileNotFoundError):
-            reason = "it does not exist"
+        reason = "it does not exist" if isinstance(cause, FileNotFoundError) else cause_of(cause)
         remedy = "Check the URL and your access to it" if remote else "Check the path and its permissions"
         may_pass = remote and "::" not in name and not isinstance(error, _LASTING)
         kind = OutageError if may_pass else InputError
 
-        raise kind(f"Cannot read {redact(name)}: {redact(reason)}. {remedy}.") from error
+        raise kind(f"Cannot read {redact(name)}: {reason}. {remedy}.") from error

@@ -9,6 +9,7 @@ import requests
 import urllib3
 
 import annchess
+from annchess.support.causes import cause_of
 from annchess.support.credentials import redact
 from annchess.support.errors import InputError
 
@@ -31,6 +32,8 @@ class DownloadError(InputError):
 
     status: int | None = None
     """The server's answer, if it gave one."""
+    reason = ""
+    """What went wrong, as a clause that names no URL."""
 
 
 class BusyError(DownloadError):
@@ -83,16 +86,6 @@ class _Session(requests.Session):
             prepared_request.headers.pop("Authorization", None)
 
 
-def _root_cause(error: BaseException) -> str:
-    """Return the message of the innermost exception.
-
-    The outer ones repeat the URL's query, a possible secret.
-    """
-    while inner := error.__cause__ or error.__context__:
-        error = inner
-    return redact(getattr(error, "strerror", None) or str(error))
-
-
 def _version(response: requests.Response) -> str | None:
     """Return the header by which a server tells versions of a file apart, if it sent one."""
     return response.headers.get("ETag") or response.headers.get("Last-Modified")
@@ -132,7 +125,9 @@ class Body(io.RawIOBase):
 
     def _failure(self, reason: str, remedy: str) -> DownloadError:
         """Return the error that says why this URL cannot be read, and what to do."""
-        return DownloadError(f"Cannot read {redact(self._url)}: {reason}. {remedy}.")
+        failure = DownloadError(f"Cannot read {redact(self._url)}: {reason}. {remedy}.")
+        failure.reason = reason
+        return failure
 
     def _refusal(self, response: requests.Response) -> DownloadError:
         """Return the error for an answer whose status is not a success."""
@@ -144,6 +139,7 @@ class Body(io.RawIOBase):
         if status != 429:
             return failure
         busy = BusyError(*failure.args)
+        busy.reason = failure.reason
         asked = response.headers.get("Retry-After", "")
         busy.seconds = _seconds_to_wait(status, int(asked) if asked.isdecimal() else None) or 0
         return busy
@@ -153,9 +149,10 @@ class Body(io.RawIOBase):
         try:
             return self._session.get(self._url, headers=headers, stream=True, timeout=_TIMEOUTS)
         except requests.RequestException as error:
-            by_proxy = isinstance(error, requests.exceptions.ProxyError)
-            remedy = "Check HTTP_PROXY and HTTPS_PROXY" if by_proxy else "Check the URL and your connection"
-            raise self._failure(_root_cause(error), remedy) from error
+            if isinstance(error, requests.exceptions.ProxyError):
+                reason = f"at the proxy in HTTP_PROXY or HTTPS_PROXY, {cause_of(error)}"
+                raise self._failure(reason, "Check that setting") from error
+            raise self._failure(cause_of(error), "Check the URL and your connection") from error
 
     def _resume(self) -> bool:
         """Ask for the missing bytes, and return whether the server sends them, and from the same file."""
