@@ -53,6 +53,8 @@ class Job:
     def __init__(self, work: Work, games: Sources, **labels: str) -> None:
         self.id = secrets.token_hex(8)
         self.status = {"id": self.id, "state": "running", "stage": "starting", "share": 0, **labels}
+        self.end_was_seen = False
+        """Whether a page has been given the final status."""
         self._cancelled = False
         context = multiprocessing.get_context("spawn")
         self._from_child, to_server = context.Pipe(duplex=False)
@@ -65,6 +67,12 @@ class Job:
     @property
     def is_running(self) -> bool:
         return self.status["state"] == "running"
+
+    def show(self) -> Json:
+        """Return the status for a page to show, and note if that is the final one."""
+        status = self.status
+        self.end_was_seen = status["state"] != "running"
+        return status
 
     def _follow_child(self) -> None:
         """Keep `status` up to date until the child process ends, with or without a last word."""
@@ -81,7 +89,7 @@ class Job:
             return
         error = (
             f"It stopped with status {self._process.exitcode}, perhaps for lack of memory. "
-            "`annchess doctor` checks that TensorFlow loads."
+            "`annchess doctor` checks the installation."
         )
         self.status = self.status | {"state": "failed", "error": error}
 
@@ -114,6 +122,15 @@ class Jobs:
         if id not in self._by_id:
             raise UsageError(f"The server was restarted while it made the {self._product}. Start again.")
         return self._by_id[id]
+
+    def unseen(self) -> Json | None:
+        """Return the status of the newest job while it runs, and until a page has seen how it ended.
+
+        This is how a tab finds a job that another began, or one that has since been closed.
+        """
+        with self._lock:
+            newest = next(reversed(self._by_id.values()), None)
+        return newest.status if newest and not newest.end_was_seen else None
 
     def close(self) -> None:
         """Cancel any job that is running."""

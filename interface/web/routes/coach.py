@@ -23,10 +23,16 @@ def start(request: CoachRequest, services: Shared) -> Json:
     return services.coaching.start(work, request.sources(services), job=request.job).status
 
 
+@router.get("/coaching")
+def unseen(services: Shared) -> Json:
+    """Return the coach's `job` that is running, or whose end no page has seen, or None."""
+    return {"job": services.coaching.unseen()}
+
+
 @router.get("/coaching/{id}")
 def status(id: str, services: Shared) -> Json:
     """Return the status of one of the coach's jobs."""
-    return services.coaching.find(id).status
+    return services.coaching.find(id).show()
 
 
 @router.delete("/coaching/{id}")

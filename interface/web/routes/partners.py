@@ -129,10 +129,16 @@ def start(request: PartnerRequest, services: Shared) -> Json:
     return services.imitations.start(work, request.sources(services), name=request.name, player=player).status
 
 
+@router.get("/imitations")
+def unseen(services: Shared) -> Json:
+    """Return the `job` of making a partner that is running, or whose end no page has seen, or None."""
+    return {"job": services.imitations.unseen()}
+
+
 @router.get("/imitations/{id}")
 def status(id: str, services: Shared) -> Json:
     """Return the status of a job that makes a partner."""
-    return services.imitations.find(id).status
+    return services.imitations.find(id).show()
 
 
 @router.delete("/imitations/{id}")

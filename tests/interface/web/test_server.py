@@ -240,7 +240,9 @@ def test_one_job_runs_at_a_time_and_can_be_cancelled():
     with pytest.raises(UsageError, match="Another partner"):
         jobs.start(max, [])
     first.cancel()
-    assert first.status["state"] == "cancelled"
+    assert jobs.unseen() == first.status  # until a page has been told
+    assert first.show()["state"] == "cancelled"
+    assert jobs.unseen() is None
 
 
 def test_every_strength_names_its_scale_and_says_if_it_is_extrapolated(api):

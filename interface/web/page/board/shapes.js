@@ -6,7 +6,7 @@ import { cellOf, ends } from "./squares.js";
 const centre = (square, flipped) => cellOf(square, flipped).map((at) => 100 * at + 50);
 
 /** An arrow along a move, or a ring if it starts and ends on one square. */
-function arrow({ uci, brush, width = 16, opacity = 0.8 }, flipped) {
+export function arrow({ uci, brush, width = 16, opacity = 0.8 }, flipped) {
   const [[x, y], [toX, toY]] = ends(uci).map((square) => centre(square, flipped));
   if (x === toX && y === toY) return svg(`circle.ring.${brush}`, { cx: x, cy: y, r: 46, opacity });
   const tip = Math.hypot(toX - x, toY - y) - 6;

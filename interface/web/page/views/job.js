@@ -1,4 +1,4 @@
-// Follows one of the server's long jobs with a bar and a Cancel button. It outlasts a reload.
+// Follows one of the server's long jobs with a bar and a Cancel button. It outlasts a reload and a closed tab.
 
 import { get, post, Refusal, remove } from "../api.js";
 import { fill, h } from "../dom.js";
@@ -11,15 +11,17 @@ const POLL_MS = 500;
 export class Job {
   element = h("section.card.stack", { hidden: true, "aria-label": "Progress" });
   #id;
+  #adoptedId;
   #polling;
   #paused = true;
 
   /**
    * `path` is the jobs' route, and `key` where this tab remembers its own. `title(job)` heads the bar,
-   * `busy(running)` follows every answer, and `finish(job)` the last.
+   * `busy(running, job)` follows every answer, and `finish(job)` the last. One that `adopts` also follows a job
+   * that was started elsewhere, as in a tab that has been closed. `finish` then finds `job.adopted` true.
    */
-  constructor(path, key, { title, busy, finish }) {
-    Object.assign(this, { path, key, title, busy, finish });
+  constructor(path, key, { title, busy, finish, adopts = false }) {
+    Object.assign(this, { path, key, title, busy, finish, adopts });
     this.#id = tab.load(key);
   }
 
@@ -27,16 +29,25 @@ export class Job {
     return Boolean(this.#id);
   }
 
-  async start(request) {
-    const { id } = await post(this.path, request);
-    this.#remember(id);
+  /** Start a job by posting `request` to `path`, and bring its bar into sight. */
+  async start(request, path = this.path) {
+    try {
+      const { id } = await post(path, request);
+      this.#remember(id);
+    } catch (error) {
+      // The refusal may be for another tab's job, which the user then has to see to wait for it or cancel it.
+      if (error instanceof Refusal) await this.#adopt();
+      throw error;
+    }
     await this.#poll();
+    this.element.scrollIntoView({ block: "nearest" });
   }
 
   /** Call while its view is open, and `pause` when that closes. */
   resume() {
     this.#paused = false;
     if (this.#id) this.#poll();
+    else this.#adopt().catch(report);
   }
 
   pause() {
@@ -54,12 +65,21 @@ export class Job {
     tab.save(this.key, id);
   }
 
-  /** The job's status, or undefined if no answer came. A reload or an outage does not stop the job. */
+  async #adopt() {
+    if (!this.adopts) return;
+    const { job } = await get(this.path);
+    if (!job || this.#id) return;
+    this.#adoptedId = job.id;
+    this.#remember(job.id);
+    if (!this.#paused) await this.#poll();
+  }
+
+  /** The job's status, or undefined if no answer came. An outage does not stop a job, but a restart has `lost` it. */
   async #status(id) {
     try {
       return await get(`${this.path}/${id}`);
     } catch (error) {
-      return error instanceof Refusal ? { state: "failed", error: error.message } : undefined;
+      return error instanceof Refusal ? { state: "failed", error: error.message, lost: true } : undefined;
     }
   }
 
@@ -73,8 +93,8 @@ export class Job {
     else this.#remember(null);
     if (!job) return;
     if (running) this.#show(job);
-    else await this.#end(job);
-    this.busy(running);
+    else await this.#end({ ...job, adopted: id === this.#adoptedId });
+    this.busy(running, job);
   }
 
   async #end(job) {

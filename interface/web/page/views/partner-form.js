@@ -1,29 +1,27 @@
 // Choosing what a sparring partner learns from: the files, the names in them, and its own name.
 
-import { coalesced, post, remove } from "../api.js";
+import { coalesced, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { roster } from "../roster.js";
 import { tab } from "../storage.js";
-import { confirmed, count, field, filePicker, iconButton, ShortList } from "../widgets.js";
+import { confirmed, count, field, filePicker, ShortList } from "../widgets.js";
 import { accountBox } from "./account.js";
-import { eachFile } from "./import.js";
+import { DroppedFiles } from "./dropped-files.js";
 
 export const NAME_LENGTH = 60;
 const ACCOUNT_GAMES = 1000;
-const BLANK = { uploads: [], ticked: null, name: "" };
+const BLANK = { ticked: null, name: "" };
 
 export class PartnerForm {
-  /** Each upload is { id, name, server, incomplete }. `ticked` is null until there are names. */
+  /** `ticked` is null until there are names. */
   #draft = tab.load("partner") ?? BLANK;
-  /** Files by upload, to send again if the server restarts. A reload forgets them. */
-  #files = new Map();
   #people = [];
-  #busy = Promise.resolve();
 
   /** `begin` gets the request for the partner. */
   constructor(begin) {
     this.begin = begin;
-    this.files = h("ul.files");
+    this.problem = h("p.problem", { role: "alert" });
+    this.files = new DroppedFiles("partner-files", this.problem, () => this.#findPeople());
     this.incomplete = h("p.warning", { role: "status" });
     this.people = new ShortList("ul.choices", "Search the names", 40, {
       textOf: ({ name }) => name,
@@ -37,7 +35,6 @@ export class PartnerForm {
       value: this.#draft.name,
       oninput: () => this.#change({ name: this.name.value }),
     });
-    this.problem = h("p.problem", { role: "alert" });
     const legend = h("legend", "Who should it play like? Tick every name that the person goes by.");
     this.choice = h(
       "div.stack",
@@ -49,9 +46,10 @@ export class PartnerForm {
     );
     const onsubmit = (event) => {
       event.preventDefault();
-      this.#attempt(() => this.#submit());
+      this.files.inTurn(() => this.#submit());
     };
-    this.note = h("p.muted");
+    const limit = `up to ${roster.upload_megabytes} MB each`;
+    const note = `PGN, JSON, CSV or Parquet from Lichess, Chess.com or any database, ${limit}. A few hundred games are plenty.`;
     this.element = h(
       "form.card.stack",
       { onsubmit, oninput: () => fill(this.problem) },
@@ -61,20 +59,11 @@ export class PartnerForm {
         (file, incomplete) => this.drop([Object.assign(file, { incomplete })]),
         (message) => fill(this.problem, message),
       ),
-      this.note,
-      this.files,
+      h("p.muted", note),
+      this.files.element,
       this.incomplete,
       this.choice,
       this.problem,
-    );
-    this.#explain();
-  }
-
-  #explain() {
-    const limit = `up to ${roster.upload_megabytes} MB each`;
-    fill(
-      this.note,
-      `PGN, JSON, CSV or Parquet from Lichess, Chess.com or any database, ${limit}. A few hundred games are plenty.`,
     );
   }
 
@@ -83,69 +72,22 @@ export class PartnerForm {
     tab.save("partner", this.#draft);
   }
 
-  /** One action at a time, so that files dropped in quick succession all arrive. It may return problems. */
-  #attempt(action, quietly) {
-    if (!quietly) fill(this.problem);
-    this.#busy = this.#busy.then(async () => {
-      const problems = await action().catch((error) => [error.message]);
-      if (problems?.length) fill(this.problem, problems.join("\n"));
-      this.#explain();
-    });
-  }
-
   drop(files) {
-    this.#attempt(() => this.#take(files));
+    this.files.add(files);
   }
 
-  /** Make good what a restart of the server has lost. */
   resume() {
-    this.#attempt(async () => {
-      const lost = this.#draft.uploads.filter(({ server }) => server !== roster.server);
-      this.#change({ uploads: this.#draft.uploads.filter((upload) => !lost.includes(upload)) });
-      const gone = lost.filter(({ id }) => !this.#files.has(id));
-      const problems = await this.#take(lost.map(({ id }) => this.#files.get(id)).filter(Boolean));
-      return [...problems, ...gone.map(({ name }) => `${name}: the server was restarted, so drop it again.`)];
-    }, true);
+    this.files.resume();
   }
 
   clear() {
-    this.#attempt(async () => {
-      const { uploads } = this.#draft;
-      this.#change(BLANK);
-      await this.#discard(uploads);
-    });
-  }
-
-  async #take(files) {
-    const problems = await eachFile(files, async (file) => {
-      const most = roster.upload_files;
-      if (this.#draft.uploads.length >= most) throw new Error(`A partner takes up to ${most} files.`);
-      fill(this.note, `Reading ${file.name}…`);
-      const { id } = await post("uploads", file);
-      this.#files.set(id, file);
-      const upload = { id, name: file.name, server: roster.server, incomplete: file.incomplete };
-      this.#change({ uploads: [...this.#draft.uploads, upload] });
-    });
-    await this.#findPeople();
-    return problems;
-  }
-
-  async #discard(uploads) {
-    this.#change({ uploads: this.#draft.uploads.filter((upload) => !uploads.includes(upload)) });
-    for (const { id } of uploads) {
-      this.#files.delete(id);
-      await remove(`uploads/${id}`);
-    }
-    await this.#findPeople();
-  }
-
-  get #uploads() {
-    return this.#draft.uploads.map(({ id }) => id);
+    this.#change(BLANK);
+    this.files.discard();
   }
 
   /** A sentence for whatever is missing or stale among the games that came from accounts. */
   get missing() {
-    return this.#draft.uploads.flatMap(({ incomplete }) => incomplete ?? []);
+    return this.files.uploads.flatMap(({ incomplete }) => incomplete ?? []);
   }
 
   get #ticked() {
@@ -153,12 +95,7 @@ export class PartnerForm {
   }
 
   async #findPeople() {
-    const chip = (upload) => {
-      const discard = () => this.#attempt(() => this.#discard([upload]));
-      return h("li", h("span", upload.name), iconButton(`Remove ${upload.name}`, "close", discard));
-    };
-    const uploads = this.#uploads;
-    fill(this.files, this.#draft.uploads.map(chip));
+    const uploads = this.files.ids;
     fill(this.incomplete, this.missing.join("\n"));
     this.#people = uploads.length ? (await post("people", { uploads, listed: null })).people : [];
     this.choice.hidden = !this.#people.length;
@@ -181,7 +118,7 @@ export class PartnerForm {
   }
 
   #plan(name) {
-    return post("plans", { uploads: this.#uploads, players: this.#ticked, name });
+    return post("plans", { uploads: this.files.ids, players: this.#ticked, name });
   }
 
   #summarise() {
@@ -203,7 +140,7 @@ export class PartnerForm {
 
   async #submit() {
     const players = this.#ticked;
-    const uploads = this.#uploads;
+    const uploads = this.files.ids;
     if (!players.length) throw new Error("Tick the person to imitate.");
     const { name, taken } = await this.#plan(this.#draft.name);
     const warning = `You already have a partner called ${taken}. The new one would take its place for good.`;

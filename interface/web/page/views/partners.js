@@ -21,6 +21,7 @@ export class PartnersView {
       title: ({ name }) => `Learning to play like ${name}`,
       busy: (running) => (this.form.element.hidden = running),
       finish: (job) => this.#finish(job),
+      adopts: true,
     });
     this.list = h("section.card.stack");
     this.element = h(
@@ -61,8 +62,9 @@ export class PartnersView {
   async #finish(job) {
     if (job.state === "failed") fill(this.form.problem, job.error);
     if (job.state !== "done") return;
-    const warnings = [...this.form.missing, ...job.warnings];
-    this.form.clear();
+    // The form is another partner's, if the job was started elsewhere.
+    const warnings = [...(job.adopted ? [] : this.form.missing), ...job.warnings];
+    if (!job.adopted) this.form.clear();
     await roster.refresh().catch(report);
     fill(
       this.job.element,
