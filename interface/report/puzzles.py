@@ -2,22 +2,17 @@
 
 from typing import Any
 
-from annchess.coach.puzzles.files import PuzzleSet, puzzle_id
-from annchess.coach.puzzles.puzzles import OwnPuzzle
+from annchess.coach.puzzles.cards import Card
+from annchess.coach.puzzles.files import PuzzleSet
 from annchess.support.text import counted
 
 _UNCORRECTED = "This model was never fitted to real puzzles, so these ratings are uncorrected."
 
 
-def puzzle_json(puzzle: OwnPuzzle) -> dict[str, Any]:
+def puzzle_json(puzzle: Card) -> dict[str, Any]:
     """Return a puzzle's fields and its `id`, with the moves in UCI."""
-    return {
-        "id": puzzle_id(puzzle),
-        **vars(puzzle),
-        "played": puzzle.played.uci(),
-        "last_move": puzzle.last_move.uci(),
-        "solution": [move.uci() for move in puzzle.solution],
-    }
+    last_move = puzzle.last_move.uci() if puzzle.last_move else None
+    return {"id": puzzle.id, **puzzle.as_json(), "last_move": last_move}
 
 
 def puzzle_set_json(found: PuzzleSet) -> dict[str, Any]:
@@ -37,7 +32,7 @@ def puzzle_set_text(found: PuzzleSet) -> str:
     searched = f"{counted(found.games, 'game')} of {found.name}"
     if not found.puzzles:
         return f"In {searched}, no mistake has one clearly best move. Give more games."
-    ratings = [puzzle.rating for puzzle in found.puzzles]
+    ratings = [puzzle.rating for puzzle in found.puzzles if puzzle.rating]
     text = (
         f"Found {counted(len(ratings), 'puzzle')} in {searched}, "
         f"rated {min(ratings)} to {max(ratings)} on the scale of Lichess's puzzles."

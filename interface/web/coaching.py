@@ -4,13 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
+from annchess.coach.puzzles import decks
 from annchess.games.pgn import Selection
 from annchess.games.pgn.limits import MAX_TAG_BYTES
 from annchess.games.sources.inputs import Sources
 from annchess.interface.api import coaching as coach
 from annchess.interface.report.person import report_page, report_view
-from annchess.interface.report.puzzles import puzzle_json
-from annchess.interface.web import decks
 from annchess.interface.web.positions import Body, Colour, Json
 from annchess.interface.web.preparations import describe_preparation
 from annchess.support.progress import ProgressListener
@@ -51,8 +50,7 @@ def _result(options: CoachOptions, judge: str, games: Sources, progress: Progres
     found = coach.puzzles(games, players, selection=selection, judge=judge, progress=progress)
     deck_id = None
     if found.puzzles:
-        puzzles = [puzzle_json(puzzle) for puzzle in found.puzzles]
-        deck_id = decks.add(found.person, puzzles, found.incomplete)
+        deck_id = decks.add(found.person, found.puzzles, found.incomplete)
     return {"name": found.name, "games": found.games, "deck": deck_id}
 
 

@@ -9,8 +9,9 @@ import pytest
 
 from annchess import Limit, Store, build_player, load_games
 from annchess.advisor.advice import advice_of
+from annchess.coach.puzzles import decks
 from annchess.interface.cli import run
-from annchess.interface.web import decks, partners
+from annchess.interface.web import partners
 from annchess.pipeline.data.dataset import Dataset, read_shard
 from annchess.pipeline.data.patterns import read_patterns
 from annchess.pipeline.recipes.nnue.labels import Labels
@@ -48,7 +49,7 @@ def test_a_person_keeps_their_pace_name_and_puzzles(board):
     advice = build_player("advisor:model=ann").advise(board, Limit(clock=200))
     assert advice.think_seconds == pytest.approx(EXPECTED["think_seconds"], rel=1e-3)
     assert partners.typed_names() == {"ann": "ANN"}
-    assert [card.streak for card in decks.load(EXPECTED["deck"]).waiting()] == [None, 0]
+    assert [entry.schedule.failures for entry in decks.load(EXPECTED["deck"]).waiting()] == [0, 1]
 
 
 @pytest.mark.parametrize("account", ["lichess:Ann", "chesscom:Ann"])

@@ -1,1 +1,1 @@
-"""Puzzles from a person's own mistakes."""
+"""Puzzles and drills from a person's own mistakes, and the decks that schedule them."""

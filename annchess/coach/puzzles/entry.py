@@ -5,8 +5,9 @@ import itertools
 
 from annchess.coach.constants import fitted_constants
 from annchess.coach.person import Person
-from annchess.coach.puzzles.files import PuzzleSet, puzzle_id
-from annchess.coach.puzzles.puzzles import OwnPuzzle, find_puzzles
+from annchess.coach.puzzles.cards import Card
+from annchess.coach.puzzles.files import PuzzleSet
+from annchess.coach.puzzles.puzzles import find_puzzles
 from annchess.coach.study import Study, map_batches
 from annchess.models.library import load_model
 from annchess.policies.by_recipe import policy_of
@@ -16,7 +17,7 @@ from annchess.review.sharing import SharedModel, share_model
 from annchess.support.runner import LazyRunner
 
 
-def _search_task(judge_spec: SharedSpec, model: SharedModel, seed: int, batch: Person) -> list[OwnPuzzle]:
+def _search_task(judge_spec: SharedSpec, model: SharedModel, seed: int, batch: Person) -> list[Card]:
     """Return the puzzles in a batch of a person's games."""
     with started_judge(judge_spec.on_worker(), seed) as judge:
         return find_puzzles(batch, judge, model.load())
@@ -36,9 +37,9 @@ def puzzles_for(study: Study, workers: LazyRunner) -> PuzzleSet:
         shared_model = share_model(runner, model, study.model)
         search = functools.partial(_search_task, shared_judge, shared_model, study.seed)
         batches = map_batches(runner, search, person, "Looking for puzzles", study.listener)
-    distinct: dict[str, OwnPuzzle] = {}
+    distinct: dict[str, Card] = {}
     for puzzle in itertools.chain.from_iterable(batches):
-        distinct.setdefault(puzzle_id(puzzle), puzzle)
+        distinct.setdefault(puzzle.id, puzzle)
     return PuzzleSet(
         name=person.names[0],
         person=person.identities[0],

@@ -1,42 +1,37 @@
 """A person's puzzles, as PGN and as Lichess's CSV."""
 
 import csv
-import hashlib
 import io
 from dataclasses import dataclass
 
 import chess
 import chess.pgn
 
-from annchess.coach.puzzles.puzzles import OwnPuzzle
+from annchess.coach.puzzles.cards import Card
 from annchess.games.pgn.export import pgn_text
 from annchess.models.identity import PersonId
 
 _LICHESS_GOALS = {"mate": "mate", "advantage": "advantage", "defence": "defensiveMove"}
 
 
-def puzzle_id(puzzle: OwnPuzzle) -> str:
-    """Return a name for the puzzle's position. Its `p` keeps a spreadsheet from reading a number."""
-    return "p" + hashlib.sha256(chess.Board(puzzle.fen).epd().encode()).hexdigest()[:11]
-
-
-def _lichess_themes(puzzle: OwnPuzzle) -> str:
+def _lichess_themes(puzzle: Card) -> str:
     """Return the puzzle's goal and its motifs as Lichess lists them, with spaces between."""
     goal = _LICHESS_GOALS[puzzle.theme.partition(",")[0]]
     return " ".join(dict.fromkeys([goal, *puzzle.themes]))
 
 
-def _record(puzzle: OwnPuzzle) -> chess.pgn.Game:
+def _record(puzzle: Card) -> chess.pgn.Game:
     """Return the puzzle as a game: the solution is the main line, and the move played a variation."""
     game = chess.pgn.Game.from_board(chess.Board(puzzle.fen))
     game.headers.update(
         {name: puzzle.tags[name] for name in ("Date", "White", "Black") if name in puzzle.tags}
     )
-    game.headers.update(Event=f"Puzzle {puzzle_id(puzzle)}", Site=puzzle.url or "?", Result="*")
+    game.headers.update(Event=f"Puzzle {puzzle.id}", Site=puzzle.url or "?", Result="*")
     game.headers.update(PuzzleRating=str(puzzle.rating), Themes=_lichess_themes(puzzle))
     game.add_line(puzzle.solution)
-    played = game.add_variation(puzzle.played, nags=[chess.pgn.NAG_BLUNDER])
-    played.comments = [f"As played. {puzzle.text}"]
+    if puzzle.played:
+        played = game.add_variation(puzzle.played, nags=[chess.pgn.NAG_BLUNDER])
+        played.comments = [f"As played. {puzzle.text}"]
     return game
 
 
@@ -49,7 +44,7 @@ class PuzzleSet:
     """Whose they are: the site and name of most of the games. A namesake on another site is someone else."""
     games: int
     """How many were searched."""
-    puzzles: tuple[OwnPuzzle, ...]
+    puzzles: tuple[Card, ...]
     """Those of the newest games first."""
     calibrated: bool = True
     """Whether the model has constants that fit the puzzles' ratings to Lichess's."""
@@ -66,7 +61,7 @@ class PuzzleSet:
         rows = csv.writer(text)
         rows.writerow(["PuzzleId", "FEN", "Moves", "Rating", "Themes", "GameUrl"])
         for puzzle in self.puzzles:
-            moves = " ".join(move.uci() for move in (puzzle.last_move, *puzzle.solution))
+            moves = " ".join(move.uci() for move in (*puzzle.lead_in, *puzzle.solution))
             themes = _lichess_themes(puzzle)
-            rows.writerow([puzzle_id(puzzle), puzzle.earlier_fen, moves, puzzle.rating, themes, puzzle.url])
+            rows.writerow([puzzle.id, puzzle.earlier_fen, moves, puzzle.rating, themes, puzzle.url])
         return text.getvalue()

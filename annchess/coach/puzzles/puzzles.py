@@ -1,13 +1,13 @@
 """Puzzles from a person's mistakes: positions where they missed the one clearly best move."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import chess
 from chess.engine import Cp
 
 from annchess.coach.grading import SCREEN, SCREEN_DEPTH
 from annchess.coach.person import Person
+from annchess.coach.puzzles.cards import Card, position_of
 from annchess.coach.puzzles.difficulty import puzzle_rating
 from annchess.kernel.board_endings import ending_of
 from annchess.models.file import Model
@@ -28,32 +28,6 @@ _MOST_MOVES = 3
 """Of the solver's, in a solution."""
 _TACTIC_NAMES = {"fork": "fork", "pin": "pin", "skewer": "skewer", "discoveredAttack": "discovered attack"}
 """The themes that a puzzle's `theme` names after its goal."""
-
-
-@dataclass(frozen=True)
-class OwnPuzzle:
-    """A position in which the person missed the one clearly best move."""
-
-    fen: str
-    """With the solver to move."""
-    solution: tuple[chess.Move, ...]
-    """It begins and ends with a move of the solver's, each of which is the only good one."""
-    rating: int
-    """On the scale of Lichess's puzzles."""
-    theme: str
-    """`mate`, `advantage` or `defence`, then any tactic."""
-    played: chess.Move
-    text: str
-    """What was wrong with that."""
-    earlier_fen: str
-    last_move: chess.Move
-    """The opponent's, from `earlier_fen`."""
-    game: int
-    """Its place among all the games read, from 0."""
-    tags: dict[str, str]
-    url: str | None
-    themes: tuple[str, ...] = ()
-    """The solution's motifs, under the names of Lichess's puzzle themes."""
 
 
 def _stands_alone(best: Assessment, second: Assessment, strictness: float = 1.0) -> bool:
@@ -125,7 +99,7 @@ def _theme(
 
 def _puzzle(
     person: Person, game: int, board: chess.Board, played: chess.Move, judge: Judge, model: Model
-) -> OwnPuzzle | None:
+) -> Card | None:
     """Return the puzzle on a board from one of the person's games, or None if the judge finds none there.
 
     There is one if a single move is good, and it is not the one `played`. The solver sees only the FEN, so
@@ -143,25 +117,21 @@ def _puzzle(
     assert fault is not None  # an error always has a reason
     merit = reason_for(start, best, best, judge)
     themes = merit.themes if merit else ()
-    earlier = board.copy(stack=1)
-    last_move = earlier.pop()
-    return OwnPuzzle(
-        fen=board.fen(),
+    return Card(
+        **position_of(board),
         solution=solution,
         rating=puzzle_rating(board, solution, model),
         theme=_theme(board, solution, best, themes),
         themes=themes,
         played=played,
         text=fault.text,
-        earlier_fen=earlier.fen(),
-        last_move=last_move,
         game=int(person.numbers[game]),
         tags=person.headers(game),
         url=person.url(game),
     )
 
 
-def _puzzles_in(person: Person, game: int, screen: Judge, judge: Judge, model: Model) -> Iterator[OwnPuzzle]:
+def _puzzles_in(person: Person, game: int, screen: Judge, judge: Judge, model: Model) -> Iterator[Card]:
     """Yield the puzzles of one of the person's games. The cheap `screen` picks what the judge looks at."""
     board = person.board(game, 0)
     chosen = person.games.chosen[person.games.offsets[game] :]
@@ -178,9 +148,9 @@ def _puzzles_in(person: Person, game: int, screen: Judge, judge: Judge, model: M
         board.push(move)
 
 
-def find_puzzles(person: Person, judge: Judge, model: Model) -> list[OwnPuzzle]:
+def find_puzzles(person: Person, judge: Judge, model: Model) -> list[Card]:
     """Return the puzzles in all the person's games, in their order. The model rates them."""
-    puzzles: list[OwnPuzzle] = []
+    puzzles: list[Card] = []
     with build_player(SCREEN) as screen:
         for game in range(len(person)):
             puzzles += _puzzles_in(person, game, screen.choose, judge, model)

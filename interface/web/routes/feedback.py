@@ -4,10 +4,10 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from annchess.coach.feedback import feedback_on, hint_for
+from annchess.coach.puzzles import decks
+from annchess.coach.puzzles.cards import Card, position_of
 from annchess.coach.puzzles.difficulty import puzzle_rating
-from annchess.coach.puzzles.puzzles import OwnPuzzle
-from annchess.interface.report.puzzles import puzzle_json
-from annchess.interface.web import decks, limits
+from annchess.interface.web import limits
 from annchess.interface.web.positions import Json, Position, ShortText, UciMove
 from annchess.interface.web.services import Shared
 from annchess.interface.web.trees import scale_of
@@ -89,23 +89,20 @@ async def add_drill(drill: Drill, services: Shared) -> Json:
         feedback = feedback_on(services.judge, board, played)
         if not feedback.error or not feedback.reason:
             raise UsageError("The judge finds no error in that move.")
-        earlier = board.copy(stack=1)
-        last_move = earlier.pop()
         solution = feedback.best.moves[:1]
-        puzzle = OwnPuzzle(
-            fen=board.fen(),
+        card = Card(
+            kind="better",
+            **position_of(board),
+            lenient=True,
             solution=solution,
             rating=puzzle_rating(board, solution, load_model()),
             theme="key moment",
             played=played,
             text=feedback.reason.text,
-            earlier_fen=earlier.fen(),
-            last_move=last_move,
-            game=0,
+            themes=feedback.reason.themes,
             tags={name: drill.tags[name] for name in _TAGS_OF_A_DRILL if name in drill.tags},
-            url=None,
         )
         person = PersonId(scale_of(drill.tags), drill.name)
-        return {"deck": decks.add(person, [puzzle_json(puzzle) | {"lenient": True}], incomplete=None)}
+        return {"deck": decks.add(person, [card])}
 
     return await services.run_slow(add)

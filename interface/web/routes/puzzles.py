@@ -3,7 +3,9 @@
 import chess
 from fastapi import APIRouter
 
-from annchess.interface.web import decks
+from annchess.coach.puzzles import decks
+from annchess.coach.puzzles.deck_files import Entry
+from annchess.interface.web.failures import for_page
 from annchess.interface.web.positions import Body, Json, ShortText, describe_move, describe_position
 from annchess.support.errors import DamagedFileError
 
@@ -17,26 +19,32 @@ class Answer(Body):
     solved: bool
 
 
-def _describe_card(card: decks.Card) -> Json:
+def _describe_card(entry: Entry) -> Json:
     """Return a card's puzzle with its `start`, its `plies`, and whether it has come up `again`.
 
     The plies are the opponent's last move and then the solution.
     """
-    board = chess.Board(card.puzzle["earlier_fen"])
+    card = entry.card
+    board = chess.Board(card.earlier_fen or card.fen)
     start = describe_position(board)
     plies = []
-    for uci in [card.puzzle["last_move"], *card.puzzle["solution"]]:
-        move = board.parse_uci(uci)
+    for move in [*card.lead_in, *card.solution]:
+        board.parse_uci(move.uci())
         plies.append(describe_move(board, move))
         board.push(move)
-    return card.puzzle | {"start": start, "plies": plies, "again": card.streak is not None}
+    return card.as_json() | {
+        "id": card.id,
+        "start": start,
+        "plies": plies,
+        "again": entry.schedule.failures > 0,
+    }
 
 
 @router.get("/decks")
 def listing() -> Json:
     """Return a summary of each of the `decks`, and the `problems` of those that cannot be read."""
-    summaries, problems = decks.listing()
-    return {"decks": summaries, "problems": problems}
+    found, problems = decks.listing()
+    return {"decks": [deck.summary() for deck in found], "problems": list(map(for_page, problems))}
 
 
 @router.get("/decks/{id}")
@@ -54,7 +62,9 @@ def next_puzzle(id: str) -> Json:
 @router.post("/decks/{id}")
 def answer(id: str, given: Answer) -> Json:
     """Record an attempt at a puzzle, and return its deck's summary."""
-    return decks.answer(id, given.puzzle, given.solved).summary()
+    deck = decks.load(id)
+    deck.answer(given.puzzle, given.solved)
+    return deck.summary()
 
 
 @router.delete("/decks/{id}")

@@ -1,0 +1,99 @@
+"""A card: one exercise, such as a puzzle, a threat to see or an opening line to repeat."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import chess
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
+
+Move = Annotated[chess.Move, PlainValidator(chess.Move.from_uci), PlainSerializer(chess.Move.uci)]
+"""A move that JSON holds in UCI."""
+Moves = tuple[Move, ...]
+Kind = Literal["puzzle", "better", "threat", "safe", "playout", "opening", "lichess"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """One exercise. Whatever else it asks, `accepted` holds the right moves for the side to move in `fen`."""
+
+    kind: Kind = "puzzle"
+    fen: str
+    solution: Moves = ()
+    """It begins and ends with a move of the solver's. A `playout` has none."""
+    accepted: Moves = ()
+    """Every first move that is right. If none is given, that is only the solution's."""
+    accepted_later: tuple[Moves, ...] = ()
+    """The moves that may stand for the solver's second move of the solution, for the third, and so on."""
+    lenient: bool = False
+    """Whether `accepted` may lack good moves, so that the judge has to be asked about any other."""
+    earlier_fen: str | None = None
+    lead_in: Moves = ()
+    """The moves that lead from `earlier_fen` to `fen`."""
+    threats: Moves = ()
+    """On a `threat` card, the moves with which the opponent would gain most if the solver passed."""
+    safe: bool | None = None
+    """On a `safe` card, the answer. A safe move begins the solution, and an unsafe one ends the lead-in."""
+    opponent: str | None = None
+    """On a `playout` card, the spec of the player who takes the other side."""
+    title: str = ""
+    """Shown with the question, such as the name of an opening."""
+    played: Move | None = None
+    """The move that the person played in the game."""
+    text: str = ""
+    """Shown after the answer. For a mistake, it says what was wrong with the move played."""
+    rating: int | None = None
+    """On the scale of Lichess's puzzles."""
+    theme: str = ""
+    """The goal: `mate`, `advantage` or `defence`, then any tactic. A `playout` has `win` or `draw`."""
+    themes: tuple[str, ...] = ()
+    """The topics of a report's priorities that it drills, and its motifs under Lichess's names."""
+    game: int | None = None
+    """Its game's place among all that were read, from 0."""
+    tags: dict[str, str] = field(default_factory=dict)
+    url: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.accepted:
+            object.__setattr__(self, "accepted", self.solution[:1])
+
+    @cached_property
+    def id(self) -> str:
+        """A name that stays the same when the card is made again. Its `p` keeps it from looking a number.
+
+        A mistake gives one card of whatever kind, so the position is enough. Opening lines may start alike.
+        """
+        identity = " ".join(self.fen.split()[:4])
+        if self.kind in ("opening", "playout"):
+            identity = " ".join([identity, self.kind, *map(str, self.solution)])
+        return "p" + hashlib.sha256(identity.encode()).hexdigest()[:11]
+
+    @property
+    def last_move(self) -> chess.Move | None:
+        """The move that led to `fen`, if it is known."""
+        return self.lead_in[-1] if self.lead_in else None
+
+    def board(self) -> chess.Board:
+        """Return the position of `fen`, with the lead-in as its moves. Raises ValueError for a bad one."""
+        board = chess.Board(self.earlier_fen or self.fen)
+        for move in self.lead_in:
+            board.push_uci(move.uci())
+        return board
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the card's fields, with the moves in UCI."""
+        return CARD_JSON.dump_python(self, mode="json")
+
+    def has_theme(self, theme: str | None) -> bool:
+        """Return whether the card belongs in a drill on `theme`. Every card does if that is None."""
+        return theme is None or theme in self.themes
+
+
+CARD_JSON = TypeAdapter(Card)
+
+
+def position_of(board: chess.Board, plies: int = 1) -> dict[str, Any]:
+    """Return a card's `fen`, `earlier_fen` and `lead_in` for a board, with so many of its last moves."""
+    recent = board.copy(stack=plies)
+    return {"fen": board.fen(), "earlier_fen": recent.root().fen(), "lead_in": tuple(recent.move_stack)}
