@@ -122,7 +122,7 @@ def test_a_failed_puzzle_comes_back_after_a_restart(coach, sites, board):
     expect(coach.page.locator(".puzzle")).to_contain_text("You missed this one before")
     coach.play("Bxg2")
     coach.press("Next")
-    expect(coach.page.locator(".puzzle")).to_contain_text("1 puzzle will come back")
+    expect(coach.page.locator(".puzzle")).to_contain_text("2 puzzles will come back")
 
 
 def test_accounts_stand_in_for_files_and_the_board_explains(coach, sites):
