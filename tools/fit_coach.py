@@ -1,6 +1,5 @@
 """Fits a model's constants for `report` and the puzzles' ratings. docs/coach.md gives the command."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,7 +10,8 @@ import click
 import numpy as np
 from tqdm import tqdm
 
-from annchess.coach.grading import grade_games
+from annchess.coach.constants import weights_hash
+from annchess.coach.graded import grade_person
 from annchess.coach.person import Person
 from annchess.coach.puzzles.difficulty import difficulty_terms
 from annchess.coach.report.rating import (
@@ -22,16 +22,17 @@ from annchess.coach.report.rating import (
     log_likelihoods,
     ratings_tried,
 )
+from annchess.coach.study import Study
 from annchess.games.games import Games, Site, Speed
 from annchess.games.notation.puzzles import Puzzle, read_puzzles
 from annchess.games.pgn import load_games
 from annchess.models.about import CoachConstants, PeerFit, PuzzleFit, RatingFit
 from annchess.models.file import Model
 from annchess.models.library import COACHING_PATH, load_model
-from annchess.policies.context import Context
 from annchess.review.judging import played_out
 from annchess.support.errors import AnnchessError, InputError
 from annchess.support.files import claimed_outputs, write_whole
+from annchess.support.runner import ThreadRunner
 
 _GAMES_A_PERSON = 30
 _BAND = 200
@@ -126,10 +127,12 @@ def fit_rating(people: Sequence[Person], likelihoods: Sequence[Likelihoods], mod
 
 def fit_peers(people: Sequence[Person], model: Model) -> PeerFit:
     """Count how many mistakes the people make for each that the model expects of them."""
-    games = Games.join([person.games.take(slice(_GRADED_GAMES)) for person in people])
-    grades = grade_games(games, model, usual=Context(), seed=0)
-    ratio = float(grades.mistakes.sum() / grades.expected.sum())
-    return PeerFit(mistakes=round(ratio, 2), moves=len(grades.game))
+    study = Study(sources=(), listener=lambda *_: None)
+    graded = [
+        grade_person(person.take(slice(_GRADED_GAMES)), study, ThreadRunner(), model) for person in people
+    ]
+    ratio = sum(grades.mistakes.sum() for grades in graded) / sum(grades.expected.sum() for grades in graded)
+    return PeerFit(mistakes=round(float(ratio), 2), moves=sum(len(grades.game) for grades in graded))
 
 
 def fit_puzzles(puzzles: Sequence[Puzzle], model: Model) -> PuzzleFit:
@@ -155,11 +158,6 @@ def fit_constants(model: Model, people: Sequence[Person], puzzles: Sequence[Puzz
     likelihoods = [log_likelihoods(person, model) for person in tqdm(people, mininterval=10)]
     rating = fit_rating(people, likelihoods, model)
     return CoachConstants(rating=rating, peers=fit_peers(people, model), puzzles=difficulty)
-
-
-def weights_hash(model: Model) -> str:
-    """Return a hash of the model's arrays, by which a test tells constants fitted on another model."""
-    return hashlib.sha256(b"".join(array.tobytes() for _, array in sorted(model.arrays.items()))).hexdigest()
 
 
 @click.command(help=__doc__)

@@ -1,5 +1,7 @@
 """The constants that fit a model's predictions to real people. `tools/fit_coach.py` stores them in it."""
 
+import hashlib
+
 from annchess.measure.matches.elo import ELO_PER_LOGIT
 from annchess.models.about import CoachConstants, PeerFit, PuzzleFit, RatingFit
 from annchess.models.file import Model
@@ -18,6 +20,11 @@ NEUTRAL = CoachConstants(
     puzzles=PuzzleFit(weights=(sum(SOLVER_RATINGS) / len(SOLVER_RATINGS), -ELO_PER_LOGIT, 0.0)),
 )
 """These take a model at its word. Another model's corrections would be for another model's errors."""
+
+
+def weights_hash(model: Model) -> str:
+    """Return a hash of the model's arrays, which tells its results and constants from another's."""
+    return hashlib.sha256(b"".join(array.tobytes() for _, array in sorted(model.arrays.items()))).hexdigest()
 
 
 def fitted_constants(model: Model) -> CoachConstants | None:

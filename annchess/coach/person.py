@@ -17,7 +17,7 @@ from annchess.games.pgn.export import one_line
 from annchess.games.sources.accounts import Account, download_newest, incomplete_of
 from annchess.games.sources.base import GameSource
 from annchess.games.sources.inputs import Sources, find_sources
-from annchess.kernel.convert import board_of, decode_all
+from annchess.kernel.convert import START, board_of, decode_all
 from annchess.models.identity import PersonId
 from annchess.support.errors import UsageError
 from annchess.support.progress import ProgressListener
@@ -66,6 +66,15 @@ class Person:
         sites = [Site(site).name.lower() for site in self.games.sources.tolist()]
         counts = Counter(map(PersonId, sites, own_names))
         return [identity for identity, _games in counts.most_common()]
+
+    def key(self, game: int) -> str:
+        """Return a name for a game and the person's side in it, which is the same in every run."""
+        return f"{int(self.games.hashes[game]) % 2**64:016x}{'wb'[self.sides[game]]}"
+
+    @property
+    def from_the_start(self) -> np.ndarray:
+        """bool[n]: the games that began in the usual position."""
+        return (self.games.starts == START).all(axis=1)
 
     @cached_property
     def scores(self) -> np.ndarray:

@@ -13,17 +13,6 @@ from annchess.review.evidence.settling import Win, centipawns_of, settled_win
 from annchess.review.evidence.threats import was_mate_threatened, was_threatened
 from annchess.review.judging import Assessment, Judge, error_of, is_mated, is_mating, played_out
 
-KINDS = {
-    "hanging": "Hanging material",
-    "fork": "Allowing a fork",
-    "tactic": "Allowing another tactic",
-    "mate": "Allowing mate",
-    "missed material": "Missing a win of material",
-    "missed mate": "Missing mate",
-    "positional": "Positional or deep errors",
-}
-"""The kinds of error, with their titles in a report."""
-
 IGNORED_THREAT = "defensiveMove"
 """Lichess's theme for a position that calls for a defence."""
 _SHORT_MATE = 3
@@ -43,7 +32,7 @@ class Reason:
     """The point of a move, in words and as a line."""
 
     kind: str
-    """For an error, a key of KINDS. For a good move, `wins material` or `mates`."""
+    """As in `Explanation.kind`."""
     text: str
     """One sentence that begins with the move."""
     line: Moves
@@ -113,7 +102,7 @@ def _win(board: chess.Board, move: chess.Move, win: Win, settled: bool) -> Reaso
 
 
 def _kind_of_loss(after: chess.Board, loss: Win, motifs: list[Motif]) -> str:
-    """Return the key of KINDS for the first move of a line in which the other side wins material.
+    """Return the `Reason.kind` of the first move of a line in which the other side wins material.
 
     `after` is the position after that move, and `motifs` are those of the rest of the line.
     """
@@ -251,18 +240,3 @@ def reason_for(board: chess.Board, best: Assessment, played: Assessment, judge: 
     if error_of(best, played):
         return _error_reason(board, best, played, judge)
     return _merit(board, played, judge)
-
-
-def kind_of_error(board: chess.Board, best: Assessment, played: Assessment) -> str:
-    """Return the key of KINDS for an error, quickly, by taking both lines on trust."""
-    after = played_out(board, played.moves[:1])
-    if after.is_stalemate():
-        return "positional"
-    if is_mated(played.score):
-        return "mate"
-    win = _decisive_win(board, best, played, None)
-    if win and win.moves[0] == played.moves[0]:
-        return _kind_of_loss(after, win, motifs_in(after, win.moves[1:]))
-    if win:
-        return "missed material"
-    return "missed mate" if is_mating(best.score) else "positional"

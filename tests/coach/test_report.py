@@ -1,5 +1,6 @@
 import json
 import re
+from types import SimpleNamespace
 
 import chess
 import numpy as np
@@ -8,15 +9,11 @@ from chess_sites import dated
 from made_up_games import careless_as_black, game_of, pgn_of
 
 import annchess
-from annchess.coach.grading import Grades, grade_games, sample_peers_moves
 from annchess.coach.person import load_person
 from annchess.coach.report.significance import LEVEL, differences
 from annchess.coach.report.topics import expected_scores, topics_of
-from annchess.games.games import Site
+from annchess.coach.topics import ALL_KINDS
 from annchess.interface.cli import run
-from annchess.policies.context import Context
-from annchess.policies.policy import Prediction
-from annchess.review.reasons import KINDS
 
 QUICK = "stockfish:depth=6"
 OPENINGS = ["e4 c5", "e4 e6", "d4 d5", "c4 e5"]
@@ -39,13 +36,18 @@ def found_in(person, seed, harm=lambda grades: 1, losses=slice(0)):
     """The findings for simulated mistakes, which come in runs, at the peers' rate times `harm`."""
     random, count = np.random.default_rng(seed), GAMES * MOVES
     game, move = np.divmod(np.arange(count), MOVES)
-    expected = random.dirichlet(np.ones(len(KINDS)), count) * random.uniform(0, 0.24, (count, 1))
-    grades = Grades(
-        game, 2 * move, move // 12, 1 - move / MOVES, random.random(count), move, expected, expected
+    expected = random.dirichlet(np.ones(len(ALL_KINDS)), count) * random.uniform(0, 0.24, (count, 1))
+    grades = SimpleNamespace(
+        game=game,
+        ply=2 * move,
+        phase=move // 12,
+        time_left=1 - move / MOVES,
+        chance=random.random(count),
+        expected=expected,
     )
-    draws = np.repeat(random.random((count // 2, len(KINDS))), 2, axis=0)
+    draws = np.repeat(random.random((count // 2, len(ALL_KINDS))), 2, axis=0)
     draws = np.where(random.random((count, 1)) < 0.6, draws, random.random(draws.shape))
-    grades = Grades(**vars(grades) | {"mistakes": 1.0 * (draws < expected * harm(grades))})
+    grades.mistakes = 1.0 * (draws < expected * harm(grades))
     scores = 1.0 * (random.random(GAMES) < expected_scores(person))
     scores[losses] = 0
     found = differences(topics_of(person, grades), grades, scores, expected_scores(person), 1)
@@ -63,7 +65,7 @@ def test_no_weakness_gives_few_findings_however_much_they_err(person, harm):
     [
         ("Endgame", lambda grades: grades.phase[:, None] == 2),
         ("Under a tenth", lambda grades: grades.time_left[:, None] < 0.1),
-        ("Allowing a fork", lambda grades: np.array(list(KINDS)) == "fork"),
+        ("Walking into forks", lambda grades: np.array(ALL_KINDS) == "forks"),
     ],
 )
 def test_a_planted_weakness_is_found_once(person, name, where):
@@ -74,24 +76,16 @@ def test_bad_results_are_found_without_more_mistakes(person):
     assert found_in(person, 0, losses=person.sides == 1) == [("Black", True)]
 
 
-def test_the_sample_of_unlikely_moves_is_unbiased():
-    shares = np.array([0.5, 0.3, *[0.04] * 4, *[0.01] * 4], np.float32)
-    scored, random = Prediction(np.arange(10), shares, shares), np.random.default_rng(0)
-    samples = [sample_peers_moves(scored, random) for _ in range(2000)]
-    means = [np.mean([sample.get(move, 0) for sample in samples]) for move in range(10)]
-    assert means == pytest.approx(shares, abs=0.003)
-
-
 @pytest.mark.slow
 def test_from_an_account_to_a_page(sites, tmp_path, capsys):
-    sites.accounts["ann"] = dated(games := careless_as_black())
+    sites.accounts["ann"] = dated(games := careless_as_black(plies=32))
     out = tmp_path / "report.html"
     assert run(["report", "lichess:ann", "--out", str(out), "--judge", QUICK, "--json"]) == 0
     found, page = json.loads(capsys.readouterr().out), out.read_text(encoding="utf-8")
     rating, finding = found["rating"], found["findings"][0]
     assert (found["games"], rating["scale"], found["tagged_rating"]) == (20, "lichess", 1800)
     assert rating["low"] < rating["estimate"] < rating["high"]
-    assert finding["topic"] in ("Black", "Hanging material") and finding["examples"]  # both were planted
+    assert finding["topic"] in ("Black", "Hanging pieces") and finding["examples"]  # both were planted
     for example in finding["examples"]:
         node = list(games[19 - example["game"]].mainline())[example["ply"]]
         assert (node.parent.board().fen(), node.move.uci()) == (example["fen"], example["move"])
@@ -115,17 +109,6 @@ def test_the_rating_is_of_the_usual_speed_alone():
         game.headers.update(Site="https://lichess.org/x", TimeControl="60+0" if number < 3 else "600+0")
     mixed, rapid = (annchess.report(pgn_of(some), "Ann", judge=QUICK) for some in (games, games[3:]))
     assert mixed.rating == rapid.rating and rapid.rating.estimate
-
-
-def test_an_unrated_game_elsewhere_is_graded_on_the_scale_of_the_usual_rating():
-    moves = list(careless_as_black(2)[1].mainline_moves())
-    online = game_of(moves, Site="https://lichess.org/x", WhiteElo="1200")
-    usual = Context(1200, Site.LICHESS)
-    rated, unrated = (
-        grade_games(person_of(pgn_of([game])).games, annchess.load_model(), usual, 0)
-        for game in (online, game_of(moves, Site="Oslo"))
-    )
-    assert rated.expected.any() and (rated.expected == unrated.expected).all()
 
 
 def test_the_newest_games_of_a_speed_are_downloaded_and_counted_once(sites):

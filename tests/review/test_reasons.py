@@ -8,7 +8,7 @@ from annchess.games.notation import parse_moves
 from annchess.review.explanation import EXPLANATION
 from annchess.review.judge import judge_spec, started_judge
 from annchess.review.judging import Assessment, judge_move, played_out
-from annchess.review.reasons import kind_of_error, reason_for
+from annchess.review.reasons import reason_for
 
 QUEEN_ON_A5 = "1rb1k2r/p3ppbp/2pp2p1/q2NP1B1/5P2/1B6/PPPQ2PP/2KR3R b k - 0 14"
 FRIED_LIVER = "r1bqkb1r/ppp2ppp/2n2n2/3Pp1N1/2B5/8/PPPP1PPP/RNBQK2R b KQkq - 0 5"
@@ -134,7 +134,7 @@ def test_a_quiet_error_gets_a_difference_between_the_lines(judge, fen, best, pla
     lines = line(board, best, scores[0]), line(board, played, scores[1])
     reason = reason_for(board, *lines, judge)
     assert reason.text == text
-    assert reason.kind == kind_of_error(board, *lines) == "positional"
+    assert reason.kind == "positional"
     assert EXPLANATION.fullmatch(text)
 
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import chess
 
-from annchess.coach.grading import SCREEN
 from annchess.coach.person import Person
 from annchess.coach.prepare.expectimax import Expectimax
 from annchess.coach.prepare.lines import LineFinder
 from annchess.coach.prepare.preparation import Preparation, pgn_of_lines
 from annchess.coach.prepare.repertoire import Repertoire
+from annchess.coach.screen import SCREEN
 from annchess.coach.study import Study
 from annchess.games.notation import parse_moves
 from annchess.models.file import Model

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import chess
 from chess.engine import Cp
 
-from annchess.coach.grading import SCREEN, SCREEN_DEPTH
 from annchess.coach.person import Person
 from annchess.coach.puzzles.cards import Card, position_of
 from annchess.coach.puzzles.difficulty import puzzle_rating
+from annchess.coach.screen import SCREEN, SCREEN_DEPTH
 from annchess.kernel.board_endings import ending_of
 from annchess.models.file import Model
 from annchess.players.base import Limit

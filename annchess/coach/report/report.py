@@ -9,16 +9,17 @@ import numpy as np
 
 from annchess.coach.constants import constants_of, fitted_constants
 from annchess.coach.grading import Grades
+from annchess.coach.kinds import kind_of
 from annchess.coach.person import Person
 from annchess.coach.report.rating import RatingEstimate
 from annchess.coach.report.significance import STRENGTH, WEAKNESS, Difference, differences
-from annchess.coach.report.topics import Row, Topic, expected_scores, row_of, topics_of
+from annchess.coach.report.topics import KIND_TITLES, Row, Topic, expected_scores, row_of, topics_of
+from annchess.coach.topics import ALL_KINDS
 from annchess.games.pgn.export import pgn_text
 from annchess.models.file import Model
 from annchess.policies.context import Context
 from annchess.review.explanation import explanation_of
 from annchess.review.judging import Judge, judge_move
-from annchess.review.reasons import KINDS
 from annchess.support.text import counted
 
 FEWEST_GAMES = 10
@@ -162,7 +163,8 @@ def _examples(
         if not judgement.error:
             continue
         explanation = explanation_of(board, judgement.best, judgement.played, judge, model, context)
-        if not explanation or (topic.table == "kind" and KINDS[explanation.kind] != topic.name):
+        kind, _themes = kind_of(board, judgement.best, judgement.played)
+        if not explanation or (topic.table == "kind" and KIND_TITLES[ALL_KINDS.index(kind)] != topic.name):
             continue
         dots = "." if board.turn == chess.WHITE else "..."
         yield Example(

@@ -9,8 +9,8 @@ import numpy as np
 from annchess.coach.grading import Grades
 from annchess.coach.openings import opening_of
 from annchess.coach.person import Person
+from annchess.coach.topics import ALL_KINDS, KINDS
 from annchess.measure.accuracy.predictions import PHASES
-from annchess.review.reasons import KINDS
 
 FEWEST_GAMES = 5
 """A topic is tested only if it has so many games."""
@@ -19,6 +19,8 @@ _OPENING_PLIES = 40
 _MOST_OPENINGS = 12
 _WHITES_EDGE = 20
 """In rating points."""
+KIND_TITLES = (*(kind.title for kind in KINDS.values()), "Other mistakes")
+"""In the order of ALL_KINDS."""
 _COLOURS = ("White", "Black")
 _TIMES = {
     "Over half": (0.5, np.inf, "With over half the time left"),
@@ -73,7 +75,7 @@ def expected_scores(person: Person) -> np.ndarray:
 
 def _cells_of(moves: np.ndarray) -> np.ndarray:
     """Return bool[n, K]: every kind of mistake, in the moves that the mask bool[n] picks."""
-    return np.outer(moves, np.ones(len(KINDS), bool))
+    return np.outer(moves, np.ones(len(ALL_KINDS), bool))
 
 
 def _colour_topics(person: Person, grades: Grades) -> Iterator[Topic]:
@@ -117,7 +119,7 @@ def _circumstance_topics(grades: Grades) -> Iterator[Topic]:
 
 def _kind_topics(grades: Grades) -> Iterator[Topic]:
     """Yield a topic for each kind of mistake, over all the moves."""
-    for number, name in enumerate(KINDS.values()):
+    for number, name in enumerate(KIND_TITLES):
         cells = np.zeros(grades.mistakes.shape, bool)
         cells[:, number] = True
         yield Topic("kind", name, name, cells, np.unique(grades.game))
