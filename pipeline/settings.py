@@ -27,7 +27,7 @@ def setting(
 def dependent_setting(usual: Any, help: str, least: float = -math.inf, most: float = math.inf) -> Any:
     """Return a field as `setting` does, whose default depends on other settings and is most often `usual`.
 
-    It is None unless given, and the record fills it in before it calls `check_settings`.
+    It is None unless given, until the record or its recipe fills it in.
     """
     return field(default=None, metadata={**setting(usual, help, least, most).metadata, "usual": usual})
 
@@ -55,6 +55,8 @@ def check_settings(settings: Any) -> None:
     for entry in fields(settings):
         flag = flag_of(entry.name)
         given = getattr(settings, entry.name)
+        if given is None and entry.default is None:
+            continue
         try:
             value = _as_type_of(usual_value(entry), given)
         except (TypeError, ValueError, OverflowError):

@@ -23,6 +23,7 @@ _SLICES_IN_AN_ASSIGNMENT = 32
 _EARLY_PLIES = 8
 _EARLY_SHARE = 0.25
 """The first plies repeat so often that a quarter of them teaches as much as all."""
+_UNFOCUSED_SHARE = 1 / 3
 _MOST_HELD_OUT_SHARDS = 128
 
 
@@ -45,6 +46,8 @@ class DataSplit:
 
     split: Split
     reserved_share: float
+    focus: int = 0
+    """If not 0, rounds show only a sample of the moves, but for those of online players below this rating."""
 
     def held_out(self, games: Games) -> np.ndarray:
         """Return bool[games]: which games are only measured on."""
@@ -126,6 +129,13 @@ def _cached_games(store: Store, shard: Shard) -> Games:
     return replace(games, players=np.zeros((len(games), 2), "U1"))
 
 
+def _focused(examples: Examples, rating: int, random: np.random.Generator) -> Examples:
+    """Return the examples of online players below a rating, and a sample of the rest."""
+    contexts = examples.contexts
+    in_focus = (contexts["site"] != Site.FIDE) & (contexts["elo"] > 0) & (contexts["elo"] < rating)
+    return examples.take(in_focus | (random.random(len(examples)) < _UNFOCUSED_SHARE))
+
+
 def examples_in(
     store: Store, data_split: DataSplit, assignment: Assignment, random: np.random.Generator
 ) -> Examples:
@@ -145,7 +155,10 @@ def examples_in(
         is_sampled = ~is_early | (random.random(len(moves)) < _EARLY_SHARE)
         kept = games.chosen[moves] & wanted_games[game] & is_sampled
         parts.append(Examples.of(games, moves[kept]))
-    return Examples.join(parts).for_training(random)
+    examples = Examples.join(parts)
+    if data_split.focus:
+        examples = _focused(examples, data_split.focus, random)
+    return examples.for_training(random)
 
 
 def held_out_examples(store: Store, data_split: DataSplit, shards: Sequence[Shard], most: int) -> Examples:

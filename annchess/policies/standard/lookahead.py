@@ -9,7 +9,18 @@ from annchess.games.games import Site, Speed
 from annchess.kernel.jit import jit
 from annchess.policies.features.move_values import chance
 from annchess.policies.standard.circumstances import doublings
-from annchess.policies.standard.probe import DECIDED, DEPTHS, FOUND, MATE, SKIPPED, Searches, probe
+from annchess.policies.standard.probe import (
+    ALWAYS,
+    DECIDED,
+    DEPTHS,
+    FOUND,
+    IF_CONTESTED,
+    MATE,
+    NEVER,
+    SKIPPED,
+    Searches,
+    probe,
+)
 
 # The columns that need no search: the shared layers' opinion of the move, and who is to move.
 _PROBABILITY, _LOG_PROBABILITY, _RATING, _UNRATED = range(4)
@@ -23,6 +34,9 @@ _BY_DEPTH = 22
 _CHANCE, _SCORE_LEAD, _CHANCE_LEAD, _LEAD_OVER_MEAN = range(4)
 _PER_DEPTH = 4
 LOOKAHEAD_FEATURES = _BY_DEPTH + _PER_DEPTH * len(DEPTHS)
+
+_FORESIGHT_RATINGS = (1600, 2000)
+"""The online ratings over which a thrifty look-ahead comes to heed the deepest search."""
 
 
 @jit
@@ -97,6 +111,18 @@ def _write_searched(kinds: np.ndarray, scores: np.ndarray, features: np.ndarray)
             row[_IS_MATED_AT_ONCE] = deepest == 2 - MATE
 
 
+def _foresight(context: np.void) -> float:
+    """Return how much a thrifty look-ahead heeds the deepest search for a CONTEXT record, from 0 to 1.
+
+    It rises gradually, so that no prediction jumps as the rating moves.
+    """
+    rating = int(context["elo"])
+    if not rating or context["site"] == Site.FIDE.value:
+        return 1.0
+    low, high = _FORESIGHT_RATINGS
+    return min(max((rating - low) / (high - low), 0.0), 1.0)
+
+
 def lookahead_features(
     nnue: Nnue | None,
     history: np.ndarray,
@@ -104,17 +130,31 @@ def lookahead_features(
     moves: np.ndarray,
     logits: np.ndarray,
     earlier: Searches | None = None,
+    thrifty: bool = False,
 ) -> np.ndarray:
     """Return float32[k, LOOKAHEAD_FEATURES] for k legal moves with the shared layers' logits.
 
     `contexts` is CONTEXT[1], and `earlier` is as in `probe`. With no NNUE nothing is searched, and the
-    probe's columns are zero.
+    probe's columns are zero. A `thrifty` look-ahead leaves out the deepest search where the position is not
+    contested, and for weaker players, whose moves it hardly helps to predict.
     """
     features = np.zeros((len(moves), LOOKAHEAD_FEATURES), np.float32)
     _write_unsearched(contexts, logits, features)
-    if nnue is not None and len(moves) > 1:
-        kinds, scores = probe(nnue, history, moves, logits, earlier)
-        _write_searched(kinds, scores, features)
+    if nnue is None or len(moves) < 2:
+        return features
+    foresight = 1.0
+    deepest = ALWAYS
+    if thrifty:
+        foresight = _foresight(contexts[0])
+        deepest = IF_CONTESTED if foresight else NEVER
+    kinds, scores = probe(nnue, history, moves, logits, earlier, deepest)
+    _write_searched(kinds, scores, features)
+    if 0 < foresight < 1:
+        shallow_scores = scores.copy()
+        shallow_scores[:, -1] = scores[:, -2]
+        shallow = features.copy()
+        _write_searched(kinds, shallow_scores, shallow)
+        features += (1 - foresight) * (shallow - features)
     return features
 
 

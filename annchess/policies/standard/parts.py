@@ -14,7 +14,7 @@ from annchess.policies.standard import shared_weights
 from annchess.policies.standard.book import Book
 from annchess.policies.standard.groups import EVALUATION, Groups, encoding_of, groups_in
 from annchess.policies.standard.lookahead import LOOKAHEAD_FEATURES
-from annchess.policies.standard.probe import PROBE
+from annchess.policies.standard.probe import PROBE, THRIFTY_PROBE
 from annchess.support.errors import ModelError
 
 NETWORK_INPUTS = shared_weights.MOVE_VECTOR + shared_weights.SUMMARY
@@ -37,16 +37,19 @@ class StandardParts:
     """The NNUE of the look-ahead and of the `evaluation` inputs; None for a model with neither."""
     common: np.ndarray | None = None
     """float32[W + U]: with look-ahead, the parameters of the network that all 1856 started from."""
+    thrifty: bool = False
+    """Whether the look-ahead leaves out its deepest search where that does not pay."""
 
     @staticmethod
     def of(model: Model) -> "StandardParts":
         """Take a model apart. Unknown inputs raise ModelError, and arrays that do not fit ValueError."""
         encoding, _, probe_version = model.inputs.partition("/")
-        if probe_version not in ("", PROBE):
+        if probe_version not in ("", PROBE, THRIFTY_PROBE):
             raise ModelError(
-                f"The model looks ahead with {probe_version!r}, and this annchess has {PROBE!r}."
+                f"The model looks ahead with {probe_version!r}, and this annchess has {PROBE!r} "
+                f"and {THRIFTY_PROBE!r}."
             )
-        looks_ahead = probe_version == PROBE
+        looks_ahead = bool(probe_version)
         groups = groups_in(encoding)
 
         networks = Networks.from_arrays(model.arrays)
@@ -59,7 +62,8 @@ class StandardParts:
         if looks_ahead:
             common = model.arrays[_COMMON_NETWORK].reshape(sum(row_lengths(networks.sizes)))
         weights = shared_weights.from_arrays(model.arrays, groups)
-        return StandardParts(weights, networks, Book.from_arrays(model.arrays), groups, probe, common)
+        book = Book.from_arrays(model.arrays)
+        return StandardParts(weights, networks, book, groups, probe, common, probe_version == THRIFTY_PROBE)
 
     @property
     def nnue(self) -> Nnue | None:
@@ -77,7 +81,7 @@ class StandardParts:
             arrays |= {_PROBE_PREFIX + name: array for name, array in self.probe.arrays.items()}
         if self.common is not None:
             arrays[_COMMON_NETWORK] = self.common
-            inputs = f"{inputs}/{PROBE}"
+            inputs = f"{inputs}/{THRIFTY_PROBE if self.thrifty else PROBE}"
         return Model("standard", inputs, arrays, play, about)
 
 

@@ -29,6 +29,7 @@ from annchess.policies.standard.parts import NETWORK_INPUTS, StandardParts
 from annchess.policies.standard.probe import Searches
 from annchess.policies.standard.shared_layers import Layers, arrange, convolutions_of, run_layers, trunk_of
 from annchess.policies.standard.shared_weights import SUMMARY
+from annchess.policies.standard.shortlist import Shortlist, arrange_shortlist, reconsider
 from annchess.policies.standard.think_time import think_time_shares
 from annchess.policies.think_time import SECONDS
 
@@ -82,13 +83,14 @@ def _board_inputs(
 @jit
 def _run_shared_layers(
     layers: tuple,
+    shortlist: tuple,
     line: tuple,
     moves: np.ndarray,
     board_inputs: tuple,
     context: np.ndarray,
     group_features: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the logits and network inputs that `run_layers` gives in one context, and the scalars it saw.
+    """Return the shared layers' logits and network inputs in one context, and the scalars that they saw.
 
     `board_inputs` is from `_board_inputs`, `context` is CONTEXT[1], and `group_features` is int8[1, width].
     """
@@ -98,7 +100,8 @@ def _run_shared_layers(
     write_scalars(history, played, context[0], base_scalars[0])
     scalars = side_by_side(base_scalars, group_features)[0]
     inputs = Inputs(planes, scalars, move_features, arrivals)
-    logits, network_inputs = run_layers(Layers(*layers), inputs, convolved, moves)
+    logits, network_inputs, hidden = run_layers(Layers(*layers), inputs, convolved, moves)
+    reconsider(Shortlist(*shortlist), scalars, moves, hidden, logits)
     return logits, network_inputs, scalars
 
 
@@ -216,12 +219,14 @@ class StandardPolicy(Policy):
         """The layers that predict think times and outcomes, by name."""
         layers = arrange(parts.weights)
         self._layers = tuple(layers)
+        self._shortlist = tuple(arrange_shortlist(parts.weights))
         self._convolutions = (layers.near1, layers.near2)
         self._groups = parts.groups
         self._networks = parts.networks.compiled
         self._networks_take_lookahead = self.looks_ahead
         self._book = parts.book.compiled
         self._nnue = parts.nnue
+        self._thrifty = parts.thrifty
 
     def without_searches(self) -> "StandardPolicy":
         policy = copy.copy(self)
@@ -269,14 +274,22 @@ class StandardPolicy(Policy):
         sample = Sample(position.sample.positions, context, moves, position.sample.ends, self._nnue)
         group_features = features_per("position", self._groups, sample)
         logits, network_inputs, scalars = _run_shared_layers(
-            self._layers, position.line, moves, position.board_inputs, context, group_features
+            self._layers,
+            self._shortlist,
+            position.line,
+            moves,
+            position.board_inputs,
+            context,
+            group_features,
         )
         heads = _Heads(self, sample.positions, context[0], scalars, network_inputs, logits)
 
         searched = None
         if self._networks_take_lookahead:
             nnue = self._nnue if self.looks_ahead else None
-            lookahead = lookahead_features(nnue, history, context, moves, logits, position.searches)
+            lookahead = lookahead_features(
+                nnue, history, context, moves, logits, position.searches, self._thrifty
+            )
             network_inputs = np.concatenate([network_inputs, lookahead], axis=1)
             if self.looks_ahead:
                 searched = searched_scores(lookahead)

@@ -35,6 +35,8 @@ from annchess.kernel.position import (
 )
 
 PROBE = "probe-v1"
+THRIFTY_PROBE = "thrifty-v1"
+"""The same, but for leaving out the deepest search where it seldom changes what people play."""
 DEPTHS = (0, 1, 2, 4, 6)
 """Plies searched after a candidate move; 0 is quiescence alone."""
 MATE = 32_000
@@ -44,8 +46,14 @@ DECIDED = 30_000
 SKIPPED, LIKELY, FOUND = range(3)
 """A move is no candidate, one for its probability, or one because it beats all those in a shallow search."""
 
-Searches: TypeAlias = dict[bytes, tuple[np.ndarray, np.ndarray]]
-"""One position's results from `probe`, by their set of likely moves.
+ALWAYS, IF_CONTESTED, NEVER = range(3)
+"""When the deepest search is run. A position is contested if two candidates are not hopeless.
+
+A candidate that is not searched so deeply keeps its score from the search before.
+"""
+
+Searches: TypeAlias = dict[tuple[bytes, int], tuple[np.ndarray, np.ndarray]]
+"""One position's results from `probe`, by their set of likely moves and by when the deepest search is run.
 
 A move's score depends on the other candidates, with which it shares a table, so only whole sets are reused.
 """
@@ -362,12 +370,22 @@ def _add_better_move(
 
 
 @jit
+def _is_contested(kinds: np.ndarray, scores: np.ndarray, step: int, best: int) -> bool:
+    """Return whether two or more candidates are not hopeless beside the score `best`, at DEPTHS[step]."""
+    contenders = 0
+    for index in range(len(kinds)):
+        contenders += kinds[index] != SKIPPED and scores[index, step] > best - _HOPELESS
+    return contenders > 1
+
+
+@jit
 def _deepen_candidates(
-    state: State, history: np.ndarray, moves: np.ndarray, kinds: np.ndarray, scores: np.ndarray
+    state: State, history: np.ndarray, moves: np.ndarray, deepest: int, kinds: np.ndarray, scores: np.ndarray
 ) -> None:
     """Search each candidate of the history's last position at all DEPTHS, by iterative deepening.
 
     It fills `scores`, int32[k, len(DEPTHS)], and may mark one more move as FOUND in `kinds`, int8[k].
+    `deepest` says when to run the last search.
     """
     root = state.frames[0]
     position = load(history[-1])
@@ -382,10 +400,14 @@ def _deepen_candidates(
     for step in range(len(DEPTHS)):
         leader = best
         best = -MATE
+        is_last = step == len(DEPTHS) - 1
+        is_wanted = not is_last or deepest == ALWAYS
+        if is_last and deepest == IF_CONTESTED:
+            is_wanted = _is_contested(kinds, scores, step - 1, widen(leader))
         for index in range(len(moves)):
             if kinds[index] != SKIPPED:
                 score = widen(scores[index, step - 1]) if step else 0
-                if step < len(DEPTHS) - 1 or score > leader - _HOPELESS:
+                if is_wanted and (not is_last or score > leader - _HOPELESS):
                     score = _score_root_move(state, widen(moves[index]), DEPTHS[step], widen(score))
                 scores[index, step] = score
                 best = max(best, score)
@@ -403,7 +425,7 @@ def _likely_moves(logits: np.ndarray) -> np.ndarray:
 
 
 def _search_likely_moves(
-    nnue: Nnue, history: np.ndarray, moves: np.ndarray, likely: np.ndarray
+    nnue: Nnue, history: np.ndarray, moves: np.ndarray, likely: np.ndarray, deepest: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return what `probe` does for the candidates in `likely`, searching from an empty table."""
     states = np.zeros(1, _STATE)
@@ -416,24 +438,30 @@ def _search_likely_moves(
 
     kinds = likely.copy()
     scores = np.zeros((len(moves), len(DEPTHS)), np.int32)
-    _deepen_candidates(states[0], history, moves, kinds, scores)
+    _deepen_candidates(states[0], history, moves, deepest, kinds, scores)
     return kinds, scores
 
 
 def probe(
-    nnue: Nnue, history: np.ndarray, moves: np.ndarray, logits: np.ndarray, earlier: Searches | None = None
+    nnue: Nnue,
+    history: np.ndarray,
+    moves: np.ndarray,
+    logits: np.ndarray,
+    earlier: Searches | None = None,
+    deepest: int = ALWAYS,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Search after the likeliest of k legal moves, and after any that is better, such as a mate in one.
 
     Returns int8[k], each move's kind, and int32[k, len(DEPTHS)]: centipawns for the mover, 0 if SKIPPED.
     `earlier` holds the results so far for the same history, which are reused and added to.
+    `deepest` says when to run the last of DEPTHS.
     """
     if len(moves) < 2:
         return np.zeros(len(moves), np.int8), np.zeros((len(moves), len(DEPTHS)), np.int32)
     if earlier is None:
         earlier = {}
     likely = _likely_moves(logits)
-    candidates = likely.tobytes()
-    if candidates not in earlier:
-        earlier[candidates] = _search_likely_moves(nnue, history, moves, likely)
-    return earlier[candidates]
+    question = (likely.tobytes(), deepest)
+    if question not in earlier:
+        earlier[question] = _search_likely_moves(nnue, history, moves, likely, deepest)
+    return earlier[question]

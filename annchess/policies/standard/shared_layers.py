@@ -226,9 +226,10 @@ def convolutions_of(
 @vectorised
 def run_layers(
     layers: Layers, inputs: Inputs, convolved: np.ndarray, moves: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return float32[k], each move's logit, and float32[k, MOVE_VECTOR + SUMMARY], its network's inputs.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each move's logit, its network's inputs and its hidden layer, before any shortlist.
 
+    They are float32[k], float32[k, MOVE_VECTOR + SUMMARY] and float32[k, units].
     `convolved` is from `convolutions_of`, for the same position and the same k moves.
     """
     rows = np.empty(_SCRATCH, np.int64)
@@ -237,8 +238,8 @@ def run_layers(
     origins, targets = _origins_and_targets(moves)
 
     # No square is both an origin and a target, so each has one part in the moves that touch it.
-    hidden = _dense(trunk, layers.context, rows, values)
-    square_parts = np.zeros((64, len(hidden)), np.float32)
+    context = _dense(trunk, layers.context, rows, values)
+    square_parts = np.zeros((64, len(context)), np.float32)
     square_width = layers.squares.shape[2]
     square_vector = np.empty(layers.ends.shape[1], np.float32)
     trunk_rows = np.empty(len(trunk), np.int64)
@@ -254,14 +255,16 @@ def run_layers(
             add_rows(trunk_rows, trunk_values, active, layers.squares[square], square_vector)
             _copy(convolved[square], square_vector[square_width:])
             if origins & bit(square):
-                _copy(hidden, square_parts[square])
+                _copy(context, square_parts[square])
             add_product(
                 square_vector, layers.ends[(targets >> square) & 1], square_parts[square], rows, values
             )
 
     logits = np.empty(len(moves), np.float32)
     network_inputs = np.empty((len(moves), MOVE_VECTOR + SUMMARY), np.float32)
+    hidden_layers = np.empty((len(moves), len(context)), np.float32)
     for index in range(len(moves)):
+        hidden = hidden_layers[index]
         move = widen(moves[index])
         origin = origin_of(move)
         target = target_of(move)
@@ -282,4 +285,4 @@ def run_layers(
             logit += move_vector[unit] * slot_weights[unit]
         logits[index] = logit
         _copy(summary, move_vector[MOVE_VECTOR:])
-    return logits, network_inputs
+    return logits, network_inputs, hidden_layers

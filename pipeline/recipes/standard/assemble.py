@@ -78,6 +78,7 @@ def assemble(rounds: SharedRounds, shards: Sequence[Shard], networks_name: str, 
         rounds.settings.groups,
         rounds.probe(),
         common_network,
+        rounds.settings.thrifty,
     )
     about = About(
         elo_range=learned.elo_range,
@@ -158,7 +159,7 @@ def _tune(
     with rounds.trainer_with(rounds.final_weights()) as trainer:
         scores = trainer.score(examples)
     if probes:
-        scores = with_lookahead(scores, examples, rounds.nnue())
+        scores = with_lookahead(scores, examples, rounds.nnue(), rounds.settings.thrifty)
 
     corrections = scores.corrections(networks)
     # All the slots move at once, each as if its rivals stood still, so together they overshoot.

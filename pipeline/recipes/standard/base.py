@@ -13,7 +13,7 @@ from annchess.policies.by_recipe import policy_of
 from annchess.policies.standard.groups import EVALUATION, encoding_of
 from annchess.policies.standard.parts import StandardParts
 from annchess.policies.standard.probe import PROBE
-from annchess.policies.standard.shared_weights import sizes_of
+from annchess.policies.standard.shared_weights import Sizes, sizes_of
 from annchess.support.errors import ModelError, UsageError
 
 _PROBES_TO_ADAPT = 20_000
@@ -38,6 +38,23 @@ def probe_evaluation(settings: StandardSettings) -> Model:
     return load_nnue(settings.nnue or None)
 
 
+def _sizes_from(base: Sizes, settings: StandardSettings) -> dict[str, Any]:
+    """Return a run's sizes by name: the base's, unless it gives larger ones. Others raise UsageError."""
+    sizes = base._asdict()
+    for name, given in settings.sizes._asdict().items():
+        flag = flag_of(name)
+        if given is None or given == sizes[name]:
+            continue
+        if given < sizes[name]:
+            raise UsageError(f"The base model has {flag} {sizes[name]}, which can grow but not shrink.")
+        if settings.networks_only:
+            raise UsageError(
+                f"A larger {flag} needs the shared layers to be trained. Leave out --networks-only."
+            )
+        sizes[name] = given
+    return sizes
+
+
 def resolved(settings: StandardSettings) -> StandardSettings:
     """Return the settings with the base's sizes, bands and look-ahead, and its inputs before any new ones.
 
@@ -46,15 +63,18 @@ def resolved(settings: StandardSettings) -> StandardSettings:
     if not settings.base:
         return settings
     base = StandardParts.of(load_base(settings))
-    sizes: dict[str, Any] = sizes_of(base.weights)._asdict()
+    sizes = _sizes_from(sizes_of(base.weights), settings)
     lookahead = settings.lookahead
+    hidden = settings.hidden
     if base.common is not None:
         lookahead = lookahead or _PROBES_TO_ADAPT
-        sizes["hidden"] = base.networks.sizes[1:-1]
-    for name, size in sizes.items():
-        if getattr(settings, name) not in (size, getattr(StandardSettings, name)):
-            flag = flag_of(name)
-            raise UsageError(f"The base model has {flag} {size}, which cannot change. Leave out {flag}.")
+        hidden = base.networks.sizes[1:-1]
+        if settings.hidden not in (hidden, StandardSettings.hidden):
+            raise UsageError(
+                f"The base model has --hidden {hidden}, which cannot change. Leave out --hidden."
+            )
+    if settings.thrifty and not lookahead:
+        raise UsageError("--thrifty is for --lookahead, which the base does not have. Give that too.")
 
     new_groups = [group for group in settings.groups if group not in base.groups]
     groups = [*base.groups, *new_groups]
@@ -67,7 +87,9 @@ def resolved(settings: StandardSettings) -> StandardSettings:
     return dataclasses.replace(
         settings,
         **sizes,
+        hidden=hidden,
         lookahead=lookahead,
+        thrifty=settings.thrifty or base.thrifty,
         inputs=",".join(group.name for group in groups),
         rating_bands=settings.rating_bands or base.book.bands.size > 0,
     )

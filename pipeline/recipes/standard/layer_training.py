@@ -11,7 +11,7 @@ from annchess.pipeline.recipes.standard.settings import StandardSettings
 from annchess.pipeline.training.rounds import Rounds
 from annchess.pipeline.training.state import State, section
 from annchess.policies.standard.parts import StandardParts
-from annchess.policies.standard.shared_weights import first_weights, pad_weights
+from annchess.policies.standard.shared_weights import first_weights, grow_weights, pad_weights
 
 if TYPE_CHECKING:
     from annchess.pipeline.recipes.standard.trainer import SharedTrainer
@@ -55,20 +55,15 @@ class SharedRounds(Rounds[StandardSettings]):
         return Nnue.packed(probe.arrays) if probe else None
 
     def first_weights(self) -> State:
-        """Return the base's weights, or else random ones, with zeros for any inputs that they lack."""
-        settings = self.settings
+        """Return the base's weights grown to the run's sizes, or else random ones. New inputs weigh zero."""
+        groups = self.settings.groups
+        random = np.random.default_rng([self.seed, 2])
         base = self.base()
-        if base:
-            return pad_weights(StandardParts.of(base).weights, settings.groups)
-        weights = first_weights(
-            settings.width,
-            settings.blocks,
-            settings.square_width,
-            settings.channels,
-            settings.move_width,
-            np.random.default_rng([self.seed, 2]),
+        if not base:
+            return pad_weights(first_weights(self.settings.sizes, random), groups)
+        return grow_weights(
+            pad_weights(StandardParts.of(base).weights, groups), groups, self.settings.sizes, random
         )
-        return pad_weights(weights, settings.groups)
 
     def final_weights(self) -> State:
         """Return the last weights as the model stores them, so that the networks train on what play sees."""

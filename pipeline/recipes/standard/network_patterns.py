@@ -19,7 +19,7 @@ from annchess.pipeline.data.patterns import Patterns, write_patterns
 from annchess.pipeline.recipes.standard.layer_training import SharedRounds
 from annchess.pipeline.recipes.standard.predictions import Scores
 from annchess.policies.standard.lookahead import LOOKAHEAD_FEATURES, lookahead_features
-from annchess.policies.standard.probe import PROBE
+from annchess.policies.standard.probe import PROBE, THRIFTY_PROBE
 from annchess.support.records import digest
 
 _HELD_OUT_POSITIONS = 60_000
@@ -55,17 +55,19 @@ def can_mate(positions: np.ndarray) -> np.ndarray:
     return found
 
 
-def with_lookahead(scores: Scores, examples: Examples, nnue: Nnue | None) -> Scores:
+def with_lookahead(scores: Scores, examples: Examples, nnue: Nnue | None, thrifty: bool = False) -> Scores:
     """Return the examples' scores with the look-ahead features after each move's inputs.
 
-    The probe searches with `nnue`. For None nothing is searched, and the features say so.
+    The probe searches with `nnue`, and may be `thrifty`. With no NNUE nothing is searched, and the features
+    say so.
     """
     features = [np.zeros((0, LOOKAHEAD_FEATURES), np.float32)]
     logits_by_position = np.split(scores.logits, scores.ends)[:-1]
     for index, logits in enumerate(logits_by_position):
         history = examples.history(index)
         context = examples.contexts[index : index + 1]
-        features.append(lookahead_features(nnue, history, context, legal_moves(history[-1]), logits))
+        moves = legal_moves(history[-1])
+        features.append(lookahead_features(nnue, history, context, moves, logits, thrifty=thrifty))
     return replace(scores, inputs=np.hstack([scores.inputs, np.concatenate(features)]))
 
 
@@ -81,7 +83,7 @@ def pattern_folder(rounds: SharedRounds, dataset: Dataset) -> str:
     if nnue is None:
         return f"{rounds.folder}/patterns-{weights_hash}"
     sample = (settings.lookahead, _MATE_SEARCH, settings.reserved, rounds.seed, dataset.fingerprint)
-    probe = (PROBE, hashlib.sha256(nnue.weights.tobytes()).hexdigest())
+    probe = (THRIFTY_PROBE if settings.thrifty else PROBE, hashlib.sha256(nnue.weights.tobytes()).hexdigest())
     return f"patterns/{digest(weights_hash, settings.inputs, probe, sample)}"
 
 
@@ -134,6 +136,7 @@ def expand_reserved(rounds: SharedRounds, folder: str, shards: int, positions: i
             for examples in Examples.of(games, sample.moves).for_training(random).batches():
                 scores = trainer.score(examples)
                 if looks_ahead:
-                    scores = with_lookahead(scores, examples, nnue if sample.is_searched else None)
+                    searcher = nnue if sample.is_searched else None
+                    scores = with_lookahead(scores, examples, searcher, rounds.settings.thrifty)
                 parts.append(scores.patterns(random, sample.is_held_out))
     write_patterns(rounds.store, f"{folder}/{shard.key}", Patterns.join(parts))

@@ -1,12 +1,13 @@
 """What a `standard` run learns, apart from where it runs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from annchess.pipeline.data.dataset import Dataset
-from annchess.pipeline.settings import check_settings, setting
+from annchess.pipeline.settings import check_settings, dependent_setting, setting, usual_value
 from annchess.pipeline.training.batch_plan import DataSplit, TrainingSchedule, training_positions
 from annchess.pipeline.training.network_settings import NetworkSettings
 from annchess.policies.standard.groups import EVALUATION, GROUPS, Groups
+from annchess.policies.standard.shared_weights import Sizes
 from annchess.support.errors import UsageError
 
 _ENOUGH_POSITIONS = 2_000_000
@@ -18,17 +19,31 @@ _COMMON_EPOCHS_FACTOR = 6
 
 @dataclass(frozen=True, kw_only=True)
 class StandardSettings:
-    """The flags of `train --recipe standard`."""
+    """The flags of `train --recipe standard`.
 
-    width: int = setting(256, "Units in each shared board layer.", 8, 4096)
-    blocks: int = setting(1, "Residual blocks after the first board layer.", 0, 16)
-    square_width: int = setting(16, "Size of the vector that the board layers give each square.", 1, 128)
-    channels: int = setting(32, "Channels of the first convolution; the second has half.", 2, 256)
-    move_width: int = setting(128, "Units in the shared layer that sees each move.", 8, 1024)
+    With a `base`, a size that is not given is None until `base.resolved` fills in the base's.
+    """
+
+    width: int = dependent_setting(256, "Units in each shared board layer.", 8, 4096)
+    blocks: int = dependent_setting(1, "Residual blocks after the first board layer.", 0, 16)
+    square_width: int = dependent_setting(
+        16, "Size of the vector that the board layers give each square.", 1, 128
+    )
+    channels: int = dependent_setting(32, "Channels of the first convolution; the second has half.", 2, 256)
+    move_width: int = dependent_setting(128, "Units in the shared layer that sees each move.", 8, 1024)
+    shortlist_width: int = dependent_setting(
+        0, "Units in the shared layers that look again at the likeliest moves; 0 leaves them out.", 0, 1024
+    )
     passes: float = setting(
         0.0, "Passes of the shared layers over the games; 0 picks 1 to 4 by size.", 0, 1000
     )
     online_weight: int = setting(1, "How many times each pass shows the online games.", 1, 100)
+    focus: int = setting(
+        0,
+        "Show online players below this rating three times as often as the rest; 0 shows all alike.",
+        0,
+        4000,
+    )
     batch: int = setting(1024, "Positions in a step of the shared layers.", 1, 65536)
     learning_rate: float = setting(0.006, "The shared layers' highest learning rate.", 1e-6, 1)
     replicas: int = setting(0, "Copies of the shared layers trained at once; 0 follows the workers.", 0, 256)
@@ -44,6 +59,7 @@ class StandardSettings:
     cooldown: float = setting(0.85, "The share of the run in which the learning rate falls to 0.", 0, 1)
     networks_only: bool = setting(False, "Leave the base's shared layers as they are.")
     lookahead: int = setting(0, "Give the networks small searches, run in this many positions.", 0)
+    thrifty: bool = setting(False, "Leave out the deepest of those searches where it does not pay.")
     nnue: str = setting(
         "",
         "The NNUE of those searches and of the evaluation input, if not the base's.",
@@ -52,6 +68,10 @@ class StandardSettings:
     slot_decay: float = setting(1000.0, "With --lookahead, each network's decay towards the common one.", 0)
 
     def __post_init__(self) -> None:
+        if not self.base:
+            for entry in fields(self):
+                if getattr(self, entry.name) is None:
+                    object.__setattr__(self, entry.name, usual_value(entry))
         check_settings(self)
         names = dict.fromkeys(self.inputs.lower().replace(",", " ").split())
         for name in names:
@@ -60,8 +80,15 @@ class StandardSettings:
         object.__setattr__(self, "inputs", ",".join(names))
         if self.networks_only and not self.base:
             raise UsageError("--networks-only needs a --base to take the shared layers from.")
+        if self.thrifty and not (self.lookahead or self.base):
+            raise UsageError("--thrifty is for --lookahead. Give that too.")
         if self.nnue and not (self.evaluates or self.base):
             raise UsageError("--nnue is for --lookahead and for --inputs evaluation. Give one of them too.")
+
+    @property
+    def sizes(self) -> Sizes:
+        """The settings that decide the shapes of the shared layers."""
+        return Sizes._make(getattr(self, name) for name in Sizes._fields)
 
     @property
     def groups(self) -> Groups:
@@ -80,7 +107,7 @@ class StandardSettings:
             one_pass = max(training_positions(dataset, self.online_weight), 1)
             most = _MOST_PASSES_WITH_BASE if self.base else _MOST_PASSES
             passes = min(most, max(1, _ENOUGH_POSITIONS / one_pass))
-        data_split = DataSplit(dataset.split, self.reserved)
+        data_split = DataSplit(dataset.split, self.reserved, self.focus)
         return TrainingSchedule(dataset, data_split, passes, self.batch, self.online_weight)
 
     @property

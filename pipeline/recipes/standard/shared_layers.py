@@ -6,11 +6,15 @@ from typing import NamedTuple
 from annchess.pipeline.recipes.standard.batches import Batch
 from annchess.pipeline.training.tensorflow_setup import tf
 from annchess.policies.features.position_features import ONE, PLANES, WIDE_PLANES
+from annchess.policies.standard.shared_weights import blocks_in
+from annchess.policies.standard.shortlist import LEAST_LOG_PROBABILITY, LEAST_SHARE, SHORTLISTED
 
 Weights = Mapping[str, tf.Tensor]
 
 _MOST_SURPRISE = 8.0
 """In nats. The think-time head sees no rarer move as more surprising."""
+_IMPOSSIBLE = -1e9
+"""The logit of a place in a table that no move fills."""
 
 
 class Outputs(NamedTuple):
@@ -24,6 +28,8 @@ class Outputs(NamedTuple):
     """[n, SUMMARY]: what the outcome is read from."""
     outcomes: tf.Tensor
     """[n, 3]: logits of win, draw and loss."""
+    first_logits: tf.Tensor
+    """[m]: the logits before any shortlist has corrected them."""
 
 
 @tf.function(jit_compile=True, autograph=False)
@@ -62,8 +68,7 @@ def _trunk(weights: Weights, planes: tf.Tensor, scalars: tf.Tensor) -> tf.Tensor
     """Return [n, width]: what the board layer and the residual blocks make of each whole position."""
     wide_planes = tf.reshape(planes[:, :, :WIDE_PLANES], [-1, 64 * WIDE_PLANES])
     trunk = tf.nn.relu(_dense(weights, "board", tf.concat([wide_planes, scalars / ONE], 1)))
-    blocks = sum(name.endswith(".up") for name in weights)
-    for block in range(blocks):
+    for block in range(blocks_in(weights)):
         inner = tf.nn.relu(_dense(weights, f"block{block}.up", trunk))
         trunk = tf.nn.relu(trunk + _dense(weights, f"block{block}.down", inner))
     return trunk
@@ -75,6 +80,63 @@ def _square_vectors(weights: Weights, planes: tf.Tensor, trunk: tf.Tensor) -> tf
     near = _convolution(weights, "near2", tf.nn.relu(near))
     far = tf.reshape(_dense(weights, "squares", trunk), [-1, weights["squares"].shape[1] // 64])
     return tf.concat([far, tf.reshape(near, [-1, near.shape[-1]])], 1)
+
+
+def _shortlisted(logits: tf.Tensor, batch: Batch) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Return each position's likeliest moves as indices into all m, their probabilities and their standing.
+
+    They are [n, SHORTLISTED], and the last has STANDING_FEATURES for each. Where a position has too few
+    moves, the rest are the batch's last padding, with no probability.
+    """
+    starts = tf.concat([[0], batch.ends[:-1]], 0)
+    columns = tf.range(tf.maximum(tf.reduce_max(batch.ends - starts), SHORTLISTED))
+    is_move = starts[:, None] + columns < batch.ends[:, None]
+    moves = tf.where(is_move, starts[:, None] + columns, tf.size(logits) - 1)
+    log_shares = tf.nn.log_softmax(tf.where(is_move, tf.gather(logits, moves), _IMPOSSIBLE))
+    top_log_shares, top_columns = tf.math.top_k(log_shares, SHORTLISTED)
+    shortlisted = tf.gather(moves, top_columns, batch_dims=1)
+    all_shares = tf.exp(log_shares)
+    shares = tf.exp(top_log_shares)
+
+    def share_with_same(squares: tf.Tensor) -> tf.Tensor:
+        """Return the probability of all moves that share one of `squares` with each shortlisted move."""
+        totals = tf.math.unsorted_segment_sum(all_shares, tf.gather(squares, moves), 64 * tf.size(starts))
+        return tf.gather(totals, tf.gather(squares, shortlisted))
+
+    same_piece = share_with_same(batch.origins)
+    same_target = share_with_same(batch.targets)
+    standing = [
+        2 * shares,
+        tf.maximum(top_log_shares, LEAST_LOG_PROBABILITY) / 3,
+        2 * tf.broadcast_to(shares[:, :1], tf.shape(shares)),
+        2 * (same_piece - shares),
+        2 * (same_target - shares),
+        tf.math.log((shares + LEAST_SHARE) / (same_piece + LEAST_SHARE)) / 2,
+        tf.math.log((shares + LEAST_SHARE) / (same_target + LEAST_SHARE)) / 2,
+    ]
+    return shortlisted, shares, tf.stack(standing, 2)
+
+
+def _reconsidered(weights: Weights, batch: Batch, hidden: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+    """Return the logits[m] with the shortlist's corrections, given each move's `hidden` layer."""
+    dtype = hidden.dtype
+    width = weights["shortlist.logit"].shape[0]
+    shortlisted, shares, standing = _shortlisted(tf.stop_gradient(logits), batch)
+    moves = tf.reshape(shortlisted, [-1])
+    moves_hidden = _rows(hidden, moves)
+    by_position = tf.reshape(moves_hidden, [-1, SHORTLISTED, hidden.shape[1]])
+    rivals = tf.reduce_sum(by_position * tf.cast(shares, dtype)[:, :, None], 1)
+    scalars = tf.cast(batch.scalars, dtype) / ONE
+
+    standing = tf.reshape(tf.cast(standing, dtype), [-1, standing.shape[2]])
+    own = moves_hidden @ weights["shortlist.move"] + standing @ weights["shortlist.standing"]
+    common = _dense(weights, "shortlist.scalars", scalars) + rivals @ weights["shortlist.rivals"]
+    gates = 1 + scalars @ weights["shortlist.gate"]
+    sums = (tf.reshape(own, [-1, SHORTLISTED, width]) + common[:, None]) * gates[:, None]
+    units = tf.nn.relu(tf.reshape(sums, [-1, width]))
+    units += tf.nn.relu(units @ weights["shortlist.up"]) @ weights["shortlist.down"]
+    changes = tf.cast(tf.reshape(units @ weights["shortlist.logit"], [-1]), tf.float32)
+    return tf.tensor_scatter_nd_add(logits, moves[:, None], changes)
 
 
 def forward(weights: Weights, batch: Batch) -> Outputs:
@@ -99,20 +161,37 @@ def forward(weights: Weights, batch: Batch) -> Outputs:
     # Each slot reads its logit off the move's vector with weights of its own, and a bias in the last column.
     readers = tf.cast(weights["slots"], tf.float32) + tf.cast(weights["any_slot"], tf.float32)
     products = vectors * _rows(readers[:, :-1], batch.slots)
-    logits = tf.reduce_sum(products, 1) + _rows(readers[:, -1], batch.slots)
+    first_logits = tf.reduce_sum(products, 1) + _rows(readers[:, -1], batch.slots)
+    logits = first_logits
+    if "shortlist.logit" in weights:
+        logits = _reconsidered(weights, batch, hidden, first_logits)
     outcomes = tf.cast(_dense(weights, "outcome", summaries), tf.float32)
-    return Outputs(logits, vectors, tf.cast(summaries, tf.float32), outcomes)
+    return Outputs(logits, vectors, tf.cast(summaries, tf.float32), outcomes, first_logits)
+
+
+def _softmax(logits: tf.Tensor, batch: Batch) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Return the parts of a softmax over each position's moves, in which a sampled move stands for others.
+
+    They are each position's highest logit [n + 1], each move's odds against that [m], their total [n + 1],
+    and the played move's negative log-probability [n]. The last position is the padding.
+    """
+    boosted = logits + batch.boosts
+    best = tf.stop_gradient(tf.math.segment_max(boosted, batch.owners))
+    odds = tf.exp(boosted - tf.gather(best, batch.owners))
+    totals = tf.math.segment_sum(odds, batch.owners)
+    surprises = tf.math.log(totals[:-1]) + (best[:-1] - _rows(boosted, batch.played))
+    return best, odds, totals, surprises
+
+
+def first_loss(outputs: Outputs, batch: Batch) -> tf.Tensor:
+    """Return the mean log-loss of the move played, by the logits that choose the shortlist."""
+    *_, surprises = _softmax(outputs.first_logits, batch)
+    return tf.reduce_mean(surprises)
 
 
 def losses(weights: Weights, outputs: Outputs, batch: Batch) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
     """Return the mean log-losses over a batch's positions: of the move, the outcome and the time spent."""
-    # A softmax over each position's moves. The last segment is the padding, which `[:-1]` drops.
-    logits = outputs.logits + batch.boosts
-    best = tf.stop_gradient(tf.math.segment_max(logits, batch.owners))
-    odds = tf.exp(logits - tf.gather(best, batch.owners))
-    totals = tf.math.segment_sum(odds, batch.owners)
-    surprises = tf.math.log(totals[:-1]) + (best[:-1] - _rows(logits, batch.played))
-
+    best, odds, totals, surprises = _softmax(outputs.logits, batch)
     think_loss = tf.constant(0.0)
     if "think" in weights:
         mean_logits = tf.math.segment_sum(odds * outputs.logits, batch.owners) / totals

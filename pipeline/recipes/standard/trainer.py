@@ -10,7 +10,7 @@ from annchess.evaluation.nnue.network import Nnue
 from annchess.pipeline.data.examples import Examples
 from annchess.pipeline.recipes.standard.batches import Batch, batch_of
 from annchess.pipeline.recipes.standard.predictions import Scores
-from annchess.pipeline.recipes.standard.shared_layers import forward, losses
+from annchess.pipeline.recipes.standard.shared_layers import first_loss, forward, losses
 from annchess.pipeline.training.soap import Tensors
 from annchess.pipeline.training.tensorflow_setup import tf
 from annchess.pipeline.training.trainer import Arrays, GraphTrainer, Shapes
@@ -22,6 +22,8 @@ _LOOKUP_TABLES = ("arrivals", "slots", "any_slot", "outcome")
 _OUTCOME_WEIGHT = 0.2
 _THINK_WEIGHT = 0.2
 """How much the two further losses count beside that of the move."""
+_FIRST_WEIGHT = 0.2
+"""With a shortlist, how much the logits that choose it count. Otherwise nothing would keep them true."""
 
 
 class SharedTrainer(GraphTrainer[Examples]):
@@ -52,8 +54,12 @@ class SharedTrainer(GraphTrainer[Examples]):
         return batch_of(examples, self._groups, self._nnue, thinned=True)
 
     def _losses(self, weights: Tensors, batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
-        move_loss, outcome_loss, think_loss = losses(weights, forward(weights, batch), batch)
-        return move_loss + _OUTCOME_WEIGHT * outcome_loss + _THINK_WEIGHT * think_loss, move_loss
+        outputs = forward(weights, batch)
+        move_loss, outcome_loss, think_loss = losses(weights, outputs, batch)
+        objective = move_loss + _OUTCOME_WEIGHT * outcome_loss + _THINK_WEIGHT * think_loss
+        if "shortlist.logit" in weights:
+            objective += _FIRST_WEIGHT * first_loss(outputs, batch)
+        return objective, move_loss
 
     def _is_rotated(self, name: str, inputs: int) -> bool:
         return name not in _LOOKUP_TABLES

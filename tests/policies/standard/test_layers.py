@@ -27,7 +27,13 @@ from annchess.policies.standard.book import BANDS, NO_BANDS, Book
 from annchess.policies.standard.groups import GROUPS
 from annchess.policies.standard.lookahead import LOOKAHEAD_FEATURES
 from annchess.policies.standard.parts import StandardParts
-from annchess.policies.standard.shared_weights import first_weights, pad_weights
+from annchess.policies.standard.shared_weights import (
+    Sizes,
+    first_weights,
+    grow_weights,
+    pad_weights,
+    sizes_of,
+)
 from annchess.policies.think_time import SECONDS
 from annchess.support.errors import ModelError
 
@@ -37,7 +43,7 @@ OUT_OF_BOOK = "r1bqk2r/ppp2ppp/2n2n2/2bpp3/2B1P3/P1PP1N2/1P3PPP/RNBQK2R w KQkq -
 def random_model(games, sizes, everything=False):
     """`everything` adds each feature group, rating bands and look-ahead."""
     random, groups = np.random.default_rng(0), tuple(GROUPS.values()) * everything
-    weights = pad_weights(first_weights(*sizes, random), groups)
+    weights = pad_weights(first_weights(Sizes(*sizes), random), groups)
     weights = {name: w + random.normal(0, 0.05, w.shape) for name, w in weights.items()}
     networks = Networks.zeros((48 + LOOKAHEAD_FEATURES * everything, 5, 1))
     networks.assign(np.arange(1856), random.normal(0, 0.2, networks.parameters().shape))
@@ -48,7 +54,9 @@ def random_model(games, sizes, everything=False):
     return Model.from_bytes(model.to_bytes(), "model")
 
 
-@pytest.mark.parametrize(("sizes", "everything"), [((21, 2, 3, 6, 40), True), ((144, 0, 16, 32, 128), False)])
+@pytest.mark.parametrize(
+    ("sizes", "everything"), [((21, 2, 3, 6, 40, 19), True), ((144, 0, 16, 32, 128), False)]
+)
 @pytest.mark.slow
 def test_training_and_play_give_the_same_outputs(games, sizes, everything):
     games = replace(
@@ -95,6 +103,27 @@ def test_training_and_play_give_the_same_outputs(games, sizes, everything):
         assert seconds == pytest.approx(expected, rel=1e-3)
     else:
         assert set(seconds) == {None}
+
+
+@pytest.mark.parametrize("small", [(21, 1, 3, 6, 20, 0), (21, 0, 3, 7, 20, 5)])
+def test_a_grown_model_predicts_the_same_and_its_new_units_can_learn(games, small):
+    model = random_model(games, small, everything=True)
+    parts = StandardParts.of(model)
+    large = Sizes(40, 2, 5, 12, 37, 18)
+    weights = grow_weights(parts.weights, parts.groups, large, np.random.default_rng(1))
+    grown = replace(parts, weights=weights).model(model.play, About())
+    assert sizes_of(StandardParts.of(grown).weights) == large
+
+    line = games.line(0)
+    for plies in (0, 15, 30):
+        start = Line(line.history[: plies + 1], line.moves[:plies])
+        context = Context(1500).on_clock(50, 60)
+        before, after = (policy_of(one).predict_one(start, context) for one in (model, grown))
+        assert after.probabilities == pytest.approx(before.probabilities, abs=1e-5)
+        assert after.outcome == pytest.approx(before.outcome, abs=1e-5)
+        assert after.think_seconds == pytest.approx(before.think_seconds, rel=1e-4)
+    for name in ("board", "near1", "facts", "block1.up", "shortlist.move"):
+        assert weights[name][:, -1].any()
 
 
 def test_the_searches_and_the_networks_can_each_be_left_out(games):
