@@ -11,7 +11,8 @@ FEWEST_POSITIONS = 300
 FIRST_PLY = 10
 """Earlier moves are known by heart, and say little about a player's errors."""
 BAND_WIDTH = 400
-_FIRST_EDGE = 100
+_EDGES = (350, *range(500, 4000, BAND_WIDTH))
+"""The ratings at which bands begin. Beginners have narrower ones, so that the lowest strength has its own."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def bands_in(games: Games, positions: int, random: np.random.Generator) -> Itera
         speeds = games.speeds[game_of_move[on_site]]
         speed = Speed(int(np.bincount(speeds).argmax()))
         at_speed = on_site[speeds == speed]
-        band_numbers = (ratings[at_speed] - _FIRST_EDGE) // BAND_WIDTH
+        band_numbers = np.searchsorted(_EDGES, ratings[at_speed], "right")
         for number in np.unique(band_numbers):
             moves = at_speed[band_numbers == number]
             if len(moves) < fewest_moves(positions):

@@ -176,7 +176,7 @@ def test_options_add_up_to_a_spec():
     assert (
         spec("advisor:a=1", UCI_Elo=weakest, Hash="512", Threads="4", SyzygyPath="./syzygy/") == "advisor:a=1"
     )
-    assert spec("alphabeta", UCI_Elo=weakest, UCI_LimitStrength="true") == "advisor:strength=600"
+    assert spec("alphabeta", UCI_Elo=weakest, UCI_LimitStrength="true") == "advisor:strength=300"
     assert spec("advisor", UCI_Opponent="GM 2800 human A 1") == "advisor:opponent_elo=2800"
     assert spec("advisor", UCI_Opponent="none none computer 1234") == "advisor"
     assert spec("alphabeta", Hash="512", A="3", Threads="2") == "alphabeta:hash=512,threads=2"
