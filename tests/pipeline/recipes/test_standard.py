@@ -1,5 +1,6 @@
 """The standard recipe on a real cluster."""
 
+import io
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ from annchess.pipeline.recipes.standard.settings import StandardSettings
 from annchess.pipeline.train import train
 from annchess.pipeline.training.batch_plan import DataSplit, examples_in, plan_batches
 from annchess.policies.standard.parts import StandardParts
+from annchess.policies.standard.shared_weights import sizes_of
 from annchess.support.errors import AnnchessError, InputError
 from annchess.support.folders import PACKAGE_DATA
 
@@ -67,6 +69,31 @@ def test_a_pass_assigns_each_position_once_and_none_that_is_kept_back(store):
     assert not (data_split.held_out(games) | data_split.reserved(games))[game].any()
     wanted = data_split.shared(games)[games.game_of_move()] & (games.ply_of_move() >= 8)
     assert sorted((games.offsets[game] + ply)[ply >= 8]) == np.flatnonzero(wanted).tolist()
+
+
+def test_a_focus_keeps_weaker_online_players_and_a_third_of_the_rest(cluster, tmp_path):
+    players = [("https://lichess.org/x", 1000), ("https://lichess.org/x", 2000), ("London", 1200)]
+    text = ""
+    for number in range(90):
+        site, elo = players[number % 3]
+        game = chess.pgn.read_game(io.StringIO(greedy_game(np.random.default_rng(number))))
+        game.headers.update(Site=site, WhiteElo=str(elo), BlackElo=str(elo))
+        text += f"{game}\n\n"
+    (tmp_path / "games.pgn").write_text(text)
+    store = Store(str(tmp_path / "store"))
+    preprocess(
+        tmp_path / "games.pgn", store, PreprocessSettings(held_out=0), cluster=cluster, games_only=True
+    )
+
+    def shown(focus):
+        schedule = replace(SMALL, focus=focus, reserved=0.001).schedule(Dataset.open(store))
+        assignment = [piece for round_ in plan_batches(schedule, 1, seed=0) for piece in round_[0]]
+        ratings = examples_in(store, schedule.data_split, assignment, np.random.default_rng(0)).contexts[
+            "elo"
+        ]
+        return np.array([np.count_nonzero(ratings == elo) for _, elo in players])
+
+    assert shown(1600) / shown(0) == pytest.approx([1, 1 / 3, 1 / 3], abs=0.06)
 
 
 @pytest.fixture(scope="module")
@@ -154,11 +181,20 @@ def base(small, club_pgn):
 
 @pytest.fixture(scope="module")
 def timed(base, club_pgn, cluster):
-    """A run that goes on from `base` with clocks."""
+    """A run that goes on from `base` with clocks, and with larger layers."""
     club = club_pgn.with_name("store")
     preprocess(club_pgn, club, PreprocessSettings(held_out=0.1), cluster=cluster, games_only=True)
     settings = StandardSettings(
-        base=base, base_rate=1, inputs="clocks", batch=32, replicas=1, reserved=0.3, epochs=5
+        base=base,
+        base_rate=1,
+        inputs="clocks",
+        width=24,
+        blocks=2,
+        shortlist_width=8,
+        batch=32,
+        replicas=1,
+        reserved=0.3,
+        epochs=5,
     )
     return train(club, "timed", settings, cluster=cluster)
 
@@ -166,6 +202,13 @@ def timed(base, club_pgn, cluster):
 def test_a_run_starts_from_its_base_s_weights(base, timed):
     old, new = (StandardParts.of(load_model(path)).weights["near1"] for path in (base, timed.model))
     assert 0.5 < np.corrcoef(old.ravel(), new.ravel())[0, 1] < 1
+
+
+def test_a_run_grows_its_base_and_trains_the_new_units(timed):
+    weights = StandardParts.of(load_model(timed.model)).weights
+    assert sizes_of(weights) == SMALL.sizes._replace(width=24, blocks=2, shortlist_width=8)
+    for started_at_zero in (weights["context"][16:], weights["block1.down"], weights["shortlist.logit"]):
+        assert np.abs(started_at_zero).max() > 0.01
 
 
 def test_a_run_keeps_its_base_s_book_a_and_ratings(base, timed):
@@ -206,7 +249,14 @@ def looking_ahead(small, store, cluster, tmp_path_factory):
     nnue = tmp_path_factory.mktemp("nnue") / "nnue"
     material_nnue().save(nnue)
     settings = StandardSettings(
-        base=small.model, networks_only=True, lookahead=2000, nnue=nnue, reserved=0.3, epochs=5, decay=10
+        base=small.model,
+        networks_only=True,
+        lookahead=2000,
+        thrifty=True,
+        nnue=nnue,
+        reserved=0.3,
+        epochs=5,
+        decay=10,
     )
     trained = train(store, "ahead", settings, cluster=cluster)
     nnue.unlink()
@@ -216,6 +266,12 @@ def looking_ahead(small, store, cluster, tmp_path_factory):
 def test_networks_only_leaves_the_shared_layers_as_they_are(small, looking_ahead):
     before = StandardParts.of(load_model(small.model)).weights
     np.testing.assert_equal(dict(StandardParts.of(looking_ahead).weights), dict(before))
+
+
+def test_a_thrifty_look_ahead_is_stored_and_passed_on(looking_ahead, tmp_path):
+    assert StandardParts.of(looking_ahead).thrifty
+    looking_ahead.save(tmp_path / "model")
+    assert resolved(StandardSettings(base=tmp_path / "model")).thrifty
 
 
 def test_the_search_helps_to_predict_players_who_search(looking_ahead):
@@ -272,14 +328,18 @@ def test_a_base_decides_the_sizes_and_enters_the_key_by_content(tmp_path):
     own, copy, other = (
         resolved(StandardSettings(base=base)) for base in ("shipped", tmp_path / "copy", tmp_path / "other")
     )
-    assert own.width == shipped.arrays["shared.board"].shape[1] != StandardSettings.width
+    assert own.width == shipped.arrays["shared.board"].shape[1] != StandardSettings().width
     assert key_inputs(own) == key_inputs(copy) != key_inputs(other)
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"base": "shipped", "width": 24}, "cannot change. Leave out --width"),
+        ({"base": "shipped", "width": 256}, "--width 384, which can grow but not shrink"),
+        ({"base": "shipped", "blocks": 9, "networks_only": True}, "larger --blocks needs"),
+        ({"base": "shipped", "hidden": (7,)}, "cannot change. Leave out --hidden"),
+        ({"thrifty": True}, "--thrifty is for --lookahead"),
+        ({"base": FORMATS / "standard.annchess", "thrifty": True}, "which the base does not have"),
         ({"base": FORMATS / "poster.annchess"}, "recipe standard"),
         ({"base": FORMATS / "imitated.annchess"}, "recipe standard"),
         ({"base": FORMATS / "standard.annchess", "networks_only": True, "inputs": "clocks"}, "New --inputs"),
