@@ -20,7 +20,7 @@ from .interface.api.measuring import match as match
 from .interface.api.measuring import predict as predict
 from .interface.api.measuring import sweep as sweep
 from .interface.api.measuring import tournament as tournament
-from .interface.report.person import report_page as report_page
+from .interface.report.person_page import report_page as report_page
 from .measure.accuracy.accuracy import Accuracy as Accuracy
 from .measure.accuracy.predictions import Predictions as Predictions
 from .measure.matches.conditions import Conditions as Conditions

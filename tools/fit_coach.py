@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,19 +10,23 @@ import click
 import numpy as np
 from tqdm import tqdm
 
-from annchess.coach.constants import weights_hash
+from annchess.coach.constants import constants_of, weights_hash
 from annchess.coach.graded import grade_person
+from annchess.coach.grading import Grades
+from annchess.coach.mistakes import situations_of
 from annchess.coach.person import Person
 from annchess.coach.puzzles.difficulty import difficulty_terms
+from annchess.coach.report.calibration import calibrated, rating_steps
+from annchess.coach.report.entry import kept_likelihoods
 from annchess.coach.report.rating import (
     OPPONENT,
     OWN,
     Likelihoods,
     likeliest_rating,
-    log_likelihoods,
     ratings_tried,
 )
 from annchess.coach.study import Study
+from annchess.coach.topics import ALL_KINDS, SITUATIONS
 from annchess.games.games import Games, Site, Speed
 from annchess.games.notation.puzzles import Puzzle, read_puzzles
 from annchess.games.pgn import load_games
@@ -32,7 +36,7 @@ from annchess.models.library import COACHING_PATH, load_model
 from annchess.review.judging import played_out
 from annchess.support.errors import AnnchessError, InputError
 from annchess.support.files import claimed_outputs, write_whole
-from annchess.support.runner import ThreadRunner
+from annchess.support.runner import Runner, ThreadRunner
 
 _GAMES_A_PERSON = 30
 _BAND = 200
@@ -41,9 +45,14 @@ _PEOPLE_A_BAND = 2
 _LEAST_PLIES = 20
 _FEWEST_PEOPLE = 5
 """On each scale."""
-_GRADED_GAMES = 2
-"""Of each person's games, for the peers' rate of mistakes."""
+_GRADED_ONE_IN = 3
+"""Of each person's games, for the peers' losses."""
 _MOST_PUZZLES = 5000
+_SLOPES = np.linspace(-0.2, 0.2, 201)
+_SPREAD_OF_SLOPES = 0.03
+_PRIOR_LOSS = 3.0
+"""Points that are added to both sides of a ratio, which keeps that of a rare kind near 1."""
+_LOSS_OF_AN_EVENT = 0.35
 
 
 def _person(games: Games, seats: np.ndarray) -> Person:
@@ -125,14 +134,52 @@ def fit_rating(people: Sequence[Person], likelihoods: Sequence[Likelihoods], mod
     )
 
 
-def fit_peers(people: Sequence[Person], model: Model) -> PeerFit:
-    """Count how many mistakes the people make for each that the model expects of them."""
-    study = Study(sources=(), listener=lambda *_: None)
-    graded = [
-        grade_person(person.take(slice(_GRADED_GAMES)), study, ThreadRunner(), model) for person in people
-    ]
-    ratio = sum(grades.mistakes.sum() for grades in graded) / sum(grades.expected.sum() for grades in graded)
-    return PeerFit(mistakes=round(float(ratio), 2), moves=sum(len(grades.game) for grades in graded))
+def _slope_likelihoods(own: np.ndarray, expected: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Return float64[slopes]: the Poisson log-likelihood of each of _SLOPES, at its own best ratio.
+
+    The arrays are float64[people]: their loss in one kind, what the model expects, and their `rating_steps`.
+    """
+    expected_by_slope = np.exp(np.outer(_SLOPES, steps)) @ expected + _PRIOR_LOSS
+    return (_SLOPES * (own @ steps) - own.sum() * np.log(expected_by_slope)) / _LOSS_OF_AN_EVENT
+
+
+def fit_kinds(own: np.ndarray, expected: np.ndarray, steps: np.ndarray) -> dict[str, tuple[float, float]]:
+    """Return `PeerFit.kinds`, from float64[people, K] losses and expected ones, and their `rating_steps`.
+
+    Each kind's slope is drawn towards that of all kinds together.
+    """
+    common = _SLOPES[_slope_likelihoods(own.sum(axis=1), expected.sum(axis=1), steps).argmax()]
+    log_prior = -(((_SLOPES - common) / _SPREAD_OF_SLOPES) ** 2) / 2
+    kinds = {}
+    for kind, of_people, of_model in zip(ALL_KINDS, own.T, expected.T, strict=True):
+        slope = _SLOPES[(_slope_likelihoods(of_people, of_model, steps) + log_prior).argmax()]
+        ratio = (of_people.sum() + _PRIOR_LOSS) / (of_model @ np.exp(slope * steps) + _PRIOR_LOSS)
+        kinds[kind] = (round(float(ratio), 2), round(float(slope), 3))
+    return kinds
+
+
+def fit_peers(people: Sequence[Person], graded: Sequence[Grades]) -> PeerFit:
+    """Compare what the people lose with what the model expects of them, by kind and then by situation."""
+    ratings = [person.usual_rating() or 0 for person in people]
+    mistakes = sum(grades.mistakes.sum() for grades in graded)
+    fit = PeerFit(
+        mistakes=round(float(mistakes / sum(grades.expected.sum() for grades in graded)), 2),
+        moves=sum(len(grades.game) for grades in graded),
+        kinds=fit_kinds(
+            own=np.array([grades.own_loss.sum(axis=0) for grades in graded]),
+            expected=np.array([grades.peer_loss.sum(axis=0) for grades in graded]),
+            steps=np.array([rating_steps(rating) for rating in ratings]),
+        ),
+    )
+    # Situations overlap, so each is fitted to what those before it leave.
+    for name in SITUATIONS:
+        own = expected = _PRIOR_LOSS
+        for person, grades, rating in zip(people, graded, ratings, strict=True):
+            moves = situations_of(person, grades)[name]
+            own += grades.loss[moves].sum()
+            expected += calibrated(grades, person, rating, fit).peer_loss[moves].sum()
+        fit = replace(fit, situations={**fit.situations, name: round(float(own / expected), 2)})
+    return fit
 
 
 def fit_puzzles(puzzles: Sequence[Puzzle], model: Model) -> PuzzleFit:
@@ -150,19 +197,47 @@ def fit_puzzles(puzzles: Sequence[Puzzle], model: Model) -> PuzzleFit:
     return PuzzleFit(weights=tuple(weights.round(1).tolist()), samples=len(rated))
 
 
-def fit_constants(model: Model, people: Sequence[Person], puzzles: Sequence[Puzzle]) -> CoachConstants:
-    """Fit all of a model's constants, on people with rated games and on puzzles with Lichess's ratings."""
+def fit_constants(
+    model: Model, people: Sequence[Person], puzzles: Sequence[Puzzle], kept: Collection[str], runner: Runner
+) -> CoachConstants:
+    """Fit a model's constants, on people with rated games and on puzzles with Lichess's ratings.
+
+    The parts that are named in `kept` stay as they are. The games' searches are kept in the home, so a fit
+    of another model on the same people is quicker.
+    """
     if not people:
         raise InputError(f"Nobody has {_GAMES_A_PERSON} rated games at one speed and level. Give more games.")
-    difficulty = fit_puzzles(puzzles, model)
-    likelihoods = [log_likelihoods(person, model) for person in tqdm(people, mininterval=10)]
-    rating = fit_rating(people, likelihoods, model)
-    return CoachConstants(rating=rating, peers=fit_peers(people, model), puzzles=difficulty)
+    study = Study(sources=(), listener=lambda *_: None)
+    constants = constants_of(model)
+    if "puzzles" not in kept:
+        constants = replace(constants, puzzles=fit_puzzles(puzzles, model))
+    if "rating" not in kept:
+        likelihoods = [
+            kept_likelihoods(person, study, runner, model) for person in tqdm(people, mininterval=10)
+        ]
+        constants = replace(constants, rating=fit_rating(people, likelihoods, model))
+    fewer_games = [person.take(slice(len(person) // _GRADED_ONE_IN)) for person in people]
+    graded = [grade_person(person, study, runner, model) for person in tqdm(fewer_games, mininterval=10)]
+    return replace(constants, peers=fit_peers(fewer_games, graded))
 
 
 @click.command(help=__doc__)
 @click.argument("sources", metavar="PGN...", nargs=-1, required=True)
-@click.option("--puzzles", required=True, metavar="CSV", help="Lichess's puzzles, with their ratings.")
+@click.option("--puzzles", metavar="CSV", help="Lichess's puzzles, with their ratings.")
+@click.option(
+    "--keep",
+    "kept",
+    multiple=True,
+    type=click.Choice(["rating", "puzzles"]),
+    help="Leave this part as it is.",
+)
+@click.option(
+    "--games",
+    type=click.IntRange(9, _GAMES_A_PERSON),
+    default=_GAMES_A_PERSON,
+    help="Of each person. Fewer are quicker.",
+)
+@click.option("--workers", type=click.IntRange(1), default=1, help="How many threads to use.")
 @click.option(
     "--skip-player", "skipped", multiple=True, metavar="NAME", help="Keep this person for measuring."
 )
@@ -175,7 +250,10 @@ def fit_constants(model: Model, people: Sequence[Person], puzzles: Sequence[Puzz
 @click.option("--replace", "may_replace", is_flag=True, help="Overwrite an --out that this did not write.")
 def main(
     sources: tuple[str, ...],
-    puzzles: str,
+    puzzles: str | None,
+    kept: tuple[str, ...],
+    games: int,
+    workers: int,
     skipped: tuple[str, ...],
     reference: str | None,
     out: Path | None,
@@ -184,11 +262,15 @@ def main(
     """Fit the constants, print them, and save them in a copy of the model or beside the shipped one."""
     if reference and not out:
         raise click.UsageError("--model needs --out, for the copy of the model that holds its constants.")
+    if not puzzles and "puzzles" not in kept:
+        raise click.UsageError("Give --puzzles, or --keep puzzles.")
     try:
-        with claimed_outputs("fit_coach", [out], may_replace, inputs=[*sources, puzzles]):
+        with claimed_outputs("fit_coach", [out], may_replace, inputs=[*sources, *filter(None, [puzzles])]):
             model = load_model(reference)
-            people = list(people_in(load_games(sources), skipped, np.random.default_rng(0)))
-            constants = fit_constants(model, people, read_puzzles(puzzles, _MOST_PUZZLES))
+            chosen = people_in(load_games(sources), skipped, np.random.default_rng(0))
+            people = [person.take(slice(games)) for person in chosen]
+            rated_puzzles = read_puzzles(puzzles, _MOST_PUZZLES) if puzzles else []
+            constants = fit_constants(model, people, rated_puzzles, kept, ThreadRunner(workers))
             text = json.dumps(constants.to_json() | {"model": weights_hash(model)})
             click.echo(text)
             if out:

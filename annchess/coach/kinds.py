@@ -13,7 +13,7 @@ _PLIES = 4
 """Material is counted after so many plies, or after the captures that directly follow them."""
 _LONGEST_MATE = 4
 """Moves. Nobody is expected to see a longer one."""
-_LINE_MOTIFS = {"pin", "skewer", "discoveredAttack", "doubleCheck"}
+LINE_MOTIFS = {"pin", "skewer", "discoveredAttack", "doubleCheck"}
 
 
 def _worth(board: chess.Board, move: chess.Move) -> int:
@@ -63,7 +63,7 @@ def _kind_of_loss(board: chess.Board, moves: Moves) -> tuple[str, tuple[str, ...
     if "fork" in themes:
         return "forks", themes
     if not is_plain:
-        return ("pins" if _LINE_MOTIFS.intersection(themes) else OTHER), themes
+        return ("pins" if LINE_MOTIFS.intersection(themes) else OTHER), themes
     turned = passed(board)
     was_on = turned is not None and turned.is_legal(reply) and _wins_outright(turned, reply)
     return ("threats" if was_on and reply.to_square != move.to_square else "hanging"), themes

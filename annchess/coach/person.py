@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,9 +10,10 @@ import chess
 import chess.pgn
 import numpy as np
 
+from annchess.coach.reading import ReadGames, Reading, read_newest
 from annchess.games.games import RESULT_TEXTS, Games, Result, Site, Speed
-from annchess.games.people import identify, identities
-from annchess.games.pgn import Report, Selection, read_games
+from annchess.games.people import identify_among, identities
+from annchess.games.pgn import Selection
 from annchess.games.pgn.export import one_line
 from annchess.games.sources.accounts import Account, download_newest, incomplete_of
 from annchess.games.sources.base import GameSource
@@ -24,7 +25,8 @@ from annchess.support.progress import ProgressListener
 
 _USUAL_DOWNLOAD = 1000
 """How many games of an account to fetch when all are wanted."""
-_TAGS = ("Event", "Site", "Date", "UTCTime", "WhiteElo", "BlackElo", "TimeControl", "Termination", "Link")
+_SPARE_GAMES = 100
+"""Twice the games that are wanted, and so many more, leave room for copies and for other people's."""
 _GAME_URL = re.compile(r"https://(?:lichess\.org|www\.chess\.com)/[\w/-]{4,80}", re.ASCII)
 
 
@@ -143,42 +145,16 @@ class Person:
         return record
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """Everybody's n games in some sources, in the order in which they were read."""
-
-    games: Games
-    tags: list[dict[str, str]]
-    origins: np.ndarray
-    """int64[n]: the index of each game's source."""
-    report: Report
-    """What was left out."""
-
-
-def _read(sources: Sequence[GameSource], selection: Selection) -> _Reading:
-    """Read the selected games of the sources. Raises InputError if the sources hold nothing at all."""
-    report = Report()
-    parts = []
-    tags = []
-    origins = []
-    for origin, source in enumerate(sources):
-        for batch in read_games(source, selection, tags=True):
-            report.add(batch)
-            parts.append(batch.games)
-            for all_tags in batch.tags:
-                tags.append({name: all_tags[name] for name in _TAGS if name in all_tags})
-                origins.append(origin)
-    if not parts:
-        report.require_games()
-    return _Reading(Games.join(parts), tags, np.array(origins, np.int64), report)
-
-
 def _download_and_read(
-    sources: Sequence[GameSource], selection: Selection, most: int | None, listener: ProgressListener | None
-) -> _Reading:
+    sources: Sequence[GameSource],
+    selection: Selection,
+    most: int | None,
+    room: int | None,
+    listener: ProgressListener | None,
+) -> Reading:
     """Read the sources, and fetch more from their accounts until `most` games pass the selection.
 
-    With no `most`, any one game is enough.
+    With no `most`, any one game is enough. `room` is as in `read_newest`.
     """
     accounts = [source for source in sources if isinstance(source, Account)]
     to_download = most or _USUAL_DOWNLOAD
@@ -192,8 +168,8 @@ def _download_and_read(
         download_newest(accounts, to_download, downloading)
         if listener:
             listener("Reading the games", 0.0)
-        reading = _read(sources, selection)
-        if len(reading.games) >= (most or 1):
+        reading = read_newest(sources, selection, room)
+        if reading.report.games >= (most or 1):
             return reading
         # Filters and variants may have left too few of those downloaded.
         has_more = any(account.has_older_games(selection.since or 0) for account in accounts)
@@ -202,7 +178,7 @@ def _download_and_read(
         to_download *= 3
 
 
-def _first_copies(reading: _Reading, repeats: bool) -> np.ndarray:
+def _first_copies(reading: ReadGames, repeats: bool) -> np.ndarray:
     """Return bool[n]: the games that are no copy of an earlier one.
 
     With `repeats`, a source's second game with the same moves is a copy only of another source's second.
@@ -219,26 +195,44 @@ def _first_copies(reading: _Reading, repeats: bool) -> np.ndarray:
     return is_first
 
 
-def _own_seats(
-    reading: _Reading, sources: Sequence[GameSource], players: Sequence[str]
-) -> tuple[tuple[str, ...], np.ndarray]:
-    """Return the person's names, commonest first, and bool[n, 2]: the sides that they had in each game.
+def _owners(reading: Reading, sources: Sequence[GameSource]) -> dict[int, str]:
+    """Return, by the index of each account among the sources, its owner, if any game has that name."""
+    names = {name.lower() for name, _games in reading.players}
+    accounts = {origin: source for origin, source in enumerate(sources) if isinstance(source, Account)}
+    return {origin: account.user for origin, account in accounts.items() if account.user.lower() in names}
 
-    With no `players`, it is the accounts' owner, or else the obvious person.
+
+def person_in(
+    read: ReadGames, names: Sequence[str], owners: Mapping[int, str], repeats: bool = False
+) -> Person:
+    """Return the person who has these exact names, with each of their games once, unless it `repeats`.
+
+    In the games of a source that is a key of `owners`, only that name is theirs.
     """
-    names_in_games = reading.games.players
-    owners = {}
-    if not players:
-        owners = {origin: source.user for origin, source in enumerate(sources) if isinstance(source, Account)}
-    lower_case = np.strings.lower(names_in_games)
-    owners = {origin: user for origin, user in owners.items() if user.lower() in lower_case}
-    names = identify(reading.games, players or list(owners.values()), verb="study")
-    seats = np.isin(names_in_games, names)
+    games = read.games
+    seats = np.isin(games.players, names)
     # The owner's name on one site may be an opponent's on the other.
     for origin, user in owners.items():
-        in_account = reading.origins == origin
-        seats[in_account] = lower_case[in_account] == user.lower()
-    return tuple(name for name in names if name in names_in_games[seats]), seats
+        in_account = read.origins == origin
+        seats[in_account] = np.strings.lower(games.players[in_account]) == user.lower()
+    sides = seats.argmax(axis=1)
+    is_own_move = games.mover_of_move() == sides[games.game_of_move()]
+    in_all_games = Person(
+        names=tuple(name for name in names if name in games.players[seats]),
+        games=replace(games, chosen=games.chosen & is_own_move),
+        sides=sides,
+        numbers=read.numbers,
+        tags=tuple(read.tags),
+    )
+    is_kept = seats.any(axis=1) & _first_copies(read, repeats)
+    order = read.newest_first()
+    return in_all_games.take(order[is_kept[order]])
+
+
+def _may_name_an_opponent(players: Sequence[str], sources: Sequence[GameSource]) -> bool:
+    """Return whether a name may be of someone who is only in an account's older games."""
+    users = {source.user.lower() for source in sources if isinstance(source, Account)}
+    return bool(users) and not users.issuperset(name.lower() for name in players)
 
 
 def load_person(
@@ -256,21 +250,20 @@ def load_person(
     if most is not None and most < 1:
         raise UsageError(f"The number of games must be at least 1, not {most}.")
     found = find_sources(sources)
-    reading = _download_and_read(found, selection, most, listener)
+    # A pipe cannot be read again if the newest games turn out to be other people's.
+    room = 2 * most + _SPARE_GAMES if most and all(source.repeatable for source in found) else None
+    reading = _download_and_read(found, selection, most, room, listener)
     reading.report.require_games()
     reading.report.warn()
-    games = reading.games
-    names, seats = _own_seats(reading, found, [players] if isinstance(players, str) else players)
-    sides = seats.argmax(axis=1)
-    is_own_move = games.mover_of_move() == sides[games.game_of_move()]
-    in_all_games = Person(
-        names=names,
-        games=replace(games, chosen=games.chosen & is_own_move),
-        sides=sides,
-        numbers=np.arange(len(games)),
-        tags=tuple(reading.tags),
-        incomplete=incomplete_of(found),
-    )
-    kept = np.flatnonzero(seats.any(axis=1) & _first_copies(reading, repeats)).tolist()
-    kept.sort(key=lambda game: (games.dates[game], reading.tags[game].get("UTCTime", "")), reverse=True)
-    return in_all_games.take(np.array(kept[:most], np.int64))
+    wanted = [players] if isinstance(players, str) else list(players)
+    owners = {} if wanted else _owners(reading, found)
+    wanted = wanted or list(owners.values())
+    if room and not reading.has_all and not owners and _may_name_an_opponent(wanted, found):
+        reading = read_newest(found, selection)
+    names = identify_among(reading.players, reading.report.games, wanted, exact=False, verb="study")
+    person = person_in(reading.kept, names, owners, repeats)
+    while most and room and len(person) < most and not reading.has_all:
+        room *= 2
+        reading = read_newest(found, selection, room, names)
+        person = person_in(reading.kept, names, owners, repeats)
+    return replace(person.take(slice(most)), incomplete=incomplete_of(found))

@@ -134,7 +134,13 @@ def identify(games: Games, wanted: Sequence[str], exact: bool = False, verb: str
 
     With `exact`, a name that the games hold stands for no other spelling. `verb` is for messages.
     """
-    players = count_players(games)
+    return identify_among(count_players(games), len(games), wanted, exact, verb)
+
+
+def identify_among(
+    players: Sequence[tuple[str, int]], games: int, wanted: Sequence[str], exact: bool, verb: str
+) -> list[str]:
+    """Do as `identify` does, given only the `count_players` of some games and how many those are."""
     if not players:
         raise InputError(f"The games have no White and Black tags, so it is unknown whose moves to {verb}.")
     if wanted:
@@ -145,7 +151,7 @@ def identify(games: Games, wanted: Sequence[str], exact: bool = False, verb: str
         return [name for name, _ in players if name in names]
     spellings, others = _commonest_person(players)
     own = sum(spellings.values())
-    in_every_game = own >= len(games) and others <= _RIVAL_SHARE * len(games)
-    if not in_every_game and own < max(_OBVIOUS_SHARE * len(games), _OBVIOUS_LEAD * others):
+    in_every_game = own >= games and others <= _RIVAL_SHARE * games
+    if not in_every_game and own < max(_OBVIOUS_SHARE * games, _OBVIOUS_LEAD * others):
         raise InputError(f"It is not clear whom to {verb}. Name one with --player:{_listing(players)}")
     return list(spellings)

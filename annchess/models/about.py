@@ -6,7 +6,7 @@ in `other` and written back, so that tuning a later version's model loses nothin
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -155,9 +155,19 @@ class PeerFit(_Record):
     """The people's mistakes for each one that the model expects."""
     moves: int = 0
     """How many moves it was fitted on."""
+    kinds: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """By kind of mistake: the people's loss for each point that the model expects at a rating of 1500, and
+    how much the logarithm of that grows with each 300 points. A kind that is missing has `mistakes` and 0."""
+    situations: Mapping[str, float] = field(default_factory=dict)
+    """By situation: what is left of that ratio there, once the kinds are corrected."""
 
     def __post_init__(self) -> None:
         _require_number("mistakes", self.mistakes, math.ulp(0))
+        for kind, (ratio, slope) in self.kinds.items():
+            _require_number(kind, ratio, math.ulp(0))
+            _require_number(kind, slope, -1, 1)
+        for situation, ratio in self.situations.items():
+            _require_number(situation, ratio, math.ulp(0))
 
 
 @dataclass(frozen=True, kw_only=True)

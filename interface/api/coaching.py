@@ -29,7 +29,7 @@ THREADS = min(config.NUMBA_DEFAULT_NUM_THREADS, 4)
 
 
 def report(
-    sources: Sources,
+    sources: Sources = (),
     players: Sequence[str] | str = (),
     *,
     selection: Selection = EVERYTHING,
@@ -40,8 +40,9 @@ def report(
     cluster: "Where" = None,
     progress: ProgressListener | None = None,
 ) -> PlayerReport:
-    """Find the strengths and weaknesses in the newest games of the person who has any name in `players`.
+    """Draw up a plan from the newest games of the person who has any name in `players`, and remember them.
 
+    With no `sources`, it fetches the games of a remembered person again, by default the latest.
     The judge only checks the examples. `progress` gets each stage, and the share of it that is done.
     """
     study = Study(

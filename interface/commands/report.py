@@ -1,4 +1,4 @@
-"""`annchess report`: one person's strengths and weaknesses."""
+"""`annchess report`: what one person should work on, and how that is going."""
 
 from pathlib import Path
 
@@ -12,13 +12,14 @@ from annchess.interface.options.cluster import cluster_options
 from annchess.interface.options.coaching import judge_option, model_option, person_options
 from annchess.interface.options.common import emit, result_options, seed_option
 from annchess.interface.options.outputs import OUTPUT
-from annchess.interface.report.person import report_json, report_lines, report_page
+from annchess.interface.report.person import report_json, report_lines
+from annchess.interface.report.person_page import report_page
 from annchess.interface.report.unsaved import printing_if_saving_fails
 from annchess.support.files import write_output
 
 
 @click.command()
-@person_options(DEFAULT_GAMES)
+@person_options(DEFAULT_GAMES, needs_sources=False)
 @click.option("--out", type=OUTPUT, metavar="FILE.html", help="Write the whole report as one page.")
 @judge_option
 @model_option
@@ -37,9 +38,10 @@ def command(
     cluster_settings: ClusterSettings,
     as_json: bool,
 ) -> None:
-    """Compare a person's moves with those of their peers, and say what to work on.
+    """Say which three things cost a person the most points, and how they have moved since last time.
 
-    PGN may also be lichess:NAME or chesscom:NAME.
+    PGN may also be lichess:NAME or chesscom:NAME. With none, it fetches the new games of the person of the
+    last report, or of the remembered --player.
     """
     found = report(
         sources,
@@ -57,7 +59,7 @@ def command(
         with printing_if_saving_fails(as_json, result, text):
             write_output(out, report_page(found))
         result["out"] = str(out)
-        text += f"\nThe tables and the games are in {out}"
+        text += f"\nThe boards, charts and games are in {out}"
     else:
-        text += "\n--out FILE.html adds the tables and the games."
+        text += "\n--out FILE.html adds boards, charts and the games."
     emit(as_json, result, text)

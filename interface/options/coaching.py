@@ -16,7 +16,7 @@ model_option = click.option(
 )
 
 
-def person_options(games: int | None) -> Decorator:
+def person_options(games: int | None, needs_sources: bool = True) -> Decorator:
     """Return the flags that give a command `sources`, `players`, `max_games` and a `selection` of games.
 
     `games` is the default of `max_games`.
@@ -25,7 +25,13 @@ def person_options(games: int | None) -> Decorator:
     from annchess.interface.options.selection import selection_options_only
 
     return stack(
-        click.argument("sources", type=INPUT, metavar="PGN...", nargs=-1, required=True),
+        click.argument(
+            "sources",
+            type=INPUT,
+            metavar="PGN..." if needs_sources else "[PGN...]",
+            nargs=-1,
+            required=needs_sources,
+        ),
         click.option(
             "--player",
             "players",

@@ -9,7 +9,8 @@ from annchess.games.pgn import Selection
 from annchess.games.pgn.limits import MAX_TAG_BYTES
 from annchess.games.sources.inputs import Sources
 from annchess.interface.api import coaching as coach
-from annchess.interface.report.person import report_page, report_view
+from annchess.interface.report.person import report_view
+from annchess.interface.report.person_page import report_page
 from annchess.interface.web.positions import Body, Colour, Json
 from annchess.interface.web.preparations import describe_preparation
 from annchess.support.progress import ProgressListener

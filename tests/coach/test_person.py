@@ -10,8 +10,12 @@ from made_up_games import MISSES_THE_MATE, game_of, pgn_of
 from small_model import opinionated_model
 
 import annchess
+from annchess.coach import reading
 from annchess.coach.grading import shares_of_time_left
 from annchess.coach.person import load_person
+from annchess.games.pgn.chunks import split_games
+from annchess.games.pgn.reader import read_chunk
+from annchess.games.sources.inputs import find_sources
 from annchess.interface.cli import run
 from annchess.models.about import About, Imitated
 from annchess.models.identity import PersonId
@@ -19,6 +23,10 @@ from annchess.models.library import person_path
 
 QUICK = "stockfish:depth=4"
 LICHESS = "https://lichess.org/abcd1234"
+
+
+def in_small_batches(source, selection, tags):
+    return (read_chunk(chunk, selection, tags=tags) for chunk in split_games(source, 4000))
 
 
 def test_an_opponent_with_the_name_of_the_owners_other_account_is_somebody_else(sites):
@@ -79,3 +87,34 @@ def test_results_say_when_an_account_is_out_of_date(command, out, flags, sites, 
     assert sentence in caplog.text
     if command in ("report", "prepare"):
         assert sentence[-20:] in " ".join((tmp_path / out).read_text(encoding="utf-8").split())
+
+
+@pytest.mark.parametrize("players", [(), "Ann", "Bea"])
+def test_the_newest_games_are_found_without_keeping_the_rest(players, monkeypatch):
+    monkeypatch.setattr(reading, "read_games", in_small_batches)
+    # Ann has most games, but the newest are all other people's, and Bea's are the oldest.
+    years = np.random.default_rng(0).permutation(600) + 1400
+    names = ["Bea" if year < 1410 else "Ann" if year < 1850 else f"p{year}" for year in years]
+    template = str(game_of("e4 e5", White="WHITE", Black="BLACK", Date="YEAR"))
+    games = pgn_of(
+        template.replace("WHITE", name).replace("BLACK", f"q{year}").replace("YEAR", f"{year}")
+        for name, year in zip(names, years, strict=True)
+    )
+    few, everything = (load_person(games, players, annchess.Selection(), most) for most in (5, None))
+    assert few.numbers.tolist() == everything.numbers[:5].tolist() and few.names == everything.names
+    kept = reading.read_newest(find_sources(games), annchess.Selection(), room=20).kept
+    assert sorted(kept.games.dates // 10_000) == list(range(1980, 2000))
+
+
+def test_an_account_is_read_only_as_far_as_its_owners_newest_games(sites, monkeypatch):
+    sites.accounts["ann"] = dated([game_of("e4 e5", result="1-0", Black=f"p{n}") for n in range(300)])
+    oldest = load_person("lichess:ann", (), annchess.Selection(), None).games.players[-1, 1]
+    batches = []
+    monkeypatch.setattr(
+        reading,
+        "read_games",
+        lambda *given, tags: (batches.append(batch) or batch for batch in in_small_batches(*given, tags)),
+    )
+    assert load_person("lichess:ann", (), annchess.Selection(), 2).numbers.tolist() == [0, 1]
+    assert sum(len(batch.games) for batch in batches) < 200
+    assert len(load_person("lichess:ann", str(oldest), annchess.Selection(), 2)) == 1

@@ -1,3 +1,4 @@
+import html
 import json
 import re
 from types import SimpleNamespace
@@ -10,6 +11,7 @@ from made_up_games import careless_as_black, game_of, pgn_of
 
 import annchess
 from annchess.coach.person import load_person
+from annchess.coach.pupils import forget_pupil, list_pupils
 from annchess.coach.report.significance import LEVEL, differences
 from annchess.coach.report.topics import expected_scores, topics_of
 from annchess.coach.topics import ALL_KINDS
@@ -22,6 +24,12 @@ GAMES, MOVES = 80, 30
 
 def person_of(sources, most=None, selection=annchess.Selection(), players="Ann"):  # noqa: B008
     return load_person(sources, players, selection, most, lambda *_: None)
+
+
+@pytest.fixture(autouse=True)
+def nobody_is_remembered():
+    for pupil in list_pupils():
+        forget_pupil(pupil.id)
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +55,7 @@ def found_in(person, seed, harm=lambda grades: 1, losses=slice(0)):
     )
     draws = np.repeat(random.random((count // 2, len(ALL_KINDS))), 2, axis=0)
     draws = np.where(random.random((count, 1)) < 0.6, draws, random.random(draws.shape))
+    grades.loss = np.ones(count)
     grades.mistakes = 1.0 * (draws < expected * harm(grades))
     scores = 1.0 * (random.random(GAMES) < expected_scores(person))
     scores[losses] = 0
@@ -72,6 +81,17 @@ def test_a_planted_weakness_is_found_once(person, name, where):
     assert found_in(person, 0, lambda grades: 1 + 3 * where(grades)) == [(name, False)]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_no_point_from_sixteen_games_of_one_opening_is_found(seed):
+    lines = ["e4 e6"] * 16 + ["e4 e5 Nf3", "d4 d5 c4", "c4 e5", "e4 c5"] * 16
+    sides = ["Black"] * 16 + ["White"] * 32 + ["Black"] * 32
+    games = (
+        game_of(line, side, Date=f"{2000 - n}")
+        for n, (line, side) in enumerate(zip(lines, sides, strict=True))
+    )
+    assert found_in(person_of(pgn_of(games)), seed, losses=slice(16)) == [("French Defense as Black", True)]
+
+
 def test_bad_results_are_found_without_more_mistakes(person):
     assert found_in(person, 0, losses=person.sides == 1) == [("Black", True)]
 
@@ -91,8 +111,20 @@ def test_from_an_account_to_a_page(sites, tmp_path, capsys):
         assert (node.parent.board().fen(), node.move.uci()) == (example["fen"], example["move"])
         assert chess.Board(example["fen"]).turn == chess.BLACK
     assert [row["games"] for row in found["tables"]["colour"]] == [10, 10]
-    assert {*re.findall(r'href="#(game-\d+)"', page)} == {*re.findall(r'id="(game-\d+)"', page)} != set()
-    assert f'href="https://lichess.org/game{19 - finding["games"][0]:04}"' in page
+    assert found["progress"] is None and len(found["moments"]) == 3
+    assert [len(priority["examples"]) for priority in found["priorities"]] == [3, 3, 3]
+    for priority in found["priorities"]:
+        assert priority["low"] <= priority["cost"] <= priority["high"] and priority["text"] in html.unescape(
+            page
+        )
+        for example in priority["examples"]:
+            node = list(games[19 - example["game"]].mainline())[example["ply"]]
+            assert (node.parent.board().fen(), node.move.uci()) == (example["fen"], example["played"])
+            assert chess.Move.from_uci(example["better"]) in set(node.parent.board().legal_moves) - {
+                node.move
+            }
+            assert f'href="https://lichess.org/game{19 - example["game"]:04}"' in page
+    assert "suggest a rating" not in page and not re.search(r"<(script|img|link)[^>]* (src|href)=", page)
     assert "<i>" not in page and "&lt;i&gt;Guest" in page
 
 

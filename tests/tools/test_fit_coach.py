@@ -14,13 +14,14 @@ from annchess.coach.constants import NEUTRAL
 from annchess.coach.person import load_person
 from annchess.coach.puzzles.difficulty import difficulty_terms
 from annchess.coach.report import rating
+from annchess.coach.topics import ALL_KINDS
 from annchess.games.games import Site
 from annchess.games.notation.puzzles import Puzzle
 from annchess.games.pgn import load_games
 from annchess.games.pgn.reader import EVERYTHING
 from annchess.models.about import RatingFit
 from annchess.models.library import COACHING_PATH, load_model
-from tools.fit_coach import fit_puzzles, fit_rating, main, people_in, weights_hash
+from tools.fit_coach import fit_kinds, fit_puzzles, fit_rating, main, people_in, weights_hash
 
 MODEL = opinionated_model(about={"elo_range": dict.fromkeys(("fide", "lichess", "chesscom"), (600, 2400))})
 SITES = ("Oslo", "https://lichess.org/x", "Chess.com")
@@ -72,6 +73,15 @@ def test_opponents_count_as_far_as_they_are_many_and_the_score_is_known(results,
     assert [found.low, found.estimate, found.high] == pytest.approx(expected, abs=15)
 
 
+def test_a_model_that_expects_too_little_of_strong_players_is_corrected():
+    steps = np.linspace(-3, 3, 60)
+    expected = np.full((60, len(ALL_KINDS)), 50.0)
+    own = expected * np.exp(-0.05 * steps)[:, None] * [1.5, *[1] * (len(ALL_KINDS) - 1)]
+    kinds = fit_kinds(own, expected, steps)
+    assert kinds["hanging"] == pytest.approx((1.5, -0.05), abs=0.003)
+    assert kinds["other"] == pytest.approx((1, -0.05), abs=0.003)
+
+
 def test_the_constants_were_fitted_on_the_shipped_model():
     assert json.loads(COACHING_PATH.read_text())["model"] == weights_hash(load_model())
 
@@ -118,5 +128,5 @@ def test_another_model_gets_its_constants_in_a_copy(tmp_path):
         == 0
     )
     constants = load_model(tmp_path / "fitted.annchess").about.coaching
-    assert (constants.rating.lines, constants.puzzles.samples, constants.peers.moves) == ({}, 3, 40)
+    assert (constants.rating.lines, constants.puzzles.samples, constants.peers.moves) == ({}, 3, 200)
     assert COACHING_PATH.read_bytes() == shipped

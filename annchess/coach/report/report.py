@@ -1,79 +1,52 @@
-"""One person's strengths and weaknesses, from their graded moves."""
+"""The report on one person: its record, and drawing it up from their graded moves."""
 
 import itertools
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-import chess
 import numpy as np
 
 from annchess.coach.constants import constants_of, fitted_constants
+from annchess.coach.game_cache import GameCache
 from annchess.coach.grading import Grades
-from annchess.coach.kinds import kind_of
+from annchess.coach.mistakes import Mistake, mistakes_of
 from annchess.coach.person import Person
+from annchess.coach.report.calibration import calibrated
+from annchess.coach.report.costs import costs_of
+from annchess.coach.report.examples import Example, Examples
+from annchess.coach.report.findings import Finding, strengths_in, weaknesses_in
+from annchess.coach.report.history import Progress, TrendPoint
+from annchess.coach.report.plan import Cost, Planner, Priority
 from annchess.coach.report.rating import RatingEstimate
-from annchess.coach.report.significance import STRENGTH, WEAKNESS, Difference, differences
-from annchess.coach.report.topics import KIND_TITLES, Row, Topic, expected_scores, row_of, topics_of
-from annchess.coach.topics import ALL_KINDS
+from annchess.coach.report.results import lost_on_time, ran_out_of_time
+from annchess.coach.report.topics import Row, Topic, row_of, topics_of
 from annchess.games.pgn.export import pgn_text
 from annchess.models.file import Model
-from annchess.policies.context import Context
-from annchess.review.explanation import explanation_of
-from annchess.review.judging import Judge, judge_move
+from annchess.review.judging import Judge
 from annchess.support.text import counted
 
 FEWEST_GAMES = 10
 FEWEST_MOVES = 150
-_MOST_FINDINGS = 5
-_MOST_STRENGTHS = 3
-_MOST_CITED = 8
-"""Games a finding."""
-_MOST_EXAMPLES = 3
-_MOST_TRIES = 5
-"""How many of a finding's mistakes the judge is asked to confirm as examples."""
-
-
-@dataclass(frozen=True)
-class Example:
-    """A mistake that the judge has confirmed."""
-
-    game: int
-    """Its game's place among all the games read, from 0."""
-    ply: int
-    """How many moves came before it."""
-    fen: str
-    move: str
-    """In UCI, as is `best`."""
-    best: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A weakness or a strength."""
-
-    text: str
-    topic: str
-    """The name of its row in the tables."""
-    games: tuple[int, ...]
-    """Some that show it, the clearest first: their places among all the games read, from 0."""
-    examples: tuple[Example, ...] = ()
+_MOMENTS = 3
 
 
 @dataclass(frozen=True)
 class CitedGame:
-    """A game that a finding names."""
+    """One of the games of a report."""
 
     title: str
     colour: str
     """The person's."""
     url: str | None
     pgn: str
+    mistakes: dict[int, str]
+    """By how many moves came before each of the person's mistakes, the screen's better move in UCI."""
 
 
 @dataclass(frozen=True)
 class PlayerReport:
-    """One person's strengths and weaknesses beside their peers."""
+    """What one person should work on, how that is going, and how they compare with their peers."""
 
     name: str
     games: int
@@ -82,17 +55,33 @@ class PlayerReport:
     """From the moves and results, and no rating tag."""
     tagged_rating: int | None
     """The median of their rating tags, on the same scale as `rating`."""
+    priorities: tuple[Priority, ...] = ()
+    """The plan, the costliest first."""
+    plan_text: str = ""
+    """How sure their order is, and how personal they are."""
+    costs: tuple[Cost, ...] = ()
+    """Every topic that their games can show, the costliest first."""
+    progress: Progress | None = None
+    """None in a person's first report."""
+    moments: tuple[Example, ...] = ()
+    """The costliest of the new games, or in a first report of the newest."""
+    trends: tuple[TrendPoint, ...] = ()
+    cards_due: int = 0
     findings: tuple[Finding, ...] = ()
-    """Weaknesses, the surest first."""
+    """Weaknesses beside their peers, the surest first."""
     strengths: tuple[Finding, ...] = ()
     tables: dict[str, tuple[Row, ...]] = field(default_factory=dict)
     """By `colour`, `opening`, `phase`, `time left`, `position` and `kind`."""
     cited: dict[int, CitedGame] = field(default_factory=dict)
-    """The games that findings and strengths name."""
+    """The report's games, by their places among all that were read."""
     calibrated: bool = True
     """Whether the model has constants that correct its peers and its rating. If not, both are as it says."""
     incomplete: tuple[str, ...] = ()
     """A sentence for each way in which an account's games are missing or stale."""
+    pupil: str = ""
+    """The id under which the person is remembered."""
+    sources: tuple[str, ...] = ()
+    """Names by which the games can be read again, if they have any."""
 
 
 def is_enough(person: Person) -> bool:
@@ -100,114 +89,8 @@ def is_enough(person: Person) -> bool:
     return len(person) >= FEWEST_GAMES and person.games.chosen.sum() >= FEWEST_MOVES
 
 
-def empty_report(person: Person, model: Model) -> PlayerReport:
-    """Return the report on too few games, which only says how many are needed."""
-    summary = (
-        f"Too few games to say anything: {counted(len(person), 'game')}, with "
-        f"{counted(person.games.chosen.sum(), 'move')} of theirs. A report needs {FEWEST_GAMES} games "
-        f"and {FEWEST_MOVES} moves, and finds more from 100 games on."
-    )
-    return PlayerReport(
-        name=person.names[0],
-        games=len(person),
-        summary=summary,
-        rating=RatingEstimate(None, None, None, person.site.name.lower()),
-        tagged_rating=person.usual_rating(),
-        calibrated=fitted_constants(model) is not None,
-        incomplete=person.incomplete,
-    )
-
-
-def _sentence(difference: Difference, row: Row) -> str:
-    """Return the sentence that states a difference, with the figures of its topic's `row`."""
-    subject = difference.topic.subject
-    if difference.in_results:
-        return (
-            f"{subject}: a score of {row.score:.0%} in {counted(row.games, 'game')}, "
-            f"where the ratings predict {row.expected_score:.0%}."
-        )
-    return (
-        f"{subject}: {counted(row.mistakes, 'mistake')} in {counted(row.games, 'game')}, "
-        f"where peers would make {row.expected_mistakes:.0f}."
-    )
-
-
-def _worst_moves(difference: Difference, person: Person, grades: Grades) -> np.ndarray:
-    """Return indices into `grades`: in each game the mistake that best shows a weakness, the worst first.
-
-    The worst is the dearest that is least shared by peers. For bad results, any mistake in a game that the
-    person did not win will do.
-    """
-    topic = difference.topic
-    if difference.in_results:
-        not_won = person.scores[grades.game] < 1
-        shows_it = grades.mistakes.any(axis=1) & np.isin(grades.game, topic.games) & not_won
-    else:
-        shows_it = (grades.mistakes * topic.cells).any(axis=1)
-    moves = np.flatnonzero(shows_it)
-    avoided_by_peers = 1 - grades.expected[moves].sum(axis=1)
-    worst_first = moves[np.argsort(-grades.loss[moves] * avoided_by_peers, kind="stable")]
-    _, first_of_each_game = np.unique(grades.game[worst_first], return_index=True)
-    return worst_first[np.sort(first_of_each_game)]
-
-
-def _examples(
-    topic: Topic, moves: np.ndarray, person: Person, grades: Grades, judge: Judge, model: Model
-) -> Iterator[Example]:
-    """Yield those of `moves`, indices into `grades`, that the judge confirms as mistakes of the topic."""
-    context = Context(site=person.site, speed=person.speed)
-    for game, ply in zip(grades.game[moves].tolist(), grades.ply[moves].tolist(), strict=True):
-        board = person.board(game, ply + 1)
-        move = board.pop()
-        judgement = judge_move(judge, board, move)
-        if not judgement.error:
-            continue
-        explanation = explanation_of(board, judgement.best, judgement.played, judge, model, context)
-        kind, _themes = kind_of(board, judgement.best, judgement.played)
-        if not explanation or (topic.table == "kind" and KIND_TITLES[ALL_KINDS.index(kind)] != topic.name):
-            continue
-        dots = "." if board.turn == chess.WHITE else "..."
-        yield Example(
-            game=int(person.numbers[game]),
-            ply=ply,
-            fen=board.fen(),
-            move=move.uci(),
-            best=explanation.best.uci(),
-            text=f"{board.fullmove_number}{dots} {explanation.text}",
-        )
-
-
-def _weakness(difference: Difference, person: Person, grades: Grades, judge: Judge, model: Model) -> Finding:
-    """Return a weakness as a finding, with examples that the judge confirms and other games that show it."""
-    topic = difference.topic
-    moves = _worst_moves(difference, person, grades)
-    confirmed = _examples(topic, moves[:_MOST_TRIES], person, grades, judge, model)
-    examples = tuple(itertools.islice(confirmed, _MOST_EXAMPLES))
-    numbers = [example.game for example in examples]
-    numbers += person.numbers[grades.game[moves]].tolist()
-    if difference.in_results:
-        lost = topic.games[person.scores[topic.games] == 0]
-        numbers += person.numbers[lost].tolist()
-    cited = tuple(dict.fromkeys(numbers))[:_MOST_CITED]
-    return Finding(_sentence(difference, row_of(topic, person, grades)), topic.name, cited, examples)
-
-
-def _strength(difference: Difference, person: Person, grades: Grades) -> Finding:
-    """Return a strength as a finding, with the games of the best results or of the most mistakes avoided."""
-    topic = difference.topic
-    if difference.in_results:
-        merit = np.nan_to_num(person.scores)
-    else:
-        avoided = ((grades.expected - grades.mistakes) * topic.cells).sum(axis=1)
-        merit = np.bincount(grades.game, avoided, len(person))
-    best_games = topic.games[np.argsort(-merit[topic.games], kind="stable")][:_MOST_EXAMPLES]
-    cited = tuple(person.numbers[best_games].tolist())
-    return Finding(_sentence(difference, row_of(topic, person, grades)), topic.name, cited)
-
-
-def _cited_game(person: Person, number: int) -> CitedGame:
-    """Return one of the person's games, given its place among all that were read, with a title."""
-    game = person.numbers.tolist().index(number)
+def _cited_game(person: Person, game: int, mistakes: list[Mistake]) -> CitedGame:
+    """Return one of the person's games with a title, given their mistakes in it."""
     record = person.record(game)
     tags = record.headers
     title = f"{tags['White']} – {tags['Black']}, {tags['Result']}"
@@ -215,21 +98,24 @@ def _cited_game(person: Person, number: int) -> CitedGame:
     if date != "????":
         title += f", {date}"
     colour = "black" if person.sides[game] else "white"
-    return CitedGame(title, colour, person.url(game), pgn_text(record))
+    better = {mistake.ply: mistake.better.uci() for mistake in mistakes}
+    return CitedGame(title, colour, person.url(game), pgn_text(record), better)
 
 
-def _losses_on_time(person: Person) -> int:
-    """Return how many games the person lost on time, by their `Termination` tags."""
-    endings = [tags.get("Termination", "").lower() for tags in person.tags]
-    on_time = np.array([ending.endswith(("time forfeit", " on time")) for ending in endings])
-    return int(np.count_nonzero(on_time & (person.scores == 0)))
+def _too_few_text(person: Person) -> str:
+    """Return the summary of a report on too few games, which says how many are needed."""
+    return (
+        f"Too few games for a plan: {counted(len(person), 'game')}, with "
+        f"{counted(person.games.chosen.sum(), 'move')} of theirs. It needs {FEWEST_GAMES} games "
+        f"and {FEWEST_MOVES} moves, and is surer from 100 games on."
+    )
 
 
 def _summary(person: Person, grades: Grades) -> str:
     """Return two sentences: the person's results, and their mistakes beside those of peers."""
     wins, draws, losses = (np.count_nonzero(person.scores == score) for score in (1, 0.5, 0))
     results = f"{counted(len(person), 'game')}: {wins:,} won, {draws:,} drawn and {losses:,} lost"
-    on_time = _losses_on_time(person)
+    on_time = np.count_nonzero(ran_out_of_time(person, grades) & (person.scores == 0))
     if on_time:
         results += f" ({on_time:,} on time)"
     mistakes = f"{counted(round(grades.mistakes.sum()), 'mistake')} in {counted(len(grades.game), 'move')}"
@@ -245,29 +131,75 @@ def _tables(topics: list[Topic], person: Person, grades: Grades) -> dict[str, tu
     return {name: tuple(rows) for name, rows in tables.items()}
 
 
-def report_of(
-    person: Person, grades: Grades, rating: RatingEstimate, judge: Judge, model: Model
-) -> PlayerReport:
-    """Draw up the report from the grades that `model` gave the person's moves. The judge checks examples."""
-    # People who choose an unlikely move choose it better than a model does.
-    grades = replace(grades, expected=grades.expected * constants_of(model).peers.mistakes)
-    topics = topics_of(person, grades)
-    expected = expected_scores(person)
-    weak = differences(topics, grades, person.scores, expected, WEAKNESS)[:_MOST_FINDINGS]
-    strong = differences(topics, grades, person.scores, expected, STRENGTH)[:_MOST_STRENGTHS]
-    findings = tuple(_weakness(difference, person, grades, judge, model) for difference in weak)
-    strengths = tuple(_strength(difference, person, grades) for difference in strong)
-    cited = [number for finding in findings + strengths for number in finding.games]
-    return PlayerReport(
-        name=person.names[0],
-        games=len(person),
-        summary=_summary(person, grades),
-        rating=rating,
-        tagged_rating=person.usual_rating(),
-        findings=findings,
-        strengths=strengths,
-        tables=_tables(topics, person, grades),
-        cited={number: _cited_game(person, number) for number in cited},
-        calibrated=fitted_constants(model) is not None,
-        incomplete=person.incomplete,
-    )
+class Reporter:
+    """Draws conclusions from the grades that `model` gave one person's moves.
+
+    The judge checks the examples, and `verdicts` keeps what it says.
+    """
+
+    def __init__(
+        self,
+        person: Person,
+        grades: Grades,
+        rating: RatingEstimate,
+        model: Model,
+        judge: Judge,
+        verdicts: GameCache,
+    ) -> None:
+        level = person.usual_rating() or rating.estimate or 0
+        self._person = person
+        self._grades = calibrated(grades, person, level, constants_of(model).peers)
+        self._rating = rating
+        self._is_calibrated = fitted_constants(model) is not None
+        self._examples = Examples(person, self._grades, judge, verdicts)
+        self._mistakes = mistakes_of(person, self._grades)
+
+    def report(self, seed: int) -> PlayerReport:
+        """Return all of the report that does not depend on earlier ones."""
+        person = self._person
+        grades = self._grades
+        mistakes_by_game = defaultdict(list)
+        for mistake in self._mistakes:
+            mistakes_by_game[mistake.game].append(mistake)
+        report = PlayerReport(
+            name=person.names[0],
+            games=len(person),
+            summary=_too_few_text(person),
+            rating=self._rating,
+            tagged_rating=person.usual_rating(),
+            cited={
+                number: _cited_game(person, game, mistakes_by_game[game])
+                for game, number in enumerate(person.numbers.tolist())
+            },
+            calibrated=self._is_calibrated,
+            incomplete=person.incomplete,
+        )
+        if not is_enough(person):
+            return report
+        planner = Planner(person, grades, costs_of(person, grades, seed), self._examples)
+        priorities = planner.priorities()
+        topics = topics_of(person, grades)
+        return replace(
+            report,
+            summary=_summary(person, grades),
+            priorities=priorities,
+            plan_text=planner.certainty(priorities),
+            costs=planner.costs(priorities),
+            findings=weaknesses_in(topics, person, grades, self._examples),
+            strengths=strengths_in(topics, person, grades),
+            tables=_tables(topics, person, grades),
+        )
+
+    def moments(self, keys: Collection[str]) -> tuple[Example, ...]:
+        """Return the costliest moments of the games with these keys: mistakes, and losses on time."""
+        person = self._person
+        games = [game for game in range(len(person)) if person.key(game) in keys]
+        # A mistake in a game that was won all the same cost nothing in the end.
+        mistakes = [mistake for mistake in self._mistakes if mistake.game in games]
+        mistakes.sort(key=lambda mistake: (person.scores[mistake.game] == 1, -mistake.loss))
+        on_time = np.where(np.isin(np.arange(len(person)), games), lost_on_time(person, self._grades), 0)
+        found = [
+            *itertools.islice(self._examples.confirmed(mistakes), _MOMENTS),
+            *itertools.islice(self._examples.losses_on_time(on_time), 1),
+        ]
+        return tuple(sorted(found, key=lambda example: -example.loss)[:_MOMENTS])

@@ -5,6 +5,7 @@ or a model that expects too many mistakes of everyone, gives no finding.
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -23,6 +24,10 @@ _LEAST_RATIO = 1.25
 """A smaller difference may be the model's own error, however many games show it."""
 _PRIOR_MISTAKES = 5
 """Where their other moves are few, the person is taken to be somewhat like their peers."""
+_PRIOR_GAMES = 30
+"""Likewise their other results are taken to be somewhat as their rating predicts."""
+_CONTINUITY = 0.15
+"""Points. It keeps the test of results to its level when the games are few."""
 
 
 @dataclass(frozen=True)
@@ -76,26 +81,36 @@ def _mistakes_z(topic: Topic, grades: Grades, unexplained: np.ndarray, sign: int
     return math.sqrt(max(min(from_peers, from_other_moves), 0) / dispersion)
 
 
+def _binomial_deviance(points: float, games: float, share: float) -> float:
+    """Return the deviance of so many points in so many games from an expected share of them."""
+    return _deviance(points, games * share) + _deviance(games - points, games * (1 - share))
+
+
 def _results_z(
     topic: Topic, scores: np.ndarray, expected: np.ndarray, unexplained: np.ndarray, sign: int
 ) -> float:
     """Return the z-score by which a topic's results are worse (WEAKNESS) or better (STRENGTH) than expected.
 
     The arrays have an entry for each game, and only the `unexplained` games count. It is the lesser of two
-    scores: against the ratings, and against the other games. Draws, which lower the variance, are ignored.
+    likelihood ratio tests: against the ratings, and against the other games. A normal approximation would
+    miss a long run of losses. Draws, which lower the variance, are ignored.
     """
     inside = np.isin(np.arange(len(scores)), topic.games) & unexplained
     outside = unexplained & ~inside
-    if min(inside.sum(), outside.sum()) < FEWEST_GAMES:
+    games = inside.sum()
+    if min(games, outside.sum()) < FEWEST_GAMES:
         return 0.0
-    shortfalls = sign * (expected - scores)
-    variances = expected * (1 - expected)
-    shortfall = (shortfalls[inside].sum() - 0.25) / inside.sum()  # a continuity correction, of half a draw
-    variance = variances[inside].mean() / inside.sum()
-    variance_elsewhere = variances[outside].mean() / outside.sum()
-    from_ratings = shortfall / math.sqrt(variance)
-    from_other_games = (shortfall - shortfalls[outside].mean()) / math.sqrt(variance + variance_elsewhere)
-    return min(from_ratings, from_other_games)
+    share = expected[inside].mean()
+    points = scores[inside].sum() + sign * _CONTINUITY
+    # The other games, as if they had been against the same opponents.
+    other_games = outside.sum() + _PRIOR_GAMES
+    other_share = np.clip(share + (scores - expected)[outside].sum() / other_games, 0.01, 0.99)
+    if sign * (points / games - share) >= 0 or sign * (points / games - other_share) >= 0:
+        return 0.0
+    pooled = (points + other_share * other_games) / (games + other_games)
+    from_other_games = _binomial_deviance(points, games, pooled)
+    from_other_games += _binomial_deviance(other_share * other_games, other_games, pooled)
+    return math.sqrt(min(_binomial_deviance(points, games, share), from_other_games))
 
 
 def differences(
@@ -109,7 +124,9 @@ def differences(
     tested = [topic for topic in topics if len(topic.games) >= FEWEST_GAMES]
     candidates = [Difference(topic, in_results=False) for topic in tested]
     candidates += [Difference(topic, in_results=True) for topic in tested if topic.whole_games]
-    least_z = NormalDist().inv_cdf(1 - LEVEL / max(len(candidates), 1))
+    # The tests of results are the fewer, and get half of the level to themselves.
+    tests = Counter(candidate.in_results for candidate in candidates)
+    least_z = {in_results: NormalDist().inv_cdf(1 - LEVEL / 2 / count) for in_results, count in tests.items()}
     unexplained_games = ~np.isnan(scores)
     # What kind of mistake, and when it is made, are two findings.
     unexplained_by_kind = np.ones(grades.mistakes.shape, bool)
@@ -127,10 +144,10 @@ def differences(
 
     found = []
     while candidates:
-        z_scores = [z_score(candidate) for candidate in candidates]
-        if max(z_scores) < least_z:
+        margins = [z_score(candidate) - least_z[candidate.in_results] for candidate in candidates]
+        if max(margins) < 0:
             break
-        surest = candidates.pop(int(np.argmax(z_scores)))
+        surest = candidates.pop(int(np.argmax(margins)))
         found.append(surest)
         unexplained_cells(surest.topic)[surest.topic.cells] = False
         if surest.topic.whole_games:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import chess
 import numpy as np
 
 from annchess.coach.grading import Grades
@@ -14,9 +15,12 @@ from annchess.measure.accuracy.predictions import PHASES
 
 FEWEST_GAMES = 5
 """A topic is tested only if it has so many games."""
+FEWEST_ROW_GAMES = 4
+"""A row of fewer games would only show chance."""
+_MOSTLY = 0.9
 _OPENING_PLIES = 40
 """The mistakes of so many plies count against a game's opening."""
-_MOST_OPENINGS = 12
+_MOST_OPENINGS = 16
 _WHITES_EDGE = 20
 """In rating points."""
 KIND_TITLES = (*(kind.title for kind in KINDS.values()), "Other mistakes")
@@ -63,6 +67,10 @@ class Row:
     mistakes: int
     expected_mistakes: float
     """Of peers, in the same positions."""
+    numbers: tuple[int, ...]
+    """Its games, that with its worst mistake first: their places among all the games read, from 0."""
+    plies: tuple[int, ...]
+    """For each of those, how many moves came before its worst mistake in the row, or else its first move."""
 
 
 def expected_scores(person: Person) -> np.ndarray:
@@ -86,17 +94,38 @@ def _colour_topics(person: Person, grades: Grades) -> Iterator[Topic]:
         yield Topic("colour", colour, f"As {colour}", cells, np.flatnonzero(had_colour), whole_games=True)
 
 
-def _opening_topics(person: Person, grades: Grades) -> Iterator[Topic]:
-    """Yield a topic for each of the commonest openings that they played more than once with one colour."""
+def games_by_opening(person: Person) -> dict[str, np.ndarray]:
+    """Return int64: the games of each of their commonest openings, such as `French Defense as Black`."""
     games_by_name = defaultdict(list)
     for game, side in enumerate(person.sides.tolist()):
         opening = opening_of(person.games.line(game))
         if opening:
             games_by_name[f"{opening} as {_COLOURS[side]}"].append(game)
     commonest = sorted(games_by_name, key=lambda name: -len(games_by_name[name]))
-    for name in commonest[:_MOST_OPENINGS]:
-        games = np.array(games_by_name[name])
-        if len(games) > 1:
+    return {name: np.array(games_by_name[name]) for name in commonest[:_MOST_OPENINGS]}
+
+
+def _games_by_first_moves(person: Person) -> dict[str, np.ndarray]:
+    """Return int64: the games that began with each pair of moves, such as `1. e4 e5 as Black`."""
+    games_by_name = defaultdict(list)
+    for game in np.flatnonzero(person.from_the_start).tolist():
+        moves = chess.Board().variation_san(person.board(game, 2).move_stack)
+        games_by_name[f"{moves} as {_COLOURS[person.sides[game]]}"].append(game)
+    return {name: np.array(games) for name, games in games_by_name.items()}
+
+
+def _opening_topics(person: Person, grades: Grades) -> Iterator[Topic]:
+    """Yield a topic for each of their commonest openings with one colour that has enough games to tell.
+
+    First moves that lead to many names, as 1. e4 e5 does, are a topic too.
+    """
+    openings = games_by_opening(person)
+    for name, games in _games_by_first_moves(person).items():
+        under_one_name = max((np.isin(games, named).sum() for named in openings.values()), default=0)
+        if len(games) >= 2 * FEWEST_GAMES and under_one_name < _MOSTLY * len(games):
+            openings[name] = games
+    for name, games in sorted(openings.items(), key=lambda opening: -len(opening[1])):
+        if len(games) >= FEWEST_ROW_GAMES:
             moves = np.isin(grades.game, games) & (grades.ply < _OPENING_PLIES)
             yield Topic("opening", name, name, _cells_of(moves), games, whole_games=True)
 
@@ -131,6 +160,19 @@ def topics_of(person: Person, grades: Grades) -> list[Topic]:
     return [*(topic for topic in parts if topic.cells.any()), *_kind_topics(grades)]
 
 
+def _worst_plies(topic: Topic, grades: Grades) -> dict[int, int]:
+    """Return by game, worst first, the ply of a topic's worst mistake, or else of its first move."""
+    losses = (grades.mistakes * topic.cells).sum(axis=1) * grades.loss
+    moves = np.flatnonzero(losses if topic.table == "kind" else topic.cells.any(axis=1))
+    plies: dict[int, int] = {}
+    for move in moves[np.argsort(-losses[moves], kind="stable")].tolist():
+        plies.setdefault(int(grades.game[move]), int(grades.ply[move]))
+    if topic.whole_games:
+        for game in topic.games.tolist():
+            plies.setdefault(game, 0)
+    return plies
+
+
 def row_of(topic: Topic, person: Person, grades: Grades) -> Row:
     """Return a topic's figures. For a kind of mistake, the games are those in which it was made."""
     games = topic.games
@@ -143,6 +185,7 @@ def row_of(topic: Topic, person: Person, grades: Grades) -> Row:
         score = float(person.scores[finished].mean())
         if topic.whole_games:
             expected_score = float(expected_scores(person)[finished].mean())
+    plies = _worst_plies(topic, grades)
     return Row(
         name=topic.name,
         games=len(games),
@@ -151,4 +194,6 @@ def row_of(topic: Topic, person: Person, grades: Grades) -> Row:
         moves=int(topic.cells.any(axis=1).sum()),
         mistakes=round(grades.mistakes[topic.cells].sum()),
         expected_mistakes=float(grades.expected[topic.cells].sum()),
+        numbers=tuple(int(person.numbers[game]) for game in plies),
+        plies=tuple(plies.values()),
     )
