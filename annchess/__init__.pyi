@@ -7,6 +7,7 @@ from .cluster.settings import ClusterSettings as ClusterSettings
 from .cluster.store.store import Store as Store
 from .coach.prepare.preparation import Preparation as Preparation
 from .coach.puzzles.files import PuzzleSet as PuzzleSet
+from .coach.repair.results import OpeningRepairs as OpeningRepairs
 from .coach.report.report import PlayerReport as PlayerReport
 from .evaluation.base import BoardEvaluation as BoardEvaluation
 from .games.pgn import Selection as Selection
@@ -14,6 +15,7 @@ from .games.pgn import load_games as load_games
 from .interface.api.coaching import annotate as annotate
 from .interface.api.coaching import prepare as prepare
 from .interface.api.coaching import puzzles as puzzles
+from .interface.api.coaching import repair as repair
 from .interface.api.coaching import report as report
 from .interface.api.measuring import accuracy as accuracy
 from .interface.api.measuring import match as match

@@ -356,3 +356,18 @@ class Tab:
             return whole and whole[0].read_text(encoding="utf-8")
 
         return until(arrived, "the download", PATIENCE_MS / 1000)
+
+
+def look(tab, name):
+    """It fits and is accessible on a phone, and in the long form everywhere. See also test_page_screens."""
+    page, usual, pictures = tab.page, tab.page.viewport_size, os.environ.get("ANNCHESS_SCREENSHOTS")
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    for width, height in [UPRIGHT, SIDEWAYS, DESKTOP] if THOROUGH else [UPRIGHT]:
+        page.set_viewport_size({"width": width, "height": height})
+        for theme in ["dark", "light"][: 1 + THOROUGH]:
+            page.evaluate("(theme) => (document.documentElement.dataset.theme = theme)", theme)
+            if pictures:
+                page.screenshot(path=f"{pictures}/{width}-{theme}-{name}.png", full_page=True)
+            assert not page.evaluate("document.documentElement.scrollWidth > innerWidth")
+            assert not page.evaluate(SERIOUS)
+    page.set_viewport_size(usual)

@@ -26,7 +26,18 @@ PRIVATE_FOLDER = 0o700
 _OTHERS_ACCESS = stat.S_IRWXG | stat.S_IRWXO
 _OTHERS_WRITE = stat.S_IWGRP | stat.S_IWOTH
 
-HOME_PARTS = ("people", "accounts", "games", "puzzles", "reports", "board", "receipts", "grades", "pupils")
+HOME_PARTS = (
+    "people",
+    "accounts",
+    "games",
+    "puzzles",
+    "reports",
+    "board",
+    "openings",
+    "receipts",
+    "grades",
+    "pupils",
+)
 """The subfolders that annchess makes in its home."""
 _CACHE_PARTS = ("numba", "matches", "compiling.lock")
 

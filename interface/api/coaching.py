@@ -1,4 +1,4 @@
-"""`annchess.report`, `puzzles`, `prepare` and `annotate`."""
+"""`annchess.report`, `puzzles`, `prepare`, `repair` and `annotate`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING
 from numba import config
 
 from annchess.cluster.runner import runner_for
+from annchess.coach.opening_tree import colour_named
 from annchess.coach.prepare.entry import DEFAULT_TURNS, Encounter, prepare_against
 from annchess.coach.prepare.preparation import Preparation
 from annchess.coach.puzzles.entry import puzzles_for
 from annchess.coach.puzzles.files import PuzzleSet
+from annchess.coach.repair.chapters import read_files
+from annchess.coach.repair.entry import REPAIR_GAMES, repair_openings
+from annchess.coach.repair.results import OpeningRepairs
 from annchess.coach.report.entry import report_on
 from annchess.coach.report.report import PlayerReport
 from annchess.coach.study import DEFAULT_GAMES, Study
@@ -85,7 +89,7 @@ def puzzles(
 
 
 def prepare(
-    sources: Sources,
+    sources: Sources = (),
     players: Sequence[str] | str = (),
     *,
     colour: str,
@@ -101,6 +105,7 @@ def prepare(
     """Find what the person does with `colour` after `moves`, and lines to play against that.
 
     It looks `turns` of our moves ahead. The default model is their saved imitation, else the shipped one.
+    The lines are stored with the games. Without `sources`, it adds to the preparation against `players`.
     """
     study = Study(
         sources=sources,
@@ -113,6 +118,38 @@ def prepare(
         listener=progress,
     )
     return prepare_against(study, Encounter(colour, moves, turns))
+
+
+def repair(
+    sources: Sources,
+    players: Sequence[str] | str = (),
+    *,
+    colour: str | None = None,
+    repertoire: Sources | None = None,
+    selection: Selection = EVERYTHING,
+    max_games: int | None = REPAIR_GAMES,
+    judge: str | None = None,
+    model: str | Path | None = None,
+    seed: int = 0,
+    progress: ProgressListener | None = None,
+) -> OpeningRepairs:
+    """Find where the lines that a person plays first go wrong, and add drills of them to the person's deck.
+
+    Without a `colour` it looks at both. With a `repertoire` in PGN, it finds where each game left that.
+    """
+    only = None if colour is None else colour_named(colour)
+    study = Study(
+        sources=sources,
+        players=players,
+        selection=selection,
+        max_games=max_games,
+        judge=judge,
+        model=model,
+        seed=seed,
+        listener=progress,
+    )
+    files = read_files(repertoire) if repertoire else []  # a wrong one should not wait for a download
+    return repair_openings(study.load_person(repeats=True), study, only, files)
 
 
 def annotate(

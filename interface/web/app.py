@@ -21,8 +21,10 @@ from annchess.interface.web.routes import (
     games,
     openings,
     partners,
+    preparations,
     puzzles,
     records,
+    repairs,
     reviews,
 )
 from annchess.interface.web.services import Services
@@ -66,7 +68,8 @@ def create_app(services: Services, host: str, access: Access) -> FastAPI:
     app = FastAPI(openapi_url=None, exception_handlers=HANDLERS)
     app.state.services = services
     app.add_middleware(Guard, host=host, access=access, public_paths=_static_paths())
-    for routes in (games, openings, records, advice, feedback, reviews, partners, accounts, coach, puzzles):
+    playing = (games, openings, records, advice, feedback, reviews, partners, accounts)
+    for routes in (*playing, coach, preparations, repairs, puzzles):
         app.include_router(routes.router, prefix="/api")
     app.add_api_route("/pieces/{name}", _piece_image)
     app.mount("/", StaticFiles(directory=PAGE_FOLDER, html=True))

@@ -11,8 +11,8 @@ from annchess.games.sources.inputs import Sources
 from annchess.interface.api import coaching as coach
 from annchess.interface.report.person import report_view
 from annchess.interface.report.person_page import report_page
+from annchess.interface.web import preparations
 from annchess.interface.web.positions import Body, Colour, Json
-from annchess.interface.web.preparations import describe_preparation
 from annchess.support.progress import ProgressListener
 
 
@@ -38,7 +38,7 @@ def _result(options: CoachOptions, judge: str, games: Sources, progress: Progres
         report = coach.report(games, players, selection=selection, judge=judge, progress=progress)
         return report_view(report) | {"html": report_page(report).decode()}
     if options.job == "prepare":
-        preparation = coach.prepare(
+        return preparations.make(
             games,
             players,
             colour=options.colour,
@@ -47,7 +47,6 @@ def _result(options: CoachOptions, judge: str, games: Sources, progress: Progres
             judge=judge,
             progress=progress,
         )
-        return describe_preparation(preparation)
     found = coach.puzzles(games, players, selection=selection, judge=judge, progress=progress)
     deck_id = None
     if found.puzzles:

@@ -24,6 +24,7 @@ _LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 _MEGABYTES_BY_ROUTE = {
     "games": limits.UPLOAD_MEGABYTES,
     "uploads": limits.UPLOAD_MEGABYTES,
+    "repertoire": limits.UPLOAD_MEGABYTES,
     "saved": limits.GAME_MEGABYTES,
     "export": limits.GAME_MEGABYTES,
     "tree": limits.GAME_MEGABYTES,

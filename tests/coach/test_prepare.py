@@ -5,12 +5,15 @@ from collections import defaultdict
 
 import chess
 import chess.pgn
+import numpy as np
 import pytest
 from made_up_games import FALLS_FOR_IT, game_of, pgn_of
 
 import annchess
+from annchess.coach.kept_games import keep_games
+from annchess.coach.opening_tree import OpeningTree
 from annchess.coach.person import load_person
-from annchess.coach.prepare.repertoire import Repertoire
+from annchess.coach.prepare.stored import PREPARATIONS
 from annchess.interface.cli import run
 
 QUICK = "stockfish:depth=10"
@@ -35,7 +38,7 @@ def test_the_tree_equals_a_count_by_python_chess():
     person = load_person(
         [pgn_of(games), pgn_of(games[:9])], "Ann", annchess.Selection(), None, lambda *_: 0, True
     )
-    tree = Repertoire(person)
+    tree = OpeningTree(person)
     for epd, visits in counted.items():
         board, expected = chess.Board(epd), {}
         for move in filter(None, set(visits.values())):
@@ -71,6 +74,9 @@ def test_a_trap_is_offered_as_a_gamble_beside_sound_lines(tmp_path, capsys):
     assert (found["games"], found["moves"]) == (12, [{"move": "d1h5", "san": "Qh5", "count": 12, "score": 0}])
     trap, *others = found["lines"]
     assert (trap["moves"], trap["gamble"], trap["slip"]) == (["d1h5", "g8f6", "h5f7"], True, 1)
+    assert (trap["games"], trap["counts"]) == (12, [12, 12, 12])
+    assert (trap["opening"], trap["basis"]) == ("Bishop's Opening", "It rests on 12 games, to its end.")
+    assert all(line["games"] == 0 and line["basis"].startswith("None of their games") for line in others)
     assert trap["expected_score"] > 0.8 and 0.02 <= trap["cost"] < 0.15
     assert "3. Qh5 leaves you" in trap["text"] and "go wrong with 3... Nf6" in trap["text"]
     assert any(not line["gamble"] and len(line["moves"]) > line["known_plies"] for line in others)
@@ -108,3 +114,78 @@ def test_a_line_that_opens_with_their_mistake_names_it():
     mate = found.lines[0]
     assert (mate.san, mate.slip, mate.gamble) == ("3... Nf6 4. Qxf7#", 0, False)
     assert "go wrong with 3... Nf6" in mate.text and "no mistake" not in mate.text
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("ANNCHESS_HOME", str(tmp_path / "home"))
+
+
+def test_a_preparation_is_extended_when_its_file_is_gone(home, tmp_path, capsys):
+    def prepared(*arguments):
+        assert run(["prepare", *arguments, "--turns", "1", "--judge", "stockfish:depth=2", "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    games = [game_of("e4 c5 Nf3 d6", "Black")] * 3 + [
+        game_of("e4 c5 Nf3 g6", "Black"),
+        game_of(FALLS_FOR_IT, "Black"),
+    ]
+    games.append(game_of("f3 e5 g4 Qh4#"))
+    (tmp_path / "in.pgn").write_bytes(pgn_of(games))
+    first = prepared(str(tmp_path / "in.pgn"), "--player", "Ann", "--colour", "black", "--moves", "e4 c5")
+    (tmp_path / "in.pgn").unlink()
+    [open_sicilian] = [line for line in first["lines"] if line["moves"][0] == "g1f3"]
+    assert open_sicilian["basis"] == "It rests on 4 games, 3 of them as far as 2... d6."
+    assert first["opening"] == "Sicilian Defense"
+
+    for _ in range(2):
+        more = prepared("--player", "ann", "--colour", "black", "--moves", FALLS_FOR_IT)
+    assert (more["id"], more["games"]) == (first["id"], 1)
+    stored = PREPARATIONS.load(first["id"])
+    assert [len(search.before) for search in stored.searches] == [7, 2]
+    game = stored.game()
+    assert game.end().board().is_checkmate()
+    for search in stored.searches:
+        for line in search.lines:
+            node = game
+            for move in (*search.before, *line.moves):
+                node = node.variation(move)
+
+    other_colour = prepared("--colour", "white", "--moves", "f3 e5 g4 Qh4#")
+    assert other_colour["games"] == 1 and other_colour["id"] != first["id"]
+    assert run(["prepare", "--player", "Bob", "--colour", "white"]) == 2
+    assert "stored preparation: fide:Ann" in capsys.readouterr().err
+
+
+def test_a_preparation_that_cannot_be_read_is_named_and_not_written_over(home, caplog):
+    def prepare():
+        games = pgn_of([game_of(FALLS_FOR_IT, "Black")])
+        return annchess.prepare(games, "Ann", colour="black", moves=FALLS_FOR_IT, judge="stockfish:depth=1")
+
+    path = PREPARATIONS.path(prepare().id)
+    path.write_text('{"version": 2}')
+    assert prepare().id is None and "saved by a newer annchess" in caplog.text
+    assert path.read_text() == '{"version": 2}'
+    assert PREPARATIONS.listing() == ({}, [f"{path} was saved by a newer annchess. Upgrade to open it."])
+
+
+def test_kept_games_read_as_the_same_games(tmp_path):
+    tags = {"Site": "https://lichess.org/abcdefgh", "UTCDate": "2024.03.09", "TimeControl": "180+2"}
+    timed = game_of(
+        "e4 d5 e5 f5 exf6 Nc6 fxg7 Bf5 gxh8=N Qd7 Nf3 O-O-O", "Black", "0-1", WhiteElo="1500", **tags
+    )
+    for number, node in enumerate(timed.mainline()):
+        node.set_clock(179.5 - number)
+    set_up = chess.pgn.read_game(
+        io.StringIO('[White "Ann"]\n[FEN "4k3/8/8/8/8/8/8/4K2R b K - 0 9"]\n\nKd7 O-O')
+    )
+    odd_name = b'\n\n[White "Ann"]\n[Black "a \\"b\\" \\\\"]\n[Date "1999.??.??"]\n\n1. d4 1-0\n'
+
+    def person_in(source):
+        return load_person(source, "Ann", annchess.Selection(), None, repeats=True)
+
+    person = person_in(pgn_of([timed, set_up, set_up]) + odd_name)
+    keep_games(tmp_path / "kept.pgn.zst", person)
+    kept = person_in(tmp_path / "kept.pgn.zst")
+    assert len(kept) == 4 and 'a "b" \\' in kept.games.players
+    np.testing.assert_equal(kept.games.arrays(), person.games.arrays())

@@ -5,29 +5,25 @@ from dataclasses import dataclass, replace
 
 import chess
 
+from annchess.coach.opening_tree import OpeningTree, colour_named, recent_context
 from annchess.coach.person import Person
 from annchess.coach.prepare.expectimax import Expectimax
 from annchess.coach.prepare.lines import LineFinder
 from annchess.coach.prepare.preparation import Preparation, pgn_of_lines
-from annchess.coach.prepare.repertoire import Repertoire
+from annchess.coach.prepare.stored import PREPARATIONS, store, stored_against
 from annchess.coach.screen import SCREEN
 from annchess.coach.study import Study
 from annchess.games.notation import parse_moves
-from annchess.models.file import Model
 from annchess.models.library import load_model, saved_imitation
 from annchess.policies.by_recipe import policy_of
-from annchess.policies.context import Context
 from annchess.registry.players import build_player
 from annchess.review.judge import started_judge
-from annchess.review.peers import unrated_context
-from annchess.support.errors import InputError, UsageError
+from annchess.support.errors import InputError, UsageError, WriteError
 from annchess.support.progress import Progress
 
 log = logging.getLogger(__name__)
 
 DEFAULT_TURNS = 4
-_RECENT_GAMES = 50
-"""How many of the person's newest games give the rating at which the model predicts their moves."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +38,7 @@ class Encounter:
     """How many of our moves to look ahead."""
 
     def __post_init__(self) -> None:
-        if self.colour not in ("white", "black"):
-            raise UsageError(f"colour must be white or black, not {self.colour!r}.")
+        colour_named(self.colour)
         if self.turns < 1:
             raise UsageError(f"turns must be at least 1, not {self.turns}.")
 
@@ -55,16 +50,29 @@ class Encounter:
         return board
 
 
-def _context_of(person: Person, model: Model) -> Context:
-    """Return the person's recent rating, site and speed, against an equal. Unrated, it is the model's."""
-    rating = person.usual_rating(_RECENT_GAMES)
-    if rating:
-        return Context(rating, person.site, person.speed, rating)
-    return replace(unrated_context(model), speed=person.speed)
-
-
 def prepare_against(study: Study, encounter: Encounter) -> Preparation:
     """Find what a person plays in the encounter's position, and the lines that score best against that.
+
+    They are added to the stored preparation against the person, whose games serve if there are no sources.
+    """
+    stored = None
+    if study.sources in ((), []):
+        players = [study.players] if isinstance(study.players, str) else study.players
+        id, stored = stored_against(players, encounter.colour)
+        study = replace(study, sources=PREPARATIONS.games_path(id), players=stored.names)
+    found, person = _search(study, encounter)
+    if stored:
+        found = replace(found, person=stored.person, incomplete=stored.incomplete)
+    has_its_games = stored is not None and stored.colour == encounter.colour
+    try:
+        return replace(found, id=store(found, None if has_its_games else person))
+    except (WriteError, InputError) as error:
+        log.warning("%s So this preparation is not stored.", error)
+        return found
+
+
+def _search(study: Study, encounter: Encounter) -> tuple[Preparation, Person]:
+    """Return the lines against the study's person, and all their games.
 
     Unless the study names a model, their replies come from their saved imitation, or else the shipped model.
     """
@@ -82,22 +90,23 @@ def prepare_against(study: Study, encounter: Encounter) -> Preparation:
         if imitation and study.model is None:
             log.info("Their replies come from the saved model %s.", imitation)
         model = load_model(study.model or imitation)
-        repertoire = Repertoire(with_colour)
-        search = Expectimax(repertoire, policy_of(model), _context_of(person, model), screen.choose)
+        tree = OpeningTree(with_colour)
+        search = Expectimax(tree, policy_of(model), recent_context(person, model), screen.choose)
         with Progress("Looking for lines", 100, "%", listener=study.listener) as progress:
             found = LineFinder(search, judge, board).find(their_colour, encounter.turns, progress)
     best_first = sorted((each.line for each in found), key=lambda line: -line.expected_score)
-    return Preparation(
+    preparation = Preparation(
         names=person.names,
         colour=encounter.colour,
         board=board,
-        games=repertoire.games(board),
-        moves=tuple(repertoire.branches(board)),
+        games=tree.games(board),
+        moves=tuple(tree.branches(board)),
         predicted=search.replies(board) if board.turn == their_colour else {},
         lines=tuple(best_first),
-        pgn=pgn_of_lines(board, found, repertoire, person, their_colour),
-        repertoire=repertoire,
+        pgn=pgn_of_lines(board, found, tree, person, their_colour),
+        tree=tree,
         person=person.identities[0],
         imitation=imitation,
         incomplete=person.incomplete,
     )
+    return preparation, person

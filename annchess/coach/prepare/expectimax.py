@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 import chess
 import numpy as np
 
-from annchess.coach.prepare.repertoire import Repertoire
+from annchess.coach.opening_tree import OpeningTree
 from annchess.kernel.board_endings import DRAW, ending_of
-from annchess.kernel.convert import decode, line_of
 from annchess.players.base import Limit
 from annchess.policies.context import Context
 from annchess.policies.policy import Policy
@@ -65,18 +64,15 @@ class Node:
 class Expectimax:
     """Grows a tree of `Node`s. Their moves come from their games and a policy, and `screen` scores all."""
 
-    def __init__(self, repertoire: Repertoire, policy: Policy, context: Context, screen: Judge) -> None:
-        self.repertoire = repertoire
+    def __init__(self, tree: OpeningTree, policy: Policy, context: Context, screen: Judge) -> None:
+        self.tree = tree
         self._policy = policy
         self._context = context
         self._screen = screen
 
     def replies(self, board: chess.Board) -> dict[chess.Move, float]:
         """Return each legal move's probability, likeliest first. On our turn it is their opponents'."""
-        prediction = self._policy.predict_one(line_of(board), self._context)
-        shares = self.repertoire.blended(board, prediction.moves, prediction.probabilities)
-        order = np.argsort(-shares, kind="stable")
-        return {decode(prediction.moves[index], board.turn): float(shares[index]) for index in order}
+        return self.tree.predicted(board, self._policy, self._context)
 
     def _node(self, board: chess.Board, move: chess.Move, chance: float, ours: bool) -> Node:
         """Return the node after a move of ours or theirs on `board`, given our `chance` there by a search."""
@@ -86,7 +82,7 @@ class Expectimax:
             final_score = 0.5 if ending.result == DRAW else float(ours)
             return Node(move, final_score, final_score, ours=ours)
         # What they score there below their usual, as far as the position does not explain it.
-        surprises = self.repertoire.usual_score - self.repertoire.results(after) - (chance - 0.5)
+        surprises = self.tree.usual_score - self.tree.results(after) - (chance - 0.5)
         estimate = chance + surprises.sum() / (len(surprises) + _PRIOR_GAMES)
         return Node(move, chance, float(np.clip(estimate, 0, 1)), ours=ours)
 
@@ -100,7 +96,7 @@ class Expectimax:
         lines = {line.moves[0]: line for line in best_lines}
         met = []
         if width > 1:
-            met = [branch.move for branch in self.repertoire.branches(board)[: width + 2]]
+            met = [branch.move for branch in self.tree.branches(board)[: width + 2]]
             likeliest = list(self.replies(board))[:width]
             unsearched = [move for move in [*likeliest, *met] if move not in lines]
             lines |= assess_moves(self._screen, board, unsearched, depth=_DEPTH)

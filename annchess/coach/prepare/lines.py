@@ -6,10 +6,13 @@ from dataclasses import dataclass
 
 import chess
 
+from annchess.coach.openings import name_at, numbered
 from annchess.coach.prepare.expectimax import RISKY, Expectimax, Node
+from annchess.coach.puzzles.cards import Moves
 from annchess.kernel.board_endings import ending_of
 from annchess.review.judging import COSTS, Assessment, Error, Judge, assess, assess_move, played_out
 from annchess.support.progress import Progress
+from annchess.support.text import counted
 
 _GAMBLE = 0.04
 """What a move must give up, if they find the answer, to be a gamble. Half as much will do for a trap."""
@@ -27,9 +30,17 @@ _MOST_PLIES = 24
 class PreparedLine:
     """A line to play against the person. Scores are for whoever prepares, from 0 to 1."""
 
-    moves: tuple[chess.Move, ...]
+    moves: Moves
     """From the position asked about: our choices, and their likeliest replies."""
     san: str
+    opening: str
+    """The name of the last named position on the way to its end."""
+    games: int
+    """How many of their games it rests on: those that reach the position after our first move."""
+    counts: tuple[int, ...]
+    """How many of their games reach the position after each move."""
+    basis: str
+    """A sentence on those games."""
     expected_score: float
     """After our first move, over all their replies."""
     probability: float
@@ -53,9 +64,24 @@ class FoundLine:
     path: list[Node]
 
 
-def _numbered(board: chess.Board, move: chess.Move) -> str:
-    """Return a move in SAN with its number, such as `3... Nf6`."""
-    return board.variation_san([move])
+def _basis(boards: Sequence[chess.Board], counts: Sequence[int], our_first: int) -> str:
+    """Return a sentence on how many games a line rests on, and how far they follow it.
+
+    `boards` are its positions from the first, `counts` the games that reach each, and `our_first` is the ply
+    of our first move.
+    """
+
+    def move_into(ply: int) -> str:
+        return numbered(boards[ply - 1], boards[ply].peek())
+
+    games = max(counts[our_first + 1 :])
+    if not games:
+        return f"None of their games has {move_into(our_first + 1)}, so the rest is their model's guess."
+    last = max(ply for ply, count in enumerate(counts) if count)
+    reach = "to its end" if last == len(boards) - 1 else f"as far as {move_into(last)}"
+    if counts[last] == games:
+        return f"It rests on {counted(games, 'game')}, {reach}."
+    return f"It rests on {counted(games, 'game')}, {counts[last]:,} of them {reach}."
 
 
 class LineFinder:
@@ -111,7 +137,7 @@ class LineFinder:
                 node = self._judges_move(board)
             path.append(node)
             board.push(node.move)
-            plies_past_games = 0 if self._search.repertoire.games(board) else plies_past_games + 1
+            plies_past_games = 0 if self._search.tree.games(board) else plies_past_games + 1
             is_long = plies_past_games >= _PLIES_PAST_THEIR_GAMES or len(path) >= _MOST_PLIES
             if ending_of(board) or (node.ours and is_long and not node.children):
                 return path
@@ -125,13 +151,13 @@ class LineFinder:
         after = played_out(board, [move])
         best = self._best(board)
         refutation = self._best(after)
-        text = f"A gamble: {_numbered(board, move)} leaves you {1 - refutation.chance:.0%}"
+        text = f"A gamble: {numbered(board, move)} leaves you {1 - refutation.chance:.0%}"
         if refutation.moves:
             answer = refutation.moves[0]
             text += (
-                f" if they find {_numbered(after, answer)} ({self._search.replies(after)[answer]:.0%} likely)"
+                f" if they find {numbered(after, answer)} ({self._search.replies(after)[answer]:.0%} likely)"
             )
-        return f"{text}, where {_numbered(board, best.moves[0])} keeps {best.chance:.0%}."
+        return f"{text}, where {numbered(board, best.moves[0])} keeps {best.chance:.0%}."
 
     def _described(self, path: list[Node], sound: bool) -> FoundLine:
         """Return a path as a line, with its risks and their mistakes. `sound` is as it was for `_path`."""
@@ -152,13 +178,18 @@ class LineFinder:
             text = "Sound: it needs no mistake of theirs."
         slip = slips[0] if slips else None
         if slip is not None:
-            mistake = _numbered(boards[slip], moves[slip])
+            mistake = numbered(boards[slip], moves[slip])
             text += f" They may go wrong with {mistake} ({path[slip].probability:.0%} likely)."
 
-        known = [ply for ply, board in enumerate(boards) if self._search.repertoire.games(board)]
+        counts = [self._search.tree.games(board) for board in boards]
+        known = [ply for ply, count in enumerate(counts) if count]
         line = PreparedLine(
             moves=moves,
             san=self._board.variation_san(moves),
+            opening=name_at(boards[-1]),
+            games=max(counts[our_plies[0] + 1 :]),
+            counts=tuple(counts[1:]),
+            basis=_basis(boards, counts, our_plies[0]),
             expected_score=path[our_plies[0]].value(sound or not gambles),
             probability=math.prod(node.probability for node in path),
             known_plies=max(known, default=0),

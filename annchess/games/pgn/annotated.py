@@ -17,8 +17,9 @@ from annchess.games.pgn.chunks import Chunk, split_games
 from annchess.games.pgn.movetext import first_move_after
 from annchess.games.pgn.problems import Batch, Report
 from annchess.games.pgn.reader import EVERYTHING, parse
-from annchess.games.pgn.scan import BODY, START, STOP
+from annchess.games.pgn.scan import BODY, FAULT, START, STOP
 from annchess.games.pgn.selection import Selection
+from annchess.games.pgn.tags import Tags
 from annchess.games.sources.inputs import Sources
 from annchess.kernel.bits import widen
 from annchess.kernel.convert import board_of, decode, decode_all
@@ -271,6 +272,42 @@ def read_annotated(
             any_given = True
             yield game
     _conclude(totals, selection.players, report is None, cut_short)
+
+
+def _all_as_variations(chunk: Chunk, tags: dict[str, str], start: np.ndarray, span: np.ndarray) -> ReadGame:
+    """Build a game whose main line is read as a variation is, which may pass a move or be cut short."""
+    game = ReadGame()
+    _set_headers(game, tags, start, Result.UNKNOWN)
+    text = b"(" + chunk.text[span[BODY] : span[STOP]] + b"\n)"
+    _fill(game, text, start[None], np.empty(0, np.uint16), chunk.language)
+    return game
+
+
+def read_chapters(sources: Sources, report: Report, most_tokens: int) -> Iterator[ReadGame]:
+    """Yield the chapters of a study or a course. They are games whose main line is one line among others.
+
+    So it may hold a null move, as courses' introductions do, and an illegal move only cuts it short. `report`
+    receives what is wrong with any chapter, even one that is yielded. Raises InputError past `most_tokens`.
+    """
+    tokens_read = 0
+    for chunk in split_games(sources):
+        batch, spans = parse(chunk, EVERYTHING, with_tags=True)
+        report.add(batch)
+        usable = {start: index for index, start in enumerate(spans[:, START].tolist())}
+        tags = Tags(chunk.text, chunk.spans)
+        starts, refused = tags.starts(chunk.spans[:, FAULT] == 0)
+        all_tags = tags.of_games(range(len(tags)))
+        for number, span in enumerate(chunk.spans):
+            tokens_read += _count_tokens(as_array(chunk.text[span[BODY] : span[STOP]]))
+            if tokens_read > most_tokens:
+                raise InputError(
+                    f"{chunk.file} is longer than the limit of {most_tokens:,} moves and comments."
+                )
+            if span[START] in usable:
+                index = usable[span[START]]
+                yield _whole_game(chunk, batch, index, spans[index])
+            elif not span[FAULT] and number not in refused:
+                yield _all_as_variations(chunk, all_tags[number], starts[number], span)
 
 
 def read_with_text(

@@ -19,6 +19,7 @@ import { PartnersView } from "./views/partners.js";
 import { PlayView } from "./views/play.js";
 import { PrepareView } from "./views/prepare.js";
 import { PuzzlesView } from "./views/puzzles.js";
+import { RepairsView } from "./views/repairs.js";
 import { ReviewView } from "./views/review.js";
 import { SetupView } from "./views/setup.js";
 import { WatchView } from "./views/watch.js";
@@ -36,6 +37,7 @@ const VIEWS = {
   partners: PartnersView,
   coach: CoachView,
   prepare: PrepareView,
+  repairs: RepairsView,
   puzzles: PuzzlesView,
 };
 const root = document.documentElement;

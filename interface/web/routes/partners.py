@@ -14,7 +14,7 @@ from annchess.interface.web import limits, partners
 from annchess.interface.web.positions import Body, Json, ShortText
 from annchess.interface.web.roster import partner_id
 from annchess.interface.web.routes.accounts import GameSources
-from annchess.interface.web.services import Shared
+from annchess.interface.web.services import Services, Shared
 from annchess.models.identity import identities_in
 from annchess.models.library import person_path, saved_path
 from annchess.support.progress import ProgressListener
@@ -119,14 +119,19 @@ def plan(plan: Plan, services: Shared) -> Json:
     return {"games": len(own_games(games, plan.players)), "name": name, "taken": taken}
 
 
-@router.post("/imitations")
-def start(request: PartnerRequest, services: Shared) -> Json:
+def start_partner(request: PartnerRequest, games: Sources, services: Services) -> Json:
     """Start making a partner. Returns the job's status, in which `player` is the partner's future id."""
     player = partner_id(person_path(request.name).stem)
     if not request.replace:
         partners.require_free(request.name)
     work = partial(_make_partner, request)
-    return services.imitations.start(work, request.sources(services), name=request.name, player=player).status
+    return services.imitations.start(work, games, name=request.name, player=player).status
+
+
+@router.post("/imitations")
+def start(request: PartnerRequest, services: Shared) -> Json:
+    """Start making a partner from the request's games, and return the job's status."""
+    return start_partner(request, request.sources(services), services)
 
 
 @router.get("/imitations")

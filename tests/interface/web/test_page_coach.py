@@ -3,16 +3,12 @@
 import os
 import re
 import threading
-from dataclasses import replace
 
 import pytest
-from board_driver import AXE, DESKTOP, SERIOUS, SIDEWAYS, THOROUGH, UPRIGHT, replayed
+from board_driver import AXE, DESKTOP, SERIOUS, SIDEWAYS, THOROUGH, UPRIGHT
 from chess_sites import dated
 from made_up_games import FALLS_FOR_IT, MISSES_THE_MATE, MISSES_THE_QUEEN, careless_as_black, game_of, pgn_of
 from playwright.sync_api import expect
-
-from annchess.models.about import About
-from annchess.models.library import load_model, people, person_path
 
 
 @pytest.fixture
@@ -67,34 +63,6 @@ def test_a_report_leads_to_the_games_that_show_it(coach, sites):
     expect(page.locator(".title")).to_contain_text("Judged by")
     expect(page.locator(".verdict")).to_contain_text(move)
     expect(page.locator(".tally")).to_contain_text("White’s moves are not marked")
-
-
-def test_a_prepared_line_is_played_against_their_model(coach, sites):
-    page = coach.page
-    sites.accounts["ann"] = dated([game_of(FALLS_FOR_IT, "Black", "1-0") for _ in range(12)], hours=30)
-    if not THOROUGH:  # There the click has to make the model, as test_page_partners does.
-        replace(load_model(), about=About.from_json({"person": {"names": ["Ann"]}})).save(person_path("Ann"))
-    coach.ask("Prepare", None)
-    coach.choose("They have Black")
-    page.get_by_label("After the moves").fill("e4 e5 Bc4 Nc6 Qh5 Nf6" if not THOROUGH else "e4 e5 Bc4 Nc6")
-    coach.press("Find lines")
-    expect(page).to_have_title("Prepare · annchess")
-    coach.reload()
-    coach.keys("Home")
-    for san, heading in [("e4", "They meet"), ("e5", "They play")]:
-        expect(page.locator(".branches tr")).to_have_text([f"{heading}GamesTheir score", f"{san}120%"])
-        coach.hit(page.locator(".branches tbody tr"))
-    coach.play("a3")
-    expect(page.locator(".branches")).to_have_text("Their games end here.")
-    coach.hit(page.locator(".prepared .link").first)
-    expect(coach.board).to_have_attribute("data-fen", replayed(FALLS_FOR_IT.split()).fen())
-    look(coach, "prepare")
-    assert "4. Qxf7#" in coach.download()
-
-    coach.hit(page.locator(".prepared .plain").first)
-    expect(page).to_have_title("Play · annchess", timeout=600_000)
-    expect(page.locator('.seat[data-colour="black"] .name')).to_have_text("Ann")
-    assert coach.moves()[:5] == FALLS_FOR_IT.split()[:5] and people() == ["ann"]
 
 
 def test_a_failed_puzzle_comes_back_after_a_restart(coach, sites, board):

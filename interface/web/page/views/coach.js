@@ -161,7 +161,7 @@ export class CoachView {
       this.#showReport({ ...result, warnings });
       return setTimeout(() => this.report.scrollIntoView());
     }
-    if (job === "prepare") this.go("prepare", { prepared: { ...result, request: tab.load("coach") } });
+    if (job === "prepare") this.go("prepare", { id: result.preparation });
     else if (result.deck) this.go("puzzles", { deck: result.deck });
     else fill(this.problem, `In ${count(result.games, "game")}, no mistake has one clearly best move.`);
     if (warnings.length) notify(warnings.join("\n"));
@@ -173,7 +173,7 @@ export class CoachView {
 
   async #listKept() {
     const { decks, problems } = await get("decks");
-    const prepared = tab.load("prepared");
+    const { preparations } = await get("preparations");
     const entry = (name, detail, ...controls) =>
       h("li", h("span.avatar", { "aria-hidden": "true" }, [...name][0]), h("b", name, h("small", detail)), controls);
     const deck = ({ id, waiting, puzzles, ...person }) => {
@@ -185,19 +185,19 @@ export class CoachView {
         button("Solve", "play", () => this.go("puzzles", { deck: id })),
       );
     };
-    const preparation = ({ name, colour }) =>
+    const preparation = ({ id, name, colour }) =>
       entry(
         name,
         `Preparation for when they have ${colour}`,
-        button("Open", "branch", () => this.go("prepare")),
+        button("Open", "branch", () => this.go("prepare", { id })),
       );
     fill(
       this.kept,
       h("h2", "Go on with"),
-      h("ul.partners.kept", prepared && preparation(prepared), decks.map(deck)),
+      h("ul.partners.kept", preparations.map(preparation), decks.map(deck)),
       problems.map((problem) => h("p.problem", problem)),
     );
-    this.kept.hidden = !(prepared || decks.length || problems.length);
+    this.kept.hidden = !(preparations.length || decks.length || problems.length);
   }
 
   async #delete(id, name) {

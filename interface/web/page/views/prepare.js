@@ -1,6 +1,6 @@
-// An opponent's opening tree beside the board, and the lines to play against them.
+// An opponent's opening tree beside the board, and the stored lines to play against them.
 
-import { describe, Refusal } from "../api.js";
+import { describe, get, post, Refusal } from "../api.js";
 import { other, turnOf } from "../board/squares.js";
 import { fill, h } from "../dom.js";
 import { YOU } from "../game/game.js";
@@ -10,17 +10,18 @@ import { roster } from "../roster.js";
 import { tab } from "../storage.js";
 import { notify, report } from "../toast.js";
 import { button, capital, count, download, percent } from "../widgets.js";
-import { TITLES } from "./coach.js";
 import { Job } from "./job.js";
 import { gameAgainst } from "./new-game.js";
-
-const epdOf = (fen) => fen.split(" ").slice(0, 4).join(" ");
 
 export class PrepareView {
   under = "coach";
   layout = "game";
+  #id;
   #made;
   #tree;
+  #isOpen = false;
+  /** The node whose games are listed, or on their way. */
+  #listed;
 
   constructor(stage, go) {
     Object.assign(this, { stage, go });
@@ -28,10 +29,10 @@ export class PrepareView {
     this.keys = { ...this.notation.keys, f: () => stage.flip(), Escape: () => stage.putBack() };
     const busy = (running) => this.side.classList.toggle("busy", running);
     this.search = new Job("coaching", "preparing", {
-      title: () => TITLES.prepare,
+      title: ({ title }) => title,
       busy,
-      finish: (job) => {
-        if (this.#settled(job)) this.#load({ ...job.result, request: this.#made.request });
+      finish: async (job) => {
+        if (this.#settled(job)) await this.#load().catch(report);
       },
     });
     this.learning = new Job("imitations", "prepared-partner", {
@@ -42,7 +43,7 @@ export class PrepareView {
       },
     });
     this.title = h("div.title");
-    this.reached = h("h2");
+    this.reached = h("div.title");
     this.branches = h("div.branches", { tabindex: 0, role: "group", "aria-label": "Their games" });
     this.lines = h("ul.prepared");
     const action = (label, symbol, task) => button(label, symbol, () => task().catch(report), "action");
@@ -70,39 +71,54 @@ export class PrepareView {
   }
 
   open(wish) {
-    let made = wish?.prepared;
-    if (!this.#made) made ??= tab.load("prepared");
-    if (made) this.#load(made);
-    if (this.#made) this.resume();
-    else this.go("coach");
+    this.#isOpen = true;
+    this.#id = wish?.id ?? tab.load("preparation");
+    tab.save("preparation", this.#id);
+    if (!this.#id) return this.go("coach");
+    if (wish || !this.#made) {
+      this.#made = undefined;
+      [this.title, this.reached, this.branches, this.lines].forEach((part) => fill(part));
+      this.#tree = new Tree();
+    }
+    this.resume();
   }
 
-  resume() {
-    [this.search, this.learning].forEach((job) => job.resume());
+  async resume() {
+    this.#listed = undefined;
     this.#render();
+    try {
+      if (!this.#made) await this.#load();
+    } catch (error) {
+      if (error instanceof Refusal && this.#isOpen) this.go("coach");
+      return report(error);
+    }
+    if (this.#isOpen) [this.search, this.learning].forEach((job) => job.resume());
   }
 
   close() {
+    this.#isOpen = false;
     [this.search, this.learning].forEach((job) => job.pause());
     this.stage.putBack();
   }
 
-  #keep(made) {
+  /** Fetch the preparation, and show the position of its newest lines. */
+  async #load() {
+    const made = await get(`preparations/${this.#id}`);
+    if (made.id !== this.#id) return;
     this.#made = made;
-    tab.save("prepared", made);
-  }
-
-  #load(made) {
-    this.#keep(made);
     this.#tree = new Tree({ ...made.tree, flipped: made.colour === "white" });
-    this.#tree.current = this.#nodeOf([]);
+    this.#tree.current = this.#nodeOf(made.searches[0].before);
+    const group = ({ before, san, lines }) => [
+      made.searches.length > 1 && h("li", h("h3", san ? `After ${san}` : "From the start")),
+      lines.length ? lines.map((line) => this.#entry(before, line)) : h("li", "The game is over there."),
+    ];
     fill(this.title, h("h2", made.name), h("small", `With ${capital(made.colour)}`));
     fill(
       this.lines,
-      made.incomplete?.map((sentence) => h("li", h("p.warning", sentence))),
-      made.lines.map((line) => this.#entry(line)),
+      made.incomplete.map((sentence) => h("li", h("p.warning", sentence))),
+      made.searches.map(group),
     );
-    this.#render();
+    if (this.#isOpen) this.#render();
   }
 
   /** Show a finished job's failure or warnings. Returns whether it succeeded. */
@@ -112,25 +128,26 @@ export class PrepareView {
     return state === "done";
   }
 
-  /** `moves` follow the position that the lines start from. */
+  /** The node that some moves reach from the usual start. */
   #nodeOf(moves) {
-    const step = (node, move) => node.children.find(({ uci }) => uci === move);
-    return [...this.#made.before, ...moves].reduce(step, this.#tree.root);
+    return moves.reduce((node, move) => node.children.find(({ uci }) => uci === move), this.#tree.root);
   }
 
-  #entry({ moves, san, expected_score: score, gamble, slip, text }) {
+  #entry(before, { moves, san, opening, basis, expected_score: score, gamble, slip, text }) {
+    const after = (plies) => this.#nodeOf([...before, ...moves.slice(0, plies)]);
     // Whether they go wrong is theirs to decide.
-    const play = () => this.#play(this.#nodeOf(moves.slice(0, slip ?? undefined))).catch(report);
+    const play = () => this.#play(after(slip ?? undefined)).catch(report);
     return h(
       "li",
-      h("button.link", { type: "button", onclick: () => this.stage.seek(this.#nodeOf(moves)) }, san),
+      h("b", opening),
+      h("button.link", { type: "button", onclick: () => this.stage.seek(after()) }, san),
       h(
         "div.row",
         h("b", `${percent(score)} for you`),
         h(gamble ? "span.tag.gamble" : "span.tag", gamble ? "Gamble" : "Sound"),
         button("Play", "play", play),
       ),
-      h("p.muted", text),
+      h("p.muted", `${basis} ${text}`),
     );
   }
 
@@ -146,25 +163,24 @@ export class PrepareView {
   }
 
   #searchHere() {
-    return this.search.start({ ...this.#made.request, moves: this.#tree.request().moves.join(" ") });
+    return this.search.start({ moves: this.#tree.request().moves }, `preparations/${this.#id}/lines`);
   }
 
   /** Start a game after the moves to a node. Their model is made first if there is none. */
   async #play(node) {
-    const { name, names, colour, partner, new_partner_name, request } = this.#made;
+    // A partner may have been made, renamed or deleted since the preparation was opened.
+    const { name, colour, partner } = await get(`preparations/${this.#id}`);
     const ply = (step, parent) => {
       const { uci, san, fen, check } = step;
       return { parent, uci, san, fen, check, by: moverOf(step) === colour ? name : YOU.name };
     };
     tab.save("prepared-line", pathTo(node).map(ply));
-    if (roster.offered(partner)) return this.#meet(partner);
-    const { account, uploads } = request;
-    await this.learning.start({ account, uploads, players: names, name: new_partner_name, exact: true });
+    if (partner) await this.#meet(partner);
+    else await this.learning.start({}, `preparations/${this.#id}/partner`);
   }
 
   async #meet(partner) {
     if (!roster.offered(partner)) await roster.refresh();
-    this.#keep({ ...this.#made, partner });
     const { name, colour } = this.#made;
     const opponent = roster.find(partner);
     const record = gameAgainst(opponent, { colour: other(colour) });
@@ -186,11 +202,20 @@ export class PrepareView {
     return h("table.figures", h("thead", h("tr", head)), h("tbody", moves.map(row)));
   }
 
+  async #listGames() {
+    const node = this.#tree.current;
+    if (node === this.#listed) return;
+    this.#listed = node;
+    const { opening, games, moves } = await post(`preparations/${this.#id}/branches`, this.#tree.request());
+    if (node !== this.#listed) return;
+    const theirs = turnOf(node.fen) === this.#made.colour;
+    fill(this.reached, h("h2", `Reached in ${count(games, "game")}`), h("small", opening));
+    fill(this.branches, moves.length ? this.#table(moves, theirs) : h("p.empty", "Their games end here."));
+  }
+
   #render() {
     const tree = this.#tree;
-    const { name, colour, positions, whole } = this.#made;
-    const { fen } = tree.current;
-    const here = positions[epdOf(fen)] ?? (whole && { games: 0, moves: [] });
+    const { name, colour } = this.#made ?? {};
     this.stage.show({
       tree,
       sides: ["white", "black"],
@@ -200,8 +225,6 @@ export class PrepareView {
       unadvised: true,
     });
     this.notation.show(tree);
-    fill(this.reached, here ? `Reached in ${count(here.games, "game")}` : "A rare position");
-    const absent = here ? "Their games end here." : "“Lines from here” counts any games that reach it.";
-    fill(this.branches, here?.moves?.length ? this.#table(here.moves, turnOf(fen) === colour) : h("p.empty", absent));
+    if (this.#made) this.#listGames().catch(report);
   }
 }

@@ -1,0 +1,1 @@
+"""Repairing a person's own openings, and checking their games against a repertoire."""
