@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import chess
@@ -28,6 +29,8 @@ from annchess.review.remarks import Remarks, remarks_on, tempting_moves
 log = logging.getLogger(__name__)
 
 _COLUMNS = {"output": "+.3f", "probability": ".1%", "evaluation": "+.3f", "score": "+.3f"}
+_SHORT_LIST = 5
+"""How many moves the table begins with unless `--top` is given."""
 
 
 def _cell(move: MoveAdvice, column: str) -> str:
@@ -51,13 +54,23 @@ def _heading(advice: Advice, board: chess.Board, rating: str | None) -> str:
     return ". ".join(sentences) + "."
 
 
-def _move_table(advice: Advice, remarks: Remarks | None) -> str:
-    """Return the ranked moves as a table of the figures that the player has, with `?` marks on errors."""
-    columns = [name for name in _COLUMNS if any(getattr(move, name) is not None for move in advice.moves)]
+def _short_list(advice: Advice, remarks: Remarks | None, asked: list[chess.Move]) -> list[MoveAdvice]:
+    """Return the first few moves of the advice, and any later one that a line under the table speaks of."""
+    mentioned = set(asked)
+    if remarks:
+        mentioned.add(remarks.best.moves[0])
+        mentioned.update(explanation.move for explanation in remarks.explanations)
+    later = [row for row in advice.moves[_SHORT_LIST:] if row.move in mentioned]
+    return [*advice.moves[:_SHORT_LIST], *later]
+
+
+def _move_table(moves: Sequence[MoveAdvice], remarks: Remarks | None) -> str:
+    """Return ranked moves as a table of the figures that the player has, with `?` marks on errors."""
+    columns = [name for name in _COLUMNS if any(getattr(move, name) is not None for move in moves)]
     explanations = remarks.explanations if remarks else ()
     glyphs = {why.move: GLYPHS[why.error] for why in explanations if why.error}
     rows = [["move", *columns]]
-    for move in advice.moves:
+    for move in moves:
         rows.append([move.san + glyphs.get(move.move, ""), *(_cell(move, name) for name in columns)])
     return table(rows)
 
@@ -122,7 +135,12 @@ def _remark_lines(remarks: Remarks, advice: Advice, board: chess.Board, asked: l
 @click.option(
     "--moves", default="", metavar='"e4 e5"', help="Moves played from there, in SAN or coordinates."
 )
-@click.option("--top", type=click.IntRange(min=1), metavar="N", help="Show only the N best moves.")
+@click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"Show the N best moves.  [default: {_SHORT_LIST} and any that are explained, or all with --json]",
+)
 @click.option(
     "--clock", type=click.FloatRange(min=0), metavar="SECONDS", help="The time left to the side to move."
 )
@@ -184,7 +202,11 @@ def command(
     if ending:
         lines.append(f"The game is over: {ending.result}, {ending.reason}.")
     if advice.moves:
-        lines += [_heading(advice, board, rating), _move_table(advice, remarks)]
+        shown = advice.moves if top else _short_list(advice, remarks, asked)
+        lines += [_heading(advice, board, rating), _move_table(shown, remarks)]
+        total = len(advice.moves)
+        if len(shown) < total:
+            lines.append(f"These are {len(shown)} of {total} moves. --top {total} shows them all.")
     if remarks:
         lines += _remark_lines(remarks, advice, board, asked)
     emit(as_json, result, "\n".join(lines))
