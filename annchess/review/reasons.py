@@ -1,15 +1,23 @@
 """Why a move is an error, or what a good move achieves: choosing the biggest and simplest fact to show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import chess
 
 from annchess.review import wording
-from annchess.review.evidence.differences import Difference, difference_between, draw_in
-from annchess.review.evidence.material import VALUES, Moves, to_end_of_exchange, victim_of
+from annchess.review.evidence.contrast import HORIZON, SHOWN_PLIES, Difference
+from annchess.review.evidence.differences import difference_between, draw_in
+from annchess.review.evidence.material import (
+    VALUES,
+    Moves,
+    haul_of,
+    prizes_in,
+    to_end_of_exchange,
+    victim_of,
+)
 from annchess.review.evidence.mates import mate_pattern
 from annchess.review.evidence.motifs import Motif, motifs_in
-from annchess.review.evidence.settling import Win, centipawns_of, settled_win
+from annchess.review.evidence.settling import Win, centipawns_of, failed_recapture, first_gain, settled_win
 from annchess.review.evidence.threats import was_mate_threatened, was_threatened
 from annchess.review.judging import Assessment, Judge, error_of, is_mated, is_mating, played_out
 
@@ -21,6 +29,8 @@ _SPELLED_MATE = 5
 """Moves. A longer mate is not quoted."""
 _PLAIN_PLIES = 4
 """A loss that begins with a capture and is over in so many plies is hanging material."""
+_PLAIN_MOTIFS = {"fork", "skewer", "trappedPiece", "capturingDefender"}
+"""These win material by their nature. A pin or a discovered attack may only happen to be in a line."""
 _BETTER_LINE_PLIES = 4
 _LEAST_CENTIPAWNS_A_PAWN = 30
 _MOST_CENTIPAWNS_FOR_A_PAWN = 450
@@ -130,21 +140,46 @@ def _loss(board: chess.Board, loss: Win, settled: bool) -> Reason:
     return Reason(_kind_of_loss(after, loss, motifs), text, loss.moves, themes, -loss.gain if settled else 0)
 
 
-def _outcome(board: chess.Board, line: Assessment) -> int:
-    """Return the pawns' worth that the side to move gains in a line that is taken on trust."""
-    won = settled_win(board, line, board.turn, None)
+def _outcome(board: chess.Board, line: Assessment, side: chess.Color) -> int:
+    """Return the pawns' worth that `side` gains in a line that is taken on trust."""
+    won = settled_win(board, line, side, None)
     if won:
         return won.gain
-    lost = settled_win(board, line, not board.turn, None)
+    lost = settled_win(board, line, not side, None)
     return -lost.gain if lost else 0
 
 
-def _explains(win: Win, in_other_line: int, centipawns: int) -> bool:
-    """Return whether a win accounts for a loss of `centipawns`, given its winner's gain in the other line."""
-    swing = win.gain - in_other_line
-    if swing < (1 if in_other_line <= 0 else 2):
-        return False
+def _falls_anyway(board: chess.Board, win: Win, winner: chess.Color, other: Assessment) -> bool:
+    """Return whether the winner soon takes the pieces of `win` in the `other` line too."""
+    prizes = prizes_in(board, win.moves, winner)
+    soon = to_end_of_exchange(board, other.moves, HORIZON)
+    return bool(prizes) and prizes <= prizes_in(board, soon, winner)
+
+
+def _pawns_taken(board: chess.Board, line: Assessment, side: chess.Color) -> int:
+    """Return how many pawns `side` picks up in the first moves of a line, whatever it loses elsewhere."""
+    prizes = prizes_in(board, to_end_of_exchange(board, line.moves, SHOWN_PLIES), side)
+    return len(board.pieces(chess.PAWN, not side).intersection(prizes))
+
+
+def _wins_piece(board: chess.Board, win: Win, winner: chess.Color) -> bool:
+    """Return whether a win is of more than a pawn or two."""
+    return win.gain >= VALUES[chess.KNIGHT] or haul_of(board, played_out(board, win.moves), winner).has_piece
+
+
+def _explains(board: chess.Board, win: Win, winner: chess.Color, other: Assessment, centipawns: int) -> bool:
+    """Return whether a win in one line, and not in the `other`, accounts for a loss of `centipawns`."""
     if centipawns < _LEAST_CENTIPAWNS_A_PAWN * min(win.gain, 3):
+        return False
+    in_other_line = _outcome(board, other, winner)
+    swing = win.gain - in_other_line
+    falls_anyway = _falls_anyway(board, win, winner, other)
+    if _wins_piece(board, win, winner):
+        return swing >= (2 if in_other_line > 1 or falls_anyway else 1)
+    # Pawns often change hands in a line that cannot be settled, so its first moves count as they stand.
+    if falls_anyway or _pawns_taken(board, other, winner) >= win.gain:
+        return False
+    if swing < (2 if in_other_line > 0 else 1):
         return False
     return win.gain > 1 or centipawns <= _MOST_CENTIPAWNS_FOR_A_PAWN
 
@@ -165,25 +200,55 @@ def _decisive_win(
     centipawns = centipawns_of(best.score) - centipawns_of(played.score)
     wins = []
     loss = settled_win(board, played, not board.turn, judge)
-    if loss and _explains(loss, -_outcome(board, best), centipawns):
+    if loss and _explains(board, loss, not board.turn, best, centipawns):
         wins.append(loss)
     miss = settled_win(board, best, board.turn, judge, any_start=True)
-    if miss and miss.moves[0] != played.moves[0] and _explains(miss, _outcome(board, played), centipawns):
+    if miss and miss.moves[0] != played.moves[0] and _explains(board, miss, board.turn, played, centipawns):
         wins.append(miss)
     return max(wins, key=lambda win: win.gain, default=None)
 
 
 def _material_error(board: chess.Board, move: chess.Move, win: Win, settled: bool) -> Reason:
-    """Describe the `_decisive_win` that `move` allows or misses."""
+    """Describe a win of material that `move` allows or misses."""
     return _loss(board, win, settled) if win.moves[0] == move else _win(board, move, win, settled)
 
 
-def _has_early_motif(board: chess.Board, move: chess.Move, win: Win) -> bool:
-    """Return whether the `_decisive_win` that `move` allows or misses has a motif in its first two moves."""
+def _with_recapture(board: chess.Board, reason: Reason, judge: Judge) -> Reason:
+    """Add to a claim of material why the piece that moves last in its line is not simply taken."""
+    winner = board.turn if reason.gain > 0 else not board.turn
+    aside = failed_recapture(board, reason.line, winner, judge)
+    if not aside:
+        return reason
+    return replace(reason, text=wording.with_aside(reason.text, played_out(board, reason.line), aside))
+
+
+def _telling_motifs(board: chess.Board, move: chess.Move, win: Win) -> list[Motif]:
+    """Return the motifs, other than a plain capture, of a win that `move` allows or misses."""
     start = 1 if win.moves[0] == move else 0
     motifs = motifs_in(played_out(board, win.moves[:start]), win.moves[start:])
-    telling = [motif for motif in motifs if motif.theme != "hangingPiece"]
-    return bool(telling) and all(motif.ply <= 2 for motif in telling)
+    return [motif for motif in motifs if motif.theme != "hangingPiece"]
+
+
+def _are_early(motifs: list[Motif]) -> bool:
+    """Return whether there are motifs, and all lie in the winner's first two moves."""
+    return bool(motifs) and all(motif.ply <= 2 for motif in motifs)
+
+
+def _glimpsed_tactic(board: chess.Board, best: Assessment, played: Assessment) -> Win | None:
+    """Return the start of either line if a plain motif against pieces gains material in it, or else None.
+
+    The rest of the line may give some back, so no amount can be named.
+    """
+    centipawns = centipawns_of(best.score) - centipawns_of(played.score)
+    for line, other, winner in ((played, best, not board.turn), (best, played, board.turn)):
+        win = first_gain(board, line, winner)
+        motifs = _telling_motifs(board, played.moves[0], win) if win else []
+        if not win or not _are_early(motifs) or _falls_anyway(board, win, winner, other):
+            continue
+        is_plain = motifs[0].theme in _PLAIN_MOTIFS and chess.PAWN not in motifs[0].pieces
+        if is_plain and _explains(board, win, winner, other, centipawns):
+            return win
+    return None
 
 
 def _positional(board: chess.Board, best: Assessment, played: Assessment, difference: Difference) -> Reason:
@@ -202,12 +267,15 @@ def _error_reason(board: chess.Board, best: Assessment, played: Assessment, judg
         return _positional(board, best, played, draw)
     win = _decisive_win(board, best, played, judge)
     if win:
-        return _material_error(board, move, win, settled=True)
+        return _with_recapture(board, _material_error(board, move, win, settled=True), judge)
     if is_mating(best.score):
         return _missed_mate(board, move, best)
     on_trust = _decisive_win(board, best, played, None)
-    if on_trust and _has_early_motif(board, move, on_trust):
+    if on_trust and _are_early(_telling_motifs(board, move, on_trust)):
         return _material_error(board, move, on_trust, settled=False)
+    tactic = _glimpsed_tactic(board, best, played)
+    if tactic:
+        return _material_error(board, move, tactic, settled=False)
     difference = difference_between(board, best, played)
     if difference:
         return _positional(board, best, played, difference)
@@ -224,7 +292,7 @@ def _merit(board: chess.Board, played: Assessment, judge: Judge) -> Reason | Non
         return Reason("mates", text, mate.moves, mate.themes)
     win = settled_win(board, played, board.turn, judge)
     if win:
-        return _win(board, move, win, settled=True)
+        return _with_recapture(board, _win(board, move, win, settled=True), judge)
     on_trust = settled_win(board, played, board.turn, None)
     if on_trust and motifs_in(board, on_trust.moves):
         return _win(board, move, on_trust, settled=False)

@@ -5,7 +5,7 @@ from collections import Counter
 import chess
 from chess.engine import PovScore
 
-from annchess.review.evidence.differences import Difference
+from annchess.review.evidence.contrast import Difference
 from annchess.review.evidence.material import Haul, Moves, haul_of, lead_of, victim_of
 from annchess.review.evidence.motifs import Motif
 from annchess.review.evidence.threats import passed
@@ -51,14 +51,23 @@ _ALLOWED = {
     "king drawn out": "allows {reply}, and the king is driven out to {square}",
     "attack": "allows {reply}, and the king comes under attack",
     "mate threat": "allows {reply}, which threatens mate with {threat}",
-    "double attack": "allows {reply}, which attacks both the {0} and the {1}",
+    "double attack": "allows {reply}, which attacks {both}",
     "pin": "allows {reply}, which pins the {0} on {square} to the {1}",
     "tempo": "lets {them} gain time with {reply}, which attacks the {0}",
     "capture": "lets {reply} take the {0} on {square}, which {best} avoids",
-    "threat": "allows {reply}, which threatens {threat}",
+    "threat": "allows {reply}, which threatens to win the {0} on {square}",
+    "promotion threat": "allows {reply}, which threatens to promote on {square}",
+    "combination threat": "allows {reply}, which threatens to win material with {threat}",
+    "combination": "allows a combination with the temporary sacrifice {key}",
+    "sacrifice": "allows the sacrifice {reply}",
+    "prepared sacrifice": "allows {reply}, and then the sacrifice {key}",
+    "in-between move": "allows the in-between move {reply} before the recapture",
+    "first capture": "allows {reply}, whereas {best} takes that {0} first",
+    "king walk": "brings the king out to {square} while {them} has a queen, which {best} avoids",
+    "queen trade": "allows a trade of queens, which {best} avoids",
     "pawn break": "allows the pawn break {reply}, against the pawn on {square}",
-    "early queen": "brings the queen out before the knights and bishops, where {best} was better",
-    "knight on rim": "puts the knight on the edge, where it has fewer moves than after {best}",
+    "early queen": "brings the queen out before the knights and bishops, and {best} was better",
+    "knight on rim": "puts the knight on the edge, where it has few moves, and {best} was better",
     "far passed pawn": "leaves {them} with a far advanced passed pawn on {square}",
     "passed pawn": "gives {them} a passed pawn on {square}, which {best} avoids",
     "castling lost": "loses the right to castle, which {best} keeps",
@@ -82,11 +91,18 @@ _MISSED = {
     "king drawn out": "misses {best}, after which the king is driven out to {square}",
     "attack": "misses {best}, which starts an attack on the king",
     "mate threat": "misses {best}, which threatens mate with {threat}",
-    "double attack": "misses {best}, which attacks both the {0} and the {1}",
+    "double attack": "misses {best}, which attacks {both}",
     "pin": "misses {best}, which pins the {0} on {square} to the {1}",
     "tempo": "misses {best}, which gains time by attacking the {0} on {square}",
     "capture": "misses {best}, which takes the {0} on {square}",
-    "threat": "misses {best}, which threatens {threat}",
+    "threat": "misses {best}, which threatens to win the {0} on {square}",
+    "promotion threat": "misses {best}, which threatens to promote on {square}",
+    "combination threat": "misses {best}, which threatens to win material with {threat}",
+    "combination": "misses a combination with the temporary sacrifice {key}",
+    "sacrifice": "misses the sacrifice {best}",
+    "prepared sacrifice": "misses {best}, and then the sacrifice {key}",
+    "in-between move": "misses the in-between move {best}, which should come first",
+    "queen trade": "misses {best}, which leads to a trade of queens",
     "pawn break": "misses the pawn break {best}, against the pawn on {square}",
     "wrong capturer": "takes with the wrong piece, where the {0} on {square} should",
     "centre": "misses {best}, which takes space in the centre",
@@ -101,9 +117,9 @@ _MISSED = {
     "bishop pair": "misses {best}, which gains the advantage of the bishop pair",
     "open file": "misses {best}, which gives a rook the open {file}-file",
     "trade when ahead": "misses {best}, which trades {trade} while ahead in material",
-    "castling delayed": "leaves the king in the centre, where {best} was better",
+    "castling delayed": "leaves the king in the centre, instead of castling with {best}",
     "active king": "misses {best}, which brings the king towards the centre",
-    "development": "leaves the {0} on {square} undeveloped, where {best} brings it out",
+    "development": "leaves the {0} on {square} undeveloped, whereas {best} brings it out",
 }
 """What follows the move, by the name of a difference that shows in the best line."""
 
@@ -133,12 +149,13 @@ def _material(haul: Haul) -> str:
     """Return what a side has won in words, such as `a rook for a pawn`."""
     if haul.conceded_promotion or not haul.won:
         return "material"
-    if list(haul.won.elements()) == [chess.ROOK] and list(haul.given.elements()) in (
-        [chess.KNIGHT],
-        [chess.BISHOP],
-    ):
-        return "the exchange"
-    return f"{_listed(haul.won)} for {_listed(haul.given)}" if haul.given else _listed(haul.won)
+    won = _listed(haul.won)
+    given = haul.given
+    minors = Counter({piece: given[piece] for piece in (chess.KNIGHT, chess.BISHOP)})
+    if haul.won == Counter([chess.ROOK]) and minors.total() == 1:
+        won = "the exchange"
+        given = given - minors
+    return f"{won} for {_listed(given)}" if given else won
 
 
 def _telling_motif(motifs: list[Motif]) -> Motif | None:
@@ -178,7 +195,7 @@ def _achievement(result: str | None, sans: list[str], motifs: list[Motif]) -> st
         return result
     if motif.ply == 0:
         return f"{_action(motif)}, and {result}"
-    return f"{result}, because {sans[motif.ply]} then {_action(motif)}"
+    return f"{result} with the help of {sans[motif.ply]}, a move that {_action(motif)}"
 
 
 def _winnings(board: chess.Board, moves: Moves) -> str:
@@ -187,7 +204,9 @@ def _winnings(board: chess.Board, moves: Moves) -> str:
     haul = haul_of(board, end, board.turn)
     if haul.promoted and not haul.conceded_promotion:
         return "promotes a pawn" if moves[0].promotion else "gets a pawn through to promote"
-    is_recovery = lead_of(board, board.turn) <= -3 and abs(lead_of(end, board.turn)) <= 1
+    lead_before = lead_of(board, board.turn)
+    lead_after = lead_of(end, board.turn)
+    is_recovery = lead_after == 0 or (lead_before <= -3 and abs(lead_after) <= 1)
     return f"wins {_material(haul)}{' back' if is_recovery and not haul.given else ''}"
 
 
@@ -236,6 +255,12 @@ def loss_sentence(board: chess.Board, moves: Moves, motifs: list[Motif], ignored
     return f"{san} {opening}, which {_achievement(result, answer, motifs)}{_ending_with(answer)}"
 
 
+def with_aside(sentence: str, board: chess.Board, moves: Moves) -> str:
+    """Return the sentence with a try on `board`, and the answer to it, in brackets at its end."""
+    attempt, *answer = _sans(board, moves)
+    return f"{sentence.removesuffix('.')} (if {attempt}, then {' '.join(answer)})."
+
+
 def mate_words(board: chess.Board, moves: Moves, pattern: str | None, motifs: list[Motif]) -> str:
     """Return the end of a sentence on a line in which the side to move mates: `mate in 1: Qxf7#.`
 
@@ -267,6 +292,12 @@ def _trade(pieces: tuple[chess.PieceType, ...]) -> str:
     return f"{given}s" if given == taken else f"a {given} for a {taken}"
 
 
+def _both(pieces: tuple[chess.PieceType, ...]) -> str:
+    """Return words for two pieces: `both the rook and the knight`, or `two rooks`."""
+    first, second = map(chess.piece_name, pieces)
+    return f"two {first}s" if first == second else f"both the {first} and the {second}"
+
+
 def difference_sentence(
     board: chess.Board, move: chess.Move, best: chess.Move, difference: Difference
 ) -> str:
@@ -279,12 +310,17 @@ def difference_sentence(
         "us": chess.COLOR_NAMES[board.turn].title(),
         "them": chess.COLOR_NAMES[not board.turn].title(),
         "reply": "".join(sans[1:2]),
+        "key": sans[difference.ply],
     }
+    if not is_allowed and difference.ply >= 2:  # the best move does not do it alone
+        template = template.replace(", which ", ", the start of a line that ", 1)
     if difference.square is not None:
         words["square"] = chess.square_name(difference.square)
         words["file"] = words["square"][0]
     if "{trade}" in template:
         words["trade"] = _trade(difference.pieces)
+    if "{both}" in template:
+        words["both"] = _both(difference.pieces)
     threatening = passed(played_out(board, difference.moves))
     if difference.move and threatening:
         words["threat"] = threatening.san(difference.move)

@@ -5,6 +5,7 @@ import pytest
 from chess.engine import Cp
 
 from annchess.games.notation import parse_moves
+from annchess.review.evidence.settling import Win, settled_win
 from annchess.review.explanation import EXPLANATION
 from annchess.review.judge import judge_spec, started_judge
 from annchess.review.judging import Assessment, judge_move, played_out
@@ -136,6 +137,93 @@ def test_a_quiet_error_gets_a_difference_between_the_lines(judge, fen, best, pla
     assert reason.text == text
     assert reason.kind == "positional"
     assert EXPLANATION.fullmatch(text)
+
+
+ROOKS = "6k1/5pp1/3p3p/8/8/7P/Pr3PP1/3R2K1 w - - 0 30"
+LOOSE_PAWNS = "6k1/r4pp1/1p1p3p/8/8/7P/PR3PP1/3R2K1 w - - 0 30"
+LOSES_A2 = "Re1 Rxa2 Re3 Ra4 g3 Kf8"
+WINS_D6 = "Rxd6 b5 g3 Kf8 Kg2 Ke7"
+
+
+@pytest.mark.parametrize(
+    ("fen", "best", "played", "words"),
+    [
+        (ROOKS, "a4 Rb6 a5 Ra6 Ra1 Kf8", LOSES_A2, "Re1 hangs the pawn on a2"),
+        (ROOKS, "Rxd6 Rxa2 Rd7 Ra4 g3 Kf8", LOSES_A2, "Re1 is weaker than Rxd6"),
+        (LOOSE_PAWNS, WINS_D6, "Kf1 Ra6 Ke2 Kf8 Ke3 Ke7", "Kf1 misses Rxd6, which wins a pawn"),
+        (LOOSE_PAWNS, WINS_D6, "Rxb6 Rxa2 Kf1 Kf8 g3 Ke7", "Rxb6 lets Rxa2 take the pawn on a2"),
+    ],
+)
+def test_a_pawn_is_no_reason_if_both_lines_lose_or_take_one(judge, fen, best, played, words):
+    board = chess.Board(fen)
+    assert reason_for(board, line(board, best, 650), line(board, played, 400), judge).text.startswith(words)
+
+
+@pytest.mark.parametrize(
+    ("fen", "best", "played", "text"),
+    [
+        (
+            "3r2k1/5ppp/8/3n4/8/8/5PPP/3QR1K1 w - - 0 30",
+            "Qxd5 Rf8 Qd7 g6 h3 Kg7",
+            "h3 h6 Qd4 Nf6 Qc4 Rd7",
+            "h3 misses Qxd5, which wins a knight (if Rxd5, then Re8#).",
+        ),
+        (
+            "r1bq1rk1/pppnbppp/4p3/3pP3/3P4/2NB1N2/PPP2PPP/R2QK2R w KQ - 0 9",
+            "h4 c5 Bxh7+ Kxh7 Ng5+ Kg8",
+            "a3 c5 O-O a6 Re1 b5",
+            "a3 misses h4, and then the sacrifice Bxh7+: h4 c5 Bxh7+ Kxh7 Ng5+ Kg8.",
+        ),
+        (
+            "r1bqkb1r/pppp1ppp/2n2n2/4p3/2B1P3/2N2N2/PPPP1PPP/R1BQK2R b KQkq - 5 4",
+            "Nxe4 Nxe4 d5 Bd3 dxe4 Bxe4",
+            "a6 d3 h6 a3 d6 h3",
+            "a6 misses a combination with the temporary sacrifice Nxe4: Nxe4 Nxe4 d5 Bd3 dxe4 Bxe4.",
+        ),
+        (
+            "r1bq1b1r/ppp2kpp/2n5/3np3/8/8/PPPP1PPP/RNBQK2R b KQ - 0 8",
+            "Be6 O-O Bd6 d3 Rf8 Nc3",
+            "Kg6 O-O Bd6 d3 Rf8 Nc3",
+            "Kg6 brings the king out to g6 while White has a queen, which Be6 avoids.",
+        ),
+        (
+            "rnbqkb1r/ppp2ppp/8/3pp3/2PPn3/5N2/PP3PPP/RNBQKB1R w KQkq - 0 6",
+            "cxd5 Qxd5 Bd3 Nf6 O-O Be7",
+            "a3 dxc4 Bxc4 Bd6 O-O O-O",
+            "a3 allows dxc4, whereas cxd5 takes that pawn first: dxc4 Bxc4.",
+        ),
+        (
+            "r3k2r/pp3ppp/2p5/8/8/5N2/PPP2PPP/R1bQ1RK1 w kq - 0 20",
+            "Qe2+ Kf8 Raxc1 g6 a3 Kg7",
+            "Rxc1 O-O a3 a6 h3 h6",
+            "Rxc1 misses the in-between move Qe2+, which should come first: Qe2+ Kf8 Raxc1.",
+        ),
+        (
+            "r2qr1k1/ppp2ppp/8/8/8/8/PPP2PPP/R2Q1RK1 w - - 0 20",
+            "Qg4 c6 Rad1 Qc7 a3 a6",
+            "a3 Qxd1 Raxd1 Rad8 h3 h6",
+            "a3 allows a trade of queens, which Qg4 avoids: Qxd1 Raxd1.",
+        ),
+    ],
+)
+def test_the_point_of_a_sharp_line_is_shown(judge, fen, best, played, text):
+    board = chess.Board(fen)
+    assert reason_for(board, line(board, best, 300), line(board, played, 100), judge).text == text
+    assert EXPLANATION.fullmatch(text)
+
+
+def test_a_piece_for_two_pawns_is_followed_further_than_one_pawn():
+    board = chess.Board("6k1/p1p2ppp/1b1p4/1p6/1B1pP3/P2P4/1PPQ1PPP/6K1 b - - 0 15")
+    trap = line(board, "a5 h3 axb4 Qxb4 h6 Qxb5 Kh7 g3 g6 Kg2 Kg7 h4 Kh7", 300)
+    assert settled_win(board, trap, chess.BLACK, None) == Win(trap.moves[:6], 1)
+
+
+def test_a_fork_whose_yield_is_unproven_is_named_without_an_amount(judge):
+    board = chess.Board("2r3k1/pp3ppp/8/3N4/8/7P/PP3PP1/6K1 w - - 0 1")
+    gives_much_back = line(board, "Ne7+ Kf8 Nxc8 Ke8 a3 Kd7 a4 Kxc8 b4 Kd7 a5 Kc6 a6 bxa6 b5+ axb5", 100)
+    reason = reason_for(board, gives_much_back, line(board, "a3 Kf8 g3 h6 Kg2 a6", -300), judge)
+    assert reason.text == "a3 misses Ne7+, which forks the king and the rook: Ne7+ Kf8 Nxc8."
+    assert reason.gain == 0
 
 
 def test_a_small_difference_is_not_the_reason_for_a_large_loss(judge):

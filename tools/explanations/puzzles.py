@@ -48,9 +48,6 @@ def _plainly_true(board: chess.Board, line: tuple[chess.Move, ...]) -> set[str]:
         ahead.push(move)
     if ahead.is_checkmate():
         themes.add("mate")
-        home = chess.BB_RANK_1 if ahead.turn == chess.WHITE else chess.BB_RANK_8
-        if ahead.pieces(chess.KING, ahead.turn) & home and ahead.checkers() & home:
-            themes.add("backRankMate")
     return themes
 
 

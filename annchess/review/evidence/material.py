@@ -23,6 +23,11 @@ class Haul:
     conceded_promotion: bool
     """Whether the other side has."""
 
+    @property
+    def has_piece(self) -> bool:
+        """Whether more than pawns were won."""
+        return bool(self.won.keys() - {chess.PAWN})
+
 
 def piece_on(board: chess.Board, square: chess.Square) -> chess.PieceType:
     """Return the type of the piece on a square that is known to be occupied."""
@@ -66,6 +71,30 @@ def to_end_of_exchange(board: chess.Board, moves: Moves, plies: int) -> Moves:
             return moves[:ply]
         ahead.push(move)
     return moves
+
+
+def prizes_in(board: chess.Board, moves: Moves, side: chess.Color) -> set[chess.Square]:
+    """Return where the pieces stand on `board` that `side` wins in a line, rather than trades for.
+
+    A piece is traded if it, or a recapture on its square, takes as much as it is worth.
+    """
+    origins = {square: square for square in chess.SquareSet(board.occupied_co[not side])}
+    boards = boards_along(board, moves)
+    worths = [VALUES[victim] if victim else 0 for victim in map(victim_of, boards, moves)]
+    earned: Counter[chess.Square] = Counter()
+    prizes = set()
+    for ply, move in enumerate(moves):
+        if boards[ply].turn != side:
+            origin = origins.pop(move.from_square, move.from_square)
+            origins[move.to_square] = origin
+            earned[origin] += worths[ply]
+        elif move.to_square in origins:
+            origin = origins.pop(move.to_square)
+            if ply + 1 < len(moves) and moves[ply + 1].to_square == move.to_square:
+                earned[origin] += worths[ply + 1]
+            if worths[ply] > earned[origin]:
+                prizes.add(origin)
+    return prizes
 
 
 def _pieces(board: chess.Board, side: chess.Color) -> Counter[chess.PieceType]:

@@ -41,6 +41,8 @@ class _Mate:
 
 def _back_rank(mate: _Mate) -> bool:
     """Return whether the king is mated along its first rank, shut in by its own pieces in front."""
+    if mate.checking_piece == chess.QUEEN and mate.checker in mate.neighbours:
+        return False  # she covers the squares in front herself
     rank = chess.BB_RANK_8 if mate.winner == chess.WHITE else chess.BB_RANK_1
     checkers = mate.board.checkers_mask()
     return bool(chess.BB_SQUARES[mate.king] & rank and checkers & rank and not mate.flights & ~rank)

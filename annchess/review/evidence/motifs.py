@@ -168,6 +168,9 @@ def _cannot_flee(line: _Line, ply: int, pin: Pin) -> bool:
     reply, capture = line.moves[ply + 1 : ply + 3]
     if reply.from_square == pin.pinned and capture == chess.Move(pin.slider, pin.behind):
         return True
+    takes_pinner = reply == chess.Move(pin.pinned, pin.slider)
+    if takes_pinner and value_on(after, pin.pinned) < value_on(after, pin.slider):
+        return False
     fall = line.fall_of(pin.pinned, ply)
     if fall is None or piece_on(after, pin.pinned) == chess.PAWN:
         return False

@@ -11,14 +11,16 @@ import chess
 from chess.engine import Score
 
 from annchess.players.base import Limit
-from annchess.review.evidence.material import Moves, lead_of, to_end_of_exchange, victim_of
+from annchess.review.evidence.material import Moves, haul_of, lead_of, to_end_of_exchange, victim_of
 from annchess.review.evidence.material_search import exchange_gain, forced_gain, forced_gains
-from annchess.review.judging import Assessment, Judge, assess, is_mated, played_out
+from annchess.review.judging import Assessment, Judge, assess, is_mated, is_mating, played_out
 
 _LONGEST_LINE = 9
 """Plies. A win that takes longer is not claimed."""
 _LONGEST_FOR_A_PAWN = 5
 """Plies. Over more, too many other defences would have to be ruled out."""
+_LONGEST_ASIDE = 5
+"""Plies that show why a recapture fails."""
 _LASTING_PLIES = 6
 """A gain must survive so many more plies of the judge's line."""
 _SHORTEST_LOOK = 3
@@ -103,6 +105,7 @@ class _Settler:
     """Settles lines from one position in favour of one side."""
 
     def __init__(self, board: chess.Board, winner: chess.Color, judge: Judge | None) -> None:
+        self._start = board
         self._winner = winner
         self._judge = judge
         self._lead_at_start = lead_of(board, winner)
@@ -113,7 +116,8 @@ class _Settler:
         gain = self._gain(node.board)
         if node.board.is_game_over():
             return None
-        if gain <= 0 or (gain == 1 and len(node.moves) > _LONGEST_FOR_A_PAWN):
+        is_one_pawn = gain == 1 and not haul_of(self._start, node.board, self._winner).has_piece
+        if gain <= 0 or (is_one_pawn and len(node.moves) > _LONGEST_FOR_A_PAWN):
             return self._play_on(node)
         node = self._with_longer_line(node)
         gain_in_line = self._gain_in_line(node)
@@ -257,3 +261,50 @@ def settled_win(
         return settler.settle(root if any_start else root.along(line))
     except _OutOfSearchesError:
         return None
+
+
+def first_gain(board: chess.Board, line: Assessment, winner: chess.Color) -> Win | None:
+    """Return a judge's line up to the first exchange that leaves `winner` ahead for a while, or None.
+
+    That proves no amount, but it shows how a motif is used in a line that cannot be settled.
+    """
+    for plies in range(1, min(len(line.moves) - 1, _LONGEST_LINE)):
+        shown = to_end_of_exchange(board, line.moves, plies)
+        later = to_end_of_exchange(board, line.moves, len(shown) + 2)
+        gains = [
+            lead_of(played_out(board, moves), winner) - lead_of(board, winner) for moves in (shown, later)
+        ]
+        if min(gains) > 0 and len(shown) <= _LONGEST_LINE:
+            return Win(shown, gains[0])
+    return None
+
+
+def _punishment(board: chess.Board, line: Assessment) -> Moves:
+    """Return a few moves with which the side to move mates or wins material, given the judge's line."""
+    if is_mating(line.score) and len(line.moves) <= _LONGEST_ASIDE:
+        return line.moves
+    win = settled_win(board, line, board.turn, None)
+    if win and win.gain > 1 and len(win.moves) <= _LONGEST_ASIDE:
+        return win.moves
+    first = line.moves[0]
+    if board.is_capture(first) or board.gives_check(first):
+        return to_end_of_exchange(board, line.moves, 1)
+    gains = forced_gains(board)
+    plainest = max(gains, key=lambda move: (gains[move], exchange_gain(board, move)))
+    return (plainest,) if gains[plainest] > 1 else ()
+
+
+def failed_recapture(board: chess.Board, moves: Moves, winner: chess.Color, judge: Judge) -> Moves:
+    """Return the recapture that seems to undo the last move of a settled line, and what punishes it.
+
+    The result is empty if the loser has no tempting recapture, or if the punishment cannot be shown.
+    """
+    end = played_out(board, moves)
+    captures = end.generate_legal_captures(to_mask=chess.BB_SQUARES[moves[-1].to_square])
+    tempting = tuple(move for move in captures if exchange_gain(end, move) > 0)
+    if end.turn == winner or not tempting:
+        return ()
+    line = assess(judge, end, Limit(nodes=_NODES, root_moves=tempting))[0]
+    taken_back = _Node(end, (), line).along(line)
+    punishment = _punishment(taken_back.board, taken_back.onward) if taken_back.onward.moves else ()
+    return taken_back.moves + punishment if punishment else ()

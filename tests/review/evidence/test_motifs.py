@@ -17,6 +17,7 @@ from annchess.review.evidence.motifs import motifs_in
         ("2r3k1/8/8/3N4/8/8/8/6K1 w", "Ne7+ Kf7 Nd5", []),
         ("4k3/8/4n3/8/8/8/8/R5K1 w", "Re1 Kd8 Rxe6", ["pin"]),
         ("4k3/3p4/4n3/8/5P2/8/8/4R1K1 w", "f5 Kd8 fxe6", ["pin"]),
+        ("3r1rk1/5pbp/1Q4p1/8/4R3/8/8/4R1K1 w", "Qxd8 Rxd8 Re8+ Bf8 Rxd8", ["fork"]),
         ("8/1q6/2k5/8/8/8/6K1/3B4 w", "Bf3+ Kb6 Bxb7 Kxb7", ["skewer"]),
         ("3q2k1/7p/8/8/8/3B4/8/3R2K1 w", "Bxh7+ Kxh7 Rxd8", ["discoveredAttack"]),
         ("4k3/7q/8/8/4N3/8/8/4R1K1 w", "Nf6+ Kd8 Nxh7", ["doubleCheck", "fork"]),
@@ -40,6 +41,9 @@ def test_a_motif_is_named_only_if_the_line_uses_it(fen, line, themes, mirrored):
     ("fen", "theme"),
     [
         ("R5k1/5ppp/8/8/8/8/8/6K1 b", "backRankMate"),
+        ("3Q2k1/5ppp/8/8/8/8/8/6K1 b", "backRankMate"),
+        ("5Qk1/5ppp/8/2B5/8/8/8/6K1 b", None),
+        ("6Qk/6pp/8/8/2B5/8/8/6K1 b", None),
         ("6rk/5Npp/8/8/8/8/8/6K1 b", "smotheredMate"),
         ("7k/7R/5N2/8/8/8/8/6K1 b", "arabianMate"),
         ("8/4N1pk/8/7R/8/8/8/6K1 b", "anastasiaMate"),
