@@ -6,6 +6,9 @@ from .cluster.connect import connect as connect
 from .cluster.settings import ClusterSettings as ClusterSettings
 from .cluster.store.store import Store as Store
 from .coach.prepare.preparation import Preparation as Preparation
+from .coach.puzzles.cards import Card as Card
+from .coach.puzzles.decks import Deck as Deck
+from .coach.puzzles.decks import open_deck as open_deck
 from .coach.puzzles.files import PuzzleSet as PuzzleSet
 from .coach.repair.results import OpeningRepairs as OpeningRepairs
 from .coach.report.report import PlayerReport as PlayerReport

@@ -41,7 +41,8 @@ COMMANDS_BY_JOB = {
     "Improve your own chess": {
         "annotate": "Mark the mistakes in games.",
         "report": "Find one person's strengths and weaknesses.",
-        "puzzles": "Make puzzles from a person's mistakes.",
+        "puzzles": "Make puzzles and drills from a person's mistakes.",
+        "practise": "Practise the cards that are due, in the terminal.",
         "prepare": "Prepare openings against one person.",
     },
     "Make other players": {

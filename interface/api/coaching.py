@@ -10,7 +10,7 @@ from annchess.cluster.runner import runner_for
 from annchess.coach.opening_tree import colour_named
 from annchess.coach.prepare.entry import DEFAULT_TURNS, Encounter, prepare_against
 from annchess.coach.prepare.preparation import Preparation
-from annchess.coach.puzzles.entry import puzzles_for
+from annchess.coach.puzzles.entry import Wanted, puzzles_for
 from annchess.coach.puzzles.files import PuzzleSet
 from annchess.coach.repair.chapters import read_files
 from annchess.coach.repair.entry import REPAIR_GAMES, repair_openings
@@ -73,8 +73,15 @@ def puzzles(
     seed: int = 0,
     cluster: "Where" = None,
     progress: ProgressListener | None = None,
+    drills: bool = False,
+    theme: str | None = None,
+    top_up: str | Path | None = None,
 ) -> PuzzleSet:
-    """Find the positions of a person's newest games in which they missed the one clearly best move."""
+    """Find the positions of a person's newest games in which they missed the one clearly best move.
+
+    `drills` adds cards that accept any good move, and positions to play out. `theme` keeps only the cards
+    of one topic or motif, and `top_up` names a file of Lichess's puzzles from which to add some.
+    """
     study = Study(
         sources=sources,
         players=players,
@@ -85,7 +92,7 @@ def puzzles(
         seed=seed,
         listener=progress,
     )
-    return puzzles_for(study, runner_for(cluster, THREADS))
+    return puzzles_for(study, Wanted(drills, theme, top_up), runner_for(cluster, THREADS))
 
 
 def prepare(

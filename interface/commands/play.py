@@ -1,7 +1,6 @@
 """`annchess play`: a game in the terminal."""
 
 import contextlib
-import os
 import random
 import sys
 
@@ -10,18 +9,9 @@ import click
 
 from annchess.interface.options.common import common_options
 from annchess.interface.options.outputs import INPUT
+from annchess.interface.terminal.diagram import can_paint
 from annchess.players.spec import Spec
 from annchess.support.errors import UsageError
-
-
-def _can_paint() -> bool:
-    """Return whether standard output is a terminal that can show colours and chess figures, and may."""
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return False
-    # Of Windows's consoles, only its Terminal takes colour codes without being asked to.
-    if os.name == "nt" and "WT_SESSION" not in os.environ:
-        return False
-    return sys.stdout.isatty() and sys.stdout.encoding.lower().startswith("utf")
 
 
 def _start(fen: str | None, resume: str | None) -> chess.Board:
@@ -85,4 +75,4 @@ def command(
             import readline  # noqa: F401 (importing it gives `input` editing and history)
     with build_player(spec) as opponent:
         opponent.new_game(seed)
-        TerminalGame(opponent, name, board, side, plain or not _can_paint(), feedback).run()
+        TerminalGame(opponent, name, board, side, plain or not can_paint(), feedback).run()

@@ -1,5 +1,8 @@
 """A position as text."""
 
+import os
+import sys
+
 import chess
 import click
 
@@ -10,6 +13,16 @@ _CHECK = 167
 _INK = {chess.WHITE: 231, chess.BLACK: 16}
 _TEXT_STYLE = "\ufe0e"
 """Keeps the pawn from becoming an emoji."""
+
+
+def can_paint() -> bool:
+    """Return whether standard output is a terminal that can show colours and chess figures, and may."""
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    # Of Windows's consoles, only its Terminal takes colour codes without being asked to.
+    if os.name == "nt" and "WT_SESSION" not in os.environ:
+        return False
+    return sys.stdout.isatty() and sys.stdout.encoding.lower().startswith("utf")
 
 
 def _letter(board: chess.Board, square: chess.Square) -> str:
@@ -23,7 +36,7 @@ def _background(board: chess.Board, square: chess.Square) -> int:
     if square == board.king(board.turn) and board.is_check():
         return _CHECK
     light, dark = _SQUARES
-    if board.move_stack and square in (board.peek().from_square, board.peek().to_square):
+    if board.move_stack and board.peek() and square in (board.peek().from_square, board.peek().to_square):
         light, dark = _LAST_MOVE
     return dark if chess.BB_SQUARES[square] & chess.BB_DARK_SQUARES else light
 

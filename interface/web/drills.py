@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from annchess.coach.puzzles import decks
 from annchess.games.pgn import Selection
 from annchess.games.sources.inputs import Sources
 from annchess.interface.api.coaching import puzzles
@@ -13,5 +12,5 @@ def add_drills(
     sources: Sources, players: Sequence[str], selection: Selection, judge: str, progress: ProgressListener
 ) -> str | None:
     """Add the cards from a person's newest games to their deck. Returns its id, or None if none was found."""
-    found = puzzles(sources, players, selection=selection, judge=judge, progress=progress)
-    return decks.add(found.person, found.puzzles, found.incomplete) if found.puzzles else None
+    found = puzzles(sources, players, selection=selection, judge=judge, progress=progress, drills=True)
+    return found.add_to_deck().id if found.puzzles or found.playouts else None

@@ -12,6 +12,15 @@ Move = Annotated[chess.Move, PlainValidator(chess.Move.from_uci), PlainSerialize
 """A move that JSON holds in UCI."""
 Moves = tuple[Move, ...]
 Kind = Literal["puzzle", "better", "threat", "safe", "playout", "opening", "lichess"]
+KIND_TITLES: dict[Kind, str] = {
+    "puzzle": "One solution",
+    "better": "Find a better move",
+    "threat": "See the threat",
+    "safe": "Safety check",
+    "playout": "Play it out",
+    "opening": "Opening line",
+    "lichess": "Lichess puzzle",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +41,15 @@ class Card:
     lead_in: Moves = ()
     """The moves that lead from `earlier_fen` to `fen`."""
     threats: Moves = ()
-    """On a `threat` card, the moves with which the opponent would gain most if the solver passed."""
-    safe: bool | None = None
-    """On a `safe` card, the answer. A safe move begins the solution, and an unsafe one ends the lead-in."""
-    opponent: str | None = None
-    """On a `playout` card, the spec of the player who takes the other side."""
+    """On a `threat` card that asks for a defence, what the opponent would play if the solver passed."""
+    safe_move: Move | None = None
+    """On a `safe` card, whose lead-in ends with the unsafe move, a move that would have been safe."""
+    line: Moves = ()
+    """What is shown afterwards: the solution and how it goes on, if that says more."""
+    strength: int | None = None
+    """On a `playout` card, the opponent's rating."""
+    scale: Literal["fide", "lichess", "chesscom"] = "lichess"
+    """The scale of that rating."""
     title: str = ""
     """Shown with the question, such as the name of an opening."""
     played: Move | None = None
@@ -46,7 +59,7 @@ class Card:
     rating: int | None = None
     """On the scale of Lichess's puzzles."""
     theme: str = ""
-    """The goal: `mate`, `advantage` or `defence`, then any tactic. A `playout` has `win` or `draw`."""
+    """A puzzle's goal: `mate`, `advantage` or `defence` and any tactic. A `playout` has `win` or `draw`."""
     themes: tuple[str, ...] = ()
     """The topics of a report's priorities that it drills, and its motifs under Lichess's names."""
     game: int | None = None
@@ -73,6 +86,16 @@ class Card:
     def last_move(self) -> chess.Move | None:
         """The move that led to `fen`, if it is known."""
         return self.lead_in[-1] if self.lead_in else None
+
+    @property
+    def is_for_opponent(self) -> bool:
+        """Whether the move to find in `fen` is the opponent's, after the person's mistake or their pass."""
+        return self.kind == "safe" or self.last_move == chess.Move.null()
+
+    @property
+    def colour(self) -> chess.Color:
+        """The person's side."""
+        return (self.fen.split()[1] == "w") != self.is_for_opponent
 
     def board(self) -> chess.Board:
         """Return the position of `fen`, with the lead-in as its moves. Raises ValueError for a bad one."""

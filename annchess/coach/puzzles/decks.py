@@ -1,17 +1,18 @@
 """Each person's cards, and when each comes up next: one file a person, in `puzzles` in the home."""
 
+import contextlib
 import itertools
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from annchess.coach.puzzles.cards import Card
 from annchess.coach.puzzles.deck_files import Contents, Entry, read_deck_file, write_deck_file
-from annchess.models.identity import PersonId
-from annchess.support.errors import InputError
+from annchess.models.identity import PersonId, stem_of
+from annchess.support.errors import DamagedFileError, InputError, UsageError
 from annchess.support.folders import home_folder
 from annchess.support.records import digest, locked
 
@@ -49,6 +50,16 @@ class Deck(Contents):
     def due(self, theme: str | None = None) -> list[Card]:
         """Return the cards to practise now, in order, or only those that have a `theme`."""
         return [entry.card for entry in self.waiting(theme)]
+
+    def next_entry(self, theme: str | None, ahead: bool, skipped: Collection[str]) -> Entry | None:
+        """Return the first entry that is due, but for cards whose ids were `skipped`, or None.
+
+        With `ahead`, those that are not due yet follow, beginning with the one that was tried longest ago.
+        """
+        entries = self.waiting(theme)
+        if ahead:
+            entries += sorted(self.later(theme), key=lambda entry: entry.schedule.last_review)
+        return next((entry for entry in entries if entry.card.id not in skipped), None)
 
     def summary(self, theme: str | None = None) -> dict[str, Any]:
         """Return whose deck it is, and the counts of its cards, or of those that have a `theme`."""
@@ -94,7 +105,9 @@ class Deck(Contents):
             if entry is None or attempts not in (None, entry.schedule.attempts):
                 return
             self.entries.remove(entry)
-            ahead = [] if solved else self.waiting(theme)[:_CARDS_BEFORE_RETRY]
+            ahead = [] if solved else self.waiting(theme)
+            if entry.card.kind != "playout":  # Nobody wants a whole game again so soon.
+                ahead = ahead[:_CARDS_BEFORE_RETRY]
             # A solved card goes to the front, so that it comes before new ones when it is due again.
             self.entries.insert(self.entries.index(ahead[-1]) + 1 if ahead else 0, entry)
             entry.schedule = entry.schedule.after(solved, max(time.time() - seconds_ago, 0))
@@ -110,6 +123,15 @@ def path_of(id: str) -> Path:
     if not re.fullmatch(r"[0-9a-f]{16}", id):
         raise InputError(f"{id!r} is not the name of a set of puzzles.")
     return _folder() / f"{id}.json"
+
+
+@contextlib.contextmanager
+def damaged_card(deck: Deck) -> Iterator[None]:
+    """Blame the deck's file if the block finds that a card's position or moves make no sense."""
+    try:
+        yield
+    except (ValueError, LookupError) as error:
+        raise DamagedFileError(f"{path_of(deck.id)} holds a damaged card.") from error
 
 
 def _write(deck: Deck) -> None:
@@ -190,6 +212,27 @@ def listing() -> tuple[list[Deck], list[str]]:
 def find(person: PersonId) -> Deck | None:
     """Return a person's deck, or None if they have none."""
     return next((deck for deck in listing()[0] if deck.person == person), None)
+
+
+def open_deck(name: str | None = None) -> Deck:
+    """Return the deck of the person called `name`, such as `alex` or `lichess:alex`, or else the only deck.
+
+    Raises UsageError unless exactly one fits.
+    """
+    every, problems = listing()
+    site, _, rest = (name or "").partition(":")
+    fitting = [deck for deck in every if name is None or stem_of(deck.name) == stem_of(name)]
+    fitting = fitting or [deck for deck in every if deck.person == PersonId(site.lower(), rest)]
+    if len(fitting) == 1:
+        return fitting[0]
+    names = ", ".join(f"{deck.site}:{deck.name}" for deck in fitting or every)
+    if fitting:
+        message = f"Say whose deck to open: {names}."
+    elif every:
+        message = f"There is no deck of {name}. There are those of {names}."
+    else:
+        message = "There is no deck yet. Make one with `annchess puzzles GAMES --drills`."
+    raise UsageError(" ".join([message, *problems]))
 
 
 def cards_due(site: str, name: str) -> int:

@@ -25,10 +25,13 @@ _EASIEST = 400
 _HARDEST = 3000
 
 
-def difficulty_terms(board: chess.Board, solution: Sequence[chess.Move], model: Model) -> np.ndarray:
+def difficulty_terms(
+    board: chess.Board, solution: Sequence[chess.Move], model: Model, accepted: Sequence[chess.Move] = ()
+) -> np.ndarray:
     """Return float64[3], which a model's weights turn into the rating of the puzzle on `board`.
 
-    They are 1, the mean log-odds that the whole solution is found, and the log of the solver's moves.
+    They are 1, the mean log-odds that the whole solution is found, and the log of the solver's moves. The
+    first move may also be any of those that are `accepted`.
     """
     policy = policy_of(model, lookahead=False)
     solvers_plies = range(0, len(solution), 2)
@@ -36,14 +39,17 @@ def difficulty_terms(board: chess.Board, solution: Sequence[chess.Move], model: 
     for ply in solvers_plies:
         # Whoever solves a puzzle sees only the move before it.
         line = line_of(played_out(board.copy(stack=1), solution[:ply]))
-        move = encode(solution[ply], board.turn)
-        chances *= shares_by_rating(policy, line, move, _SOLVERS, SOLVER_RATINGS)
+        right = dict.fromkeys([solution[ply], *(accepted if ply == 0 else ())])
+        moves = [encode(move, board.turn) for move in right]
+        chances *= sum(shares_by_rating(policy, line, move, _SOLVERS, SOLVER_RATINGS) for move in moves)
     chances = chances.clip(_LEAST_CHANCE, _MOST_CHANCE)
     log_odds = np.log(chances / (1 - chances))
     return np.array([1, log_odds.mean(), np.log(len(solvers_plies))])
 
 
-def puzzle_rating(board: chess.Board, solution: Sequence[chess.Move], model: Model) -> int:
+def puzzle_rating(
+    board: chess.Board, solution: Sequence[chess.Move], model: Model, accepted: Sequence[chess.Move] = ()
+) -> int:
     """Return the rating of the puzzle on `board`, on the scale of Lichess's puzzles."""
-    rating = difficulty_terms(board, solution, model) @ constants_of(model).puzzles.weights
+    rating = difficulty_terms(board, solution, model, accepted) @ constants_of(model).puzzles.weights
     return round(np.clip(rating, _EASIEST, _HARDEST))

@@ -1,22 +1,15 @@
 """Puzzles from a person's mistakes: positions where they missed the one clearly best move."""
 
-from collections.abc import Iterator
-
 import chess
 from chess.engine import Cp
 
-from annchess.coach.person import Person
 from annchess.coach.puzzles.cards import Card, position_of
-from annchess.coach.puzzles.difficulty import puzzle_rating
-from annchess.coach.screen import SCREEN, SCREEN_DEPTH
+from annchess.coach.screen import SCREEN_DEPTH
 from annchess.kernel.board_endings import ending_of
-from annchess.models.file import Model
 from annchess.players.base import Limit
-from annchess.registry.players import build_player
-from annchess.review.judging import Assessment, Judge, assess, assess_move, judge_move, played_out
+from annchess.review.judging import Assessment, Judge, Judgement, assess, assess_move, played_out
 from annchess.review.only_moves import FEWEST_CHOICES, HOLDING, WINNING, outclassed_rival
 from annchess.review.reasons import reason_for
-from annchess.support.runner import stop_if_cancelled
 
 _CLEAR = 0.2
 """The winning chance by which a solution beats every other move."""
@@ -74,7 +67,7 @@ def _solution(judge: Judge, board: chess.Board) -> tuple[chess.Move, ...]:
     return only_wins
 
 
-def _is_promising(screen: Judge, board: chess.Board, played: chess.Move) -> bool:
+def is_promising(screen: Judge, board: chess.Board, played: chess.Move) -> bool:
     """Return whether there is a choice, and two cheap searches find that a move not played stands alone."""
     if board.legal_moves.count() < FEWEST_CHOICES:
         return False
@@ -97,16 +90,12 @@ def _theme(
     return f"advantage, {tactics[0]}" if tactics else "advantage"
 
 
-def _puzzle(
-    person: Person, game: int, board: chess.Board, played: chess.Move, judge: Judge, model: Model
-) -> Card | None:
-    """Return the puzzle on a board from one of the person's games, or None if the judge finds none there.
+def puzzle_for(board: chess.Board, judgement: Judgement, judge: Judge) -> Card | None:
+    """Return the puzzle on a board, if a single move is good there and it is not the one that was played.
 
-    There is one if a single move is good, and it is not the one `played`. The solver sees only the FEN, so
-    the judge must not know of the game's repetitions either.
+    The `judgement` must be of the position without its history, as the solver will see it.
     """
     start = board.copy(stack=False)
-    judgement = judge_move(judge, start, played)
     best = judgement.best
     if not judgement.error or not _stands_alone(best, judgement.played):
         return None
@@ -120,38 +109,8 @@ def _puzzle(
     return Card(
         **position_of(board),
         solution=solution,
-        rating=puzzle_rating(board, solution, model),
         theme=_theme(board, solution, best, themes),
         themes=themes,
-        played=played,
+        played=judgement.played.moves[0],
         text=fault.text,
-        game=int(person.numbers[game]),
-        tags=person.headers(game),
-        url=person.url(game),
     )
-
-
-def _puzzles_in(person: Person, game: int, screen: Judge, judge: Judge, model: Model) -> Iterator[Card]:
-    """Yield the puzzles of one of the person's games. The cheap `screen` picks what the judge looks at."""
-    board = person.board(game, 0)
-    chosen = person.games.chosen[person.games.offsets[game] :]
-    answers: set[chess.Move] = set()
-    for ply, move in enumerate(person.board(game).move_stack):
-        stop_if_cancelled()
-        # A puzzle shows the opponent's last move, so the first ply gives none.
-        if ply > 0 and chosen[ply] and _is_promising(screen, board.copy(stack=False), move):
-            puzzle = _puzzle(person, game, board, move, judge, model)
-            # A chance that stays on the board for several moves is one puzzle.
-            if puzzle and puzzle.solution[0] not in answers:
-                answers.add(puzzle.solution[0])
-                yield puzzle
-        board.push(move)
-
-
-def find_puzzles(person: Person, judge: Judge, model: Model) -> list[Card]:
-    """Return the puzzles in all the person's games, in their order. The model rates them."""
-    puzzles: list[Card] = []
-    with build_player(SCREEN) as screen:
-        for game in range(len(person)):
-            puzzles += _puzzles_in(person, game, screen.choose, judge, model)
-    return puzzles

@@ -37,6 +37,11 @@ class Schedule:
     failures: Annotated[int, Field(ge=0)] = 0
     memory: Memory | None = None
 
+    @property
+    def last_review(self) -> float:
+        """When the card was last tried, or 0 if that is unknown."""
+        return self.memory.last_review if self.memory else 0
+
     def is_due(self, now: float) -> bool:
         return self.due is not None and self.due <= now
 

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import chess
@@ -69,14 +70,16 @@ def _rating(cell: str) -> int | None:
     return round(rating) if 0 < rating < 10_000 else None
 
 
-class _PuzzleRows:
+class PuzzleRows:
     """Reads the lines of a puzzle file in order, and remembers the layout that they have shown."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_wanted: Callable[[int | None, Sequence[str]], bool] | None = None) -> None:
+        """`is_wanted` picks rows by their rating and themes, before the slow reading of their moves."""
+        self._is_wanted = is_wanted
         self._layout: _Layout | None = None
 
     def parse(self, number: int, line: str) -> Puzzle | None:
-        """Read line `number`. Returns None unless it is a row, and raises UsageError for a bad one."""
+        """Read line `number`. Returns None unless it is a wanted row. Raises UsageError for a bad one."""
         line = "\t".join(map(plain, line.split("\t")))
         if not line.strip(f' "{_DELIMITERS}') or line.startswith("#"):
             return None
@@ -96,6 +99,10 @@ class _PuzzleRows:
             skipinitialspace=True,
         )
         row = next(rows)
+        rating = _rating(row.get("rating", ""))
+        themes = tuple(row.get("themes", "").split())
+        if self._is_wanted and not self._is_wanted(rating, themes):
+            return None
         board = parse_fen(row.get("fen", ""))
         moves = tuple(parse_moves(board, row.get("moves", "")))
         if len(moves) < 2:
@@ -104,8 +111,8 @@ class _PuzzleRows:
             id=row.get("id", "").strip() or str(number),
             board=board,
             moves=moves,
-            rating=_rating(row.get("rating", "")),
-            themes=tuple(row.get("themes", "").split()),
+            rating=rating,
+            themes=themes,
             line=number,
         )
 
@@ -113,7 +120,7 @@ class _PuzzleRows:
 def _puzzles(path: FilePath, lines: Lines, limit: int | None) -> list[Puzzle]:
     """Return the first `limit` puzzles in the numbered lines of the file `path`, as `read_puzzles` does."""
     needs = "Each row needs the columns FEN and Moves."
-    return usable_records(path, lines, _PuzzleRows().parse, "puzzle", needs, limit)
+    return usable_records(path, lines, PuzzleRows().parse, "puzzle", needs, limit)
 
 
 def _is_puzzle_line(line: str) -> bool:

@@ -38,7 +38,10 @@ const LIST = {
     [["n"], "New game"],
   ],
   Review: [[["n"], "Next error, or key moment"]],
-  Puzzles: [[["n"], "Next puzzle"]],
+  Drills: [
+    [["n"], "Next card"],
+    [["s", "u"], "Safe, or unsafe"],
+  ],
 };
 
 export function showShortcuts() {

@@ -36,3 +36,4 @@ function shelf(storageName, ...prefixes) {
 export const tab = shelf("sessionStorage", `annchess.${VERSION}.`);
 export const preferences = shelf("localStorage", `annchess.${VERSION}.`, "annchess.1.");
 export const outbox = shelf("localStorage", `annchess.${VERSION}.unsent.`);
+export const unsentAnswers = shelf("localStorage", `annchess.${VERSION}.answers.`);

@@ -41,13 +41,13 @@ SPECS = [
 ]
 PLAIN = [("data", "data")]
 READING = {
-    **dict.fromkeys(("sources", "openings", "resume"), GAMES),
+    **dict.fromkeys(("sources", "openings", "resume", "repertoire"), GAMES),
     **dict.fromkeys(("model", "base", "start", "nnue"), MODELS),
     **dict.fromkeys(
         ("spec", "specs", "first", "second", "against", "also", "judge", "vs", "teacher", "opponent"), SPECS
     ),
     **dict.fromkeys(
-        ("config", "scheduler_file", "tls_ca_file", "tls_cert", "tls_key", "file", "input"), PLAIN
+        ("config", "scheduler_file", "tls_ca_file", "tls_cert", "tls_key", "file", "input", "from"), PLAIN
     ),
     "store": [("store", "store/dataset.json"), ("store", f"store/games/{'0' * 16}.bin")],
 }

@@ -1,11 +1,10 @@
 """From an account name to a report, preparation and puzzles, in a real browser."""
 
-import os
 import re
 import threading
 
 import pytest
-from board_driver import AXE, DESKTOP, SERIOUS, SIDEWAYS, THOROUGH, UPRIGHT
+from board_driver import THOROUGH, look
 from chess_sites import dated
 from made_up_games import FALLS_FOR_IT, MISSES_THE_MATE, MISSES_THE_QUEEN, careless_as_black, game_of, pgn_of
 from playwright.sync_api import expect
@@ -24,21 +23,6 @@ def coach(sites, open_tab):
 
     tab.ask = ask
     return tab
-
-
-def look(tab, name):
-    """It fits and is accessible on a phone, and in the long form everywhere. See also test_page_screens."""
-    page, usual, pictures = tab.page, tab.page.viewport_size, os.environ.get("ANNCHESS_SCREENSHOTS")
-    page.evaluate(AXE.read_text(encoding="utf-8"))
-    for width, height in [UPRIGHT, SIDEWAYS, DESKTOP] if THOROUGH else [UPRIGHT]:
-        page.set_viewport_size({"width": width, "height": height})
-        for theme in ["dark", "light"][: 1 + THOROUGH]:
-            page.evaluate("(theme) => (document.documentElement.dataset.theme = theme)", theme)
-            if pictures:
-                page.screenshot(path=f"{pictures}/{width}-{theme}-{name}.png", full_page=True)
-            assert not page.evaluate("document.documentElement.scrollWidth > innerWidth")
-            assert not page.evaluate(SERIOUS)
-    page.set_viewport_size(usual)
 
 
 def test_a_report_leads_to_the_games_that_show_it(coach, sites):
@@ -63,34 +47,6 @@ def test_a_report_leads_to_the_games_that_show_it(coach, sites):
     expect(page.locator(".title")).to_contain_text("Judged by")
     expect(page.locator(".verdict")).to_contain_text(move)
     expect(page.locator(".tally")).to_contain_text("White’s moves are not marked")
-
-
-def test_a_failed_puzzle_comes_back_after_a_restart(coach, sites, board):
-    sites.accounts["ann"] = dated(
-        [game_of(MISSES_THE_MATE, "Black", "1-0"), game_of(MISSES_THE_QUEEN, "White", "0-1")]
-    )
-    coach.ask("Puzzles", "Make puzzles")
-    expect(coach.status).to_have_text("White to move")
-    coach.drag("a2", "a3")
-    expect(coach.status).to_have_text("Not a3. Try again")
-    assert not coach.page.locator(".arrow").count()
-    coach.press("Solution")
-    expect(coach.page.locator(".puzzle")).to_contain_text("d3 misses Bxg2, which wins the queen")
-    look(coach, "puzzle")
-    coach.keys("n")
-    expect(coach.status).to_have_text("Black to move")
-    coach.drag("h4", "f2")
-    expect(coach.status).to_have_text("Solved")
-    expect(coach.page.locator(".puzzle")).to_contain_text("1 waiting")
-
-    board.restart()
-    coach.go("Coach")
-    coach.reload()
-    coach.press("Solve")
-    expect(coach.page.locator(".puzzle")).to_contain_text("You missed this one before")
-    coach.play("Bxg2")
-    coach.press("Next")
-    expect(coach.page.locator(".puzzle")).to_contain_text("2 puzzles will come back")
 
 
 def test_accounts_stand_in_for_files_and_the_board_explains(coach, sites):

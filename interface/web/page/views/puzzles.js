@@ -1,194 +1,273 @@
-// Solving puzzles from a person's own mistakes. The server decides which comes next.
+// Practising a person's cards, or those of one theme. The server decides which comes next.
 
-import { get, post, Refusal } from "../api.js";
-import { turnOf } from "../board/squares.js";
-import { fill, h } from "../dom.js";
+import { get, Refusal } from "../api.js";
+import { fill, h, update } from "../dom.js";
+import { answers } from "../drills/answers.js";
+import { Attempt } from "../drills/attempt.js";
 import { Notation } from "../game/notation.js";
 import { known } from "../game/scoresheet.js";
 import { Tree } from "../game/tree.js";
-import { preferences } from "../storage.js";
+import { preferences, tab } from "../storage.js";
 import { report } from "../toast.js";
-import { button, capital, count } from "../widgets.js";
+import { button, capital, count, relabel } from "../widgets.js";
 
-const REPLY_MS = 400;
 const WHEN = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 export class PuzzlesView {
   under = "coach";
   layout = "solo";
   #id = preferences.load("deck");
-  /** The deck's counts, and the open `puzzle`. */
-  #deck = {};
-  #tree = new Tree();
-  #failed = false;
-  /** The last wrong move, until the next try. */
-  #wrong;
-  #reply;
-  #answered = Promise.resolve();
+  #theme = tab.load("drill-theme");
+  /** Whether cards that are not due yet are set too. */
+  #ahead = false;
+  /** The ids of the cards that are left for another sitting. */
+  #skipped = new Set();
+  /** Whether each card of this sitting was solved at the first try. */
+  #results = [];
+  /** The deck's counts as they were when the open card came. */
+  #deck;
+  #attempt;
+  #idleTree = new Tree();
+  /** Whether the user has asked for the next card, and it has yet to come. */
+  #wantsNext = true;
+  /** Requests are numbered, so that a late answer never replaces a newer one. */
+  #requests = 0;
 
   constructor(stage, go) {
     Object.assign(this, { stage, go });
     this.notation = new Notation(stage, "", () => []);
-    this.keys = { ...this.notation.keys, n: () => this.nextButton.click(), Escape: () => stage.putBack() };
+    this.keys = {
+      ...this.notation.keys,
+      n: () => this.nextButton.click(),
+      f: () => stage.flip(),
+      s: () => this.#attempt?.callSafe(true),
+      u: () => this.#attempt?.callSafe(false),
+      Escape: () => stage.putBack(),
+    };
     this.status = h("h2.status", { "aria-live": "polite" });
-    this.about = h("div.stack.puzzle");
-    this.solutionButton = button("Solution", "hint", () => this.#giveUp(), "action");
+    this.about = h("div.stack.puzzle.question", { role: "status" });
+    this.safety = h(
+      "div.row.even.choice",
+      button("Safe", "tick", () => this.#attempt.callSafe(true)),
+      button("Not safe", "close", () => this.#attempt.callSafe(false)),
+    );
+    this.aheadButton = button("Practise ahead", "play", () => this.#restart({ ahead: true }));
+    this.ending = h("div.row.even.choice", this.aheadButton, button("Back to Coach", null, () => go("coach")));
+    this.themes = h("select", { "aria-label": "Theme", onchange: () => this.#chooseTheme(this.themes.value) });
+    this.counts = h("small");
+    this.solutionButton = button("Solution", "hint", () => this.#attempt.giveUp(), "action");
     this.analyseButton = button("Analyse", "branch", () => this.#analyse(), "action");
     this.nextButton = button("Next", "next", () => this.#next(), "primary");
+    this.actions = h("div.actions", this.solutionButton, this.analyseButton);
     this.panel = h(
-      "aside.card.panel",
-      { "aria-label": "Puzzle" },
+      "aside.card.panel.drill",
+      { "aria-label": "Card" },
       h("header", this.status, this.nextButton),
-      this.about,
-      this.notation.list,
-      this.notation.steps,
-      h("div.actions", this.solutionButton, this.analyseButton),
+      [this.about, this.safety, this.ending, this.notation.list, this.notation.steps, this.actions],
+      h("div.row.sitting", this.themes, this.counts),
       this.notation.entry,
     );
     this.parts = [stage.element, h("div.side-by", this.panel)];
+    // Answers must reach the server whichever view is open when it is back.
+    addEventListener("resume", () => answers.catchUp());
+    answers.catchUp();
   }
 
+  /** `wish` names a `deck`, and perhaps a `theme` to drill. */
   open(wish) {
     if (wish?.deck) {
       this.#id = wish.deck;
       preferences.save("deck", wish.deck);
+      this.#deck = undefined;
+      this.#chooseTheme(wish.theme);
+    } else if (this.#id) {
+      this.resume();
+    } else {
+      this.go("coach");
     }
-    if (wish) {
-      this.#deck = {};
-      this.#tree = new Tree();
-    }
-    if (this.#id) this.resume();
-    else this.go("coach");
   }
 
   resume() {
+    if (this.#wantsNext || !this.#attempt) this.#fetchCard();
+    else this.#attempt.proceed();
     this.#render();
-    if (this.#deck.puzzle) this.#answerBack();
-    else this.#next();
   }
 
   close() {
-    clearTimeout(this.#reply);
+    this.#attempt?.halt();
     this.stage.putBack();
   }
 
-  get #expected() {
-    return this.#deck.puzzle?.plies[this.#tree.end.depth];
+  #chooseTheme(theme) {
+    this.#theme = theme || null;
+    tab.save("drill-theme", this.#theme);
+    this.#results = [];
+    this.#restart({ ahead: false });
   }
 
-  async #next() {
+  #restart({ ahead }) {
+    this.#attempt?.halt();
+    this.#attempt = undefined;
+    this.#ahead = ahead;
+    this.#skipped.clear();
+    this.#fetchCard();
+    this.#render();
+  }
+
+  /** Only a failed card comes back in this sitting, unless it is a whole game. */
+  #next() {
+    const attempt = this.#attempt;
+    if (!this.#wantsNext) {
+      attempt.halt();
+      if (attempt.solved !== undefined) this.#results.push(attempt.solved);
+      if (attempt.solved !== false || attempt.isGame) this.#skipped.add(attempt.card.id);
+    }
+    this.#fetchCard();
+  }
+
+  async #fetchCard() {
+    this.#wantsNext = true;
+    const request = ++this.#requests;
+    const query = new URLSearchParams([...this.#skipped].map((id) => ["skip", id]));
+    query.set("ahead", this.#ahead);
+    if (this.#theme) query.set("theme", this.#theme);
     try {
-      await this.#answered;
-      this.#deck = await get(`decks/${this.#id}`);
-      this.#failed = false;
-      this.#wrong = undefined;
-      const { puzzle } = this.#deck;
-      if (puzzle) {
-        this.#tree = new Tree({ start: puzzle.start, flipped: turnOf(puzzle.fen) === "black" });
-        this.#tree.extend(puzzle.plies[0]);
-      }
-      if (this.panel.isConnected) this.#render();
+      await answers.catchUp();
+      const deck = await get(`decks/${this.#id}?${query}`);
+      if (request !== this.#requests) return;
+      const drill = { id: this.#id, theme: this.#theme, seconds: deck.seconds };
+      this.#wantsNext = false;
+      this.#deck = deck;
+      this.#attempt = deck.card ? new Attempt(deck.card, drill, () => this.#render()) : undefined;
+      this.#offerThemes();
+      if (this.panel.isConnected) this.#attempt?.proceed();
+      this.#render();
     } catch (error) {
       if (error instanceof Refusal && this.panel.isConnected) this.go("coach");
       report(error);
     }
   }
 
-  /** Only the first try counts, and at once, so that leaving does not undo a failure. */
-  #record(solved) {
-    if (this.#failed) return;
-    this.#failed = !solved;
-    const deck = this.#deck;
-    this.#answered = post(`decks/${this.#id}`, { puzzle: deck.puzzle.id, solved }).then((counts) => {
-      Object.assign(deck, counts);
-      if (this.panel.isConnected) this.#render();
-    }, report);
-  }
-
-  /** Whether a move is right. A key moment of a review may have several good moves, which the judge knows. */
-  async #isRight(ply) {
-    if (ply.uci === this.#expected.uci) return true;
-    if (!this.#deck.puzzle.lenient) return false;
-    const { fen, moves } = this.#tree.request();
-    return !(await post("verdict", { fen, moves: [...moves, ply.uci] })).error;
-  }
-
-  async #try(ply) {
-    const position = this.#tree.end;
-    if (!this.#tree.atEnd || !this.#expected) return;
-    const right = await this.#isRight(ply);
-    if (position !== this.#tree.end || !this.panel.isConnected) return;
-    this.#wrong = right ? undefined : ply;
-    if (!this.#wrong) this.#tree.extend(ply);
-    if (this.#wrong || !this.#expected) this.#record(!this.#wrong);
-    this.#render();
-    this.#answerBack();
-  }
-
-  #answerBack() {
-    clearTimeout(this.#reply);
-    if (!this.#expected || this.#tree.end.depth % 2) return;
-    this.#reply = setTimeout(() => {
-      this.#tree.extend(this.#expected);
-      this.#render();
-    }, REPLY_MS);
-  }
-
-  #giveUp() {
-    clearTimeout(this.#reply);
-    this.#record(false);
-    this.#wrong = undefined;
-    const next = this.#tree.end.depth + 1;
-    while (this.#expected) this.#tree.extend(this.#expected);
-    this.stage.seek(this.#tree.at(next));
+  #offerThemes() {
+    const options = Object.entries({ "": "Every theme", ...this.#deck.titles });
+    fill(this.themes, options.map(([value, title]) => h("option", { value }, title)));
+    this.themes.value = this.#theme ?? "";
   }
 
   #analyse() {
-    const { White, Black } = this.#deck.puzzle.tags;
-    this.go("analyse", { record: { tags: { White, Black }, tree: this.#tree.toJSON() } });
+    const { card, tree } = this.#attempt;
+    const { White, Black } = card.tags;
+    this.go("analyse", { record: { tags: { White, Black }, tree: tree.toJSON() } });
   }
 
-  #statusText(colour) {
-    if (!this.#deck.name) return "Puzzles";
-    if (!this.#deck.puzzle) return "All done for now";
-    if (!this.#expected) return this.#failed ? "It will come back" : "Solved";
-    if (this.#wrong) return `Not ${this.#wrong.san}. Try again`;
-    return this.#tree.end.depth > 1 ? "Right. Go on" : `${capital(colour)} to move`;
+  #statusText() {
+    const attempt = this.#attempt;
+    if (!attempt && this.#wantsNext) return "Drills";
+    if (!attempt) return this.#deck.puzzles ? "All done for now" : "No cards yet";
+    if (attempt.over) return attempt.solved ? "Solved" : "It will come back";
+    if (attempt.asksIfSafe) return attempt.question.prompt;
+    if (attempt.wrong) return `Not ${attempt.wrong.san}. Try again`;
+    if (attempt.pausing) return attempt.isGame ? "Their move" : attempt.tree.end.san;
+    return `${capital(attempt.side)} to move`;
   }
 
-  #words() {
-    const { name, puzzle, waiting, later, next_due: due } = this.#deck;
-    if (!name) return [];
-    const returning = later ? `${count(later, "puzzle")} will come back, from ${WHEN.format(1000 * due)}.` : "";
-    if (!puzzle) return h("p", returning || "You have solved them all. Newer games will bring more.");
-    const { rating, again, text, theme, url } = puzzle;
-    const over = !this.#expected;
+  /** What is said once no card is left. */
+  #closingWords() {
+    const { puzzles, later, next_due: due } = this.#deck;
+    if (!puzzles) return h("p", "No mistake has made a card of this theme. Newer games may bring some.");
+    const solved = this.#results.filter(Boolean).length;
+    const tried = this.#results.length;
     return [
-      h("p", h("b", `Lichess puzzle rating ${rating}`), over && `, ${theme}`, ". ", again && !over && "You missed this one before."),
-      over ? h("p", `In the game, ${text}`) : h("p.muted", `Find the move that ${name === "You" ? "you" : name} missed.`),
-      h("small", `${waiting} waiting. `, over && url && h("a", { href: url, target: "_blank" }, "See the game")),
+      tried > 0 && h("p", h("b", `You solved ${solved} of ${count(tried, "card")} at the first try.`)),
+      later > 0 && h("p", `${count(later, "card")} will come back, from ${WHEN.format(1000 * due)}.`),
+      h("p.muted", "Newer games will bring more."),
     ];
   }
 
-  #render() {
-    const tree = this.#tree;
-    const { puzzle } = this.#deck;
-    const colour = tree.flipped ? "black" : "white";
-    const live = Boolean(this.#expected) && tree.atEnd;
+  #cardWords() {
+    const { card, question, remark, over, asksIfSafe } = this.#attempt;
+    const heading = h("small", card.title, card.missed && !over && " · You missed this one before");
+    if (!over) {
+      const prompt = asksIfSafe ? "Picture the move, and look at every check and capture in reply." : question.prompt;
+      return [heading, h("p", remark && h("b", `${remark} `), prompt)];
+    }
+    const source = card.kind === "lichess" ? "See it on Lichess" : "See the game";
+    return [
+      heading,
+      h("p", remark && h("b", `${remark} `), card.afterword),
+      card.themes.length > 0 && h("p.themes", card.themes.map((title) => h("span", title))),
+      h(
+        "small",
+        card.rating && `Lichess puzzle rating ${card.rating}. `,
+        card.url && h("a", { href: card.url, target: "_blank" }, source),
+      ),
+    ];
+  }
+
+  /** The move that is asked about, a mark on a wrong move, or the threat that has to be met. */
+  #shapes() {
+    const { card, question, wrong, asksIfSafe, asksForMove, tree } = this.#attempt;
+    if (!tree.atEnd) return [];
+    const [first] = card.questions;
+    const isThreatShown = card.kind === "threat" && question !== first && asksForMove;
+    return [
+      asksIfSafe && { uci: question.move.uci, brush: "blue" },
+      isThreatShown && { uci: first.move.uci, brush: "red" },
+      wrong && { square: wrong.uci.slice(2, 4), text: "?", brush: "blunder" },
+    ].filter(Boolean);
+  }
+
+  #showBoard() {
+    const attempt = this.#attempt;
+    const tree = attempt?.tree ?? this.#idleTree;
+    const seat = (side) => {
+      const isOwn = side === attempt?.card.colour;
+      const name = attempt?.isGame ? (isOwn ? "You" : "Opponent") : known(attempt?.card.tags[capital(side)]);
+      const thinking = !isOwn && attempt?.isGame && attempt.pausing;
+      return { name: name ?? capital(side), thinking, clock: isOwn ? attempt.clock : undefined };
+    };
     this.stage.show({
       tree,
-      sides: live ? [colour] : [],
-      play: (ply) => this.#try(ply).catch(report),
-      seat: (side) => ({ name: known(puzzle?.tags[capital(side)]) ?? capital(side) }),
+      sides: attempt?.asksForMove && tree.atEnd ? [attempt.side] : [],
+      play: (ply) => attempt.play(ply).catch(report),
+      seat,
       changed: () => this.#render(),
-      shapes: live && this.#wrong ? [{ square: this.#wrong.uci.slice(2, 4), text: "?", brush: "blunder" }] : [],
+      shapes: attempt ? this.#shapes() : [],
       unadvised: true,
     });
     this.notation.show(tree);
-    fill(this.status, this.#statusText(colour));
-    fill(this.about, this.#words(), this.#deck.incomplete?.map((sentence) => h("p.warning", sentence)));
-    this.solutionButton.disabled = !this.#expected;
-    this.analyseButton.disabled = !puzzle || Boolean(this.#expected);
-    this.nextButton.disabled = !puzzle || (Boolean(this.#expected) && !this.#failed);
+  }
+
+  /** A change may come after the user has gone to another view, which then has the board. */
+  #render() {
+    if (!this.panel.isConnected) return;
+    const attempt = this.#attempt;
+    const deck = this.#deck;
+    const isDone = !attempt && !this.#wantsNext;
+    this.#showBoard();
+    update(this.status, this.#statusText());
+    fill(
+      this.about,
+      attempt && this.#cardWords(),
+      isDone && this.#closingWords(),
+      deck?.incomplete.map((sentence) => h("p.warning", sentence)),
+    );
+    const waiting = deck && Math.max(deck.waiting - Number(attempt?.solved === true), 0);
+    const limit = deck?.seconds ? `, ${deck.seconds} seconds a move` : "";
+    update(this.counts, deck ? `${waiting} waiting${limit}` : "");
+    this.safety.hidden = !attempt?.asksIfSafe;
+    this.ending.hidden = !isDone;
+    this.aheadButton.hidden = !deck?.later;
+    for (const part of [this.nextButton, this.actions, this.notation.steps, this.notation.entry]) {
+      part.hidden = !attempt;
+    }
+    relabel(this.solutionButton, attempt?.isGame ? "Give up" : "Solution", attempt?.isGame ? "flag" : "hint");
+    this.solutionButton.disabled = !attempt || attempt.over;
+    this.analyseButton.disabled = !attempt?.over;
+    this.nextButton.disabled = !attempt;
+    const isUntried = attempt?.solved === undefined;
+    relabel(this.nextButton, isUntried ? "Skip" : "Next", "next");
+    this.nextButton.classList.toggle("primary", !isUntried);
+    this.nextButton.classList.toggle("plain", isUntried);
   }
 }
