@@ -19,7 +19,7 @@ from annchess.support.errors import UsageError
 
 DEFAULT_VALUES = (0.0, 0.5, 1.0, 2.0, 4.0)
 _ONE_SIDED_SCORE = 0.9
-"""Against an opponent who is beaten this often, values of A are hard to tell apart."""
+"""Where either side scores this much, values of A are hard to tell apart."""
 _RESERVED_SHARE = 0.25
 """Of the openings, the values of A leave at least this share for the confirmation."""
 
@@ -93,6 +93,12 @@ class Sweep:
         best = self.matches[self.best_a]
         return [a for a, match in self.matches.items() if match is not best and not best.clearly_beats(match)]
 
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether the best A has rivals against an opponent who is too weak or too strong to part them."""
+        score = self.matches[self.best_a].score
+        return bool(self.rivals) and max(score, 1 - score) >= _ONE_SIDED_SCORE
+
     def conclusion(self) -> str:
         """Return sentences that name the best A, say how sure that is, and suggest what to try next."""
         best = self.best_a
@@ -104,8 +110,9 @@ class Sweep:
             text = f"The best A is {best:g}, but at 95% it is not distinguishable from {names}."
         else:
             text = f"The best A is {best:g}, and it beats every other value at 95%."
-        if rivals and self.matches[best].score >= _ONE_SIDED_SCORE:
-            text += " A stronger opponent (--against) would tell them apart better."
+        if self.is_one_sided:
+            fault = "weak" if self.matches[best].score > 0.5 else "strong"
+            text += f" This opponent is too {fault} to tell them apart, so sweep --against a more equal one."
         elif best == values[-1] or best == values[0] > 0:
             beyond = "larger" if best == values[-1] else "smaller"
             text += f" It lies at the end of the range, so try {beyond} values."

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
@@ -94,7 +94,7 @@ def _larger_values(sweep: Sweep) -> list[float]:
 
 
 def _next_step(sweep: Sweep, conditions: Conditions, save: bool) -> str:
-    """Return the command that follows a sweep: a wider sweep, a longer match, or a game against the best.
+    """Return the command that follows a sweep: a better sweep, a longer match, or a game against the best.
 
     `save` says whether this sweep had `--save`. The command plays the bundled openings.
     """
@@ -110,15 +110,21 @@ def _next_step(sweep: Sweep, conditions: Conditions, save: bool) -> str:
     if not conditions.openings:  # the match would share the bundled ones with the sweep
         games = min(games, 2 * _unplayed_openings(sweep))
 
+    def another_sweep(values: Iterable[float], opponent: str) -> list[str]:
+        """Return the words of a sweep that differs from this one only in its values and its opponent."""
+        listed = ",".join(f"{a:g}" for a in values)
+        words = ["sweep", sweep.name, "--values", listed, "--games", str(conditions.games), *same_conditions]
+        if opponent != baseline:
+            words += ["--against", opponent]
+        return [*words, "--save"] if save else words
+
     larger = _larger_values(sweep)
-    if larger and not conditions.openings:
+    if sweep.is_one_sided:
+        purpose = "Tell the values apart against an equal, which is the advisor itself:"
+        words = another_sweep(sweep.matches, sweep.tuned.display_name)
+    elif larger and not conditions.openings:
         purpose = "Try larger values:"
-        values = ",".join(f"{a:g}" for a in larger)
-        words = ["sweep", sweep.name, "--values", values, "--games", str(conditions.games), *same_conditions]
-        if sweep.against != baseline:
-            words += ["--against", sweep.against]
-        if save:
-            words.append("--save")
+        words = another_sweep(larger, sweep.against)
     elif is_open and games > conditions.games:
         purpose = "Settle it with more games, on other openings:"
         words = ["match", sweep.tuned.display_name, baseline, "--games", str(games), *same_conditions]

@@ -296,6 +296,19 @@ def test_a_sweep_says_when_no_opening_is_left_and_what_comes_next(scheduler_addr
     assert shlex.split(printed.splitlines()[-1]) == expected
 
 
+def test_a_sweep_against_too_weak_an_opponent_leads_on_to_an_equal_one(scheduler_address, capsys):
+    opinionated_model().save("mine.annchess")
+    place = ["--scheduler", scheduler_address]
+    arguments = ["--values", "500,1000", "--games", "4", "--against", "random", "--save", *place]
+    assert run(["sweep", "mine.annchess:eval=nnue", *arguments]) == 0
+    printed = capsys.readouterr().out
+    assert "too weak to tell them apart" in printed
+    next_words = shlex.split(printed.splitlines()[-1])[1:]
+    itself = f"{next_words[1]},a={load_model('mine.annchess').play.a:g}"
+    assert next_words[2:] == ["--values", "500,1000", "--games", "4", "--against", itself, "--save"]
+    assert run([*next_words, *place, "--fen", MATE_IN_ONE]) == 0
+
+
 def test_save_stores_every_swept_model_or_none(call):
     for name in "ab":
         opinionated_model().save(f"{name}.annchess")
@@ -361,6 +374,8 @@ def test_a_sweep_tells_values_apart_pair_by_pair():
         "every other value at 95%. It lies at the end"
         in Sweep(Spec("advisor"), {0: worse, 1: best}).conclusion()
     )
+    lost = scored(*[0] * 10)
+    assert "too strong to tell them apart" in Sweep(Spec("advisor"), {0: lost, 1: lost}).conclusion()
 
 
 def test_a_tournament_ranks_and_anchors(call):
