@@ -15,6 +15,7 @@ from annchess.models.file import Model
 from annchess.models.library import load_model
 from annchess.pipeline.data.dataset import Dataset, Split
 from annchess.pipeline.data.held_out_games import POSITIONS, held_out_sample, training_counts
+from annchess.pipeline.inspection import trained_slots
 from annchess.pipeline.named_runs import model_of_run
 from annchess.pipeline.recipes.registry import RECIPES
 from annchess.pipeline.settings import usual_value
@@ -181,12 +182,7 @@ def parameter_count(model: Model) -> int:
     if "networks.common" in arrays:
         count += arrays["networks.common"].size
     networks = Networks.from_arrays(arrays)
-    if model.about.slots:
-        trained = sum(bool(patterns) for patterns in model.about.slots["patterns"])
-    elif "networks.common" in arrays:
-        trained = 0
-    else:
-        trained = int(networks.weights.any(axis=1).sum())
+    trained = int(trained_slots(model).sum())
     return count + trained * (networks.weights.shape[1] + networks.biases.shape[1])
 
 

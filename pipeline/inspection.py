@@ -106,18 +106,32 @@ def _equal_to(parameters: np.ndarray, networks: Networks) -> np.ndarray:
     return np.asarray(same.all(axis=1))
 
 
-def _slots(model: Model) -> tuple[Slot, ...]:
-    """Return what a model's arrays and its record of training tell of each of the 1856 networks."""
+def _history_of(model: Model) -> SlotHistory:
+    """Return what a model records of its networks' training, which may be nothing."""
     stored = model.about.slots
-    history = SlotHistory.empty() if stored is None else SlotHistory.from_json(stored)
+    return SlotHistory.empty() if stored is None else SlotHistory.from_json(stored)
+
+
+def trained_slots(model: Model) -> np.ndarray:
+    """Return bool[SLOTS]: which of a model's slots have a network of their own, and are no fallback."""
+    patterns = _history_of(model).patterns
     networks = Networks.from_arrays(model.arrays)
     # A fallback's weights are all zero, and training starts from random ones.
     trained = np.asarray(networks.weights.any(axis=1))
-    trained &= history.patterns != 0
+    trained &= patterns != 0
+    unrecorded = trained & np.isnan(patterns)
+    if "networks.common" in model.arrays and unrecorded.any():
+        # Where there is a common network, a fallback keeps that instead.
+        trained &= ~(unrecorded & _equal_to(model.arrays["networks.common"], networks))
+    return trained
+
+
+def _slots(model: Model) -> tuple[Slot, ...]:
+    """Return what a model's arrays and its record of training tell of each of the 1856 networks."""
+    history = _history_of(model)
+    trained = trained_slots(model)
     if "networks.common" in model.arrays:
-        # With look-ahead, a fallback keeps the common network. Where no patterns are recorded, that shows it.
         history = history.since_first_epoch()
-        trained &= np.isfinite(history.patterns) | ~_equal_to(model.arrays["networks.common"], networks)
     patterns = np.where(trained | np.isfinite(history.patterns), history.patterns, 0)
     if "patterns_used" in model.arrays:
         patterns = model.arrays["patterns_used"].reshape(SLOTS, 2).sum(axis=1)

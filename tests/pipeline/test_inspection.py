@@ -13,6 +13,7 @@ from annchess.games.notation.slots import parse_slot
 from annchess.interface.cli import run
 from annchess.kernel.slots import SLOTS
 from annchess.models.about import About
+from annchess.pipeline.compare import parameter_count
 from annchess.pipeline.recipes.poster.assemble import poster_model
 from annchess.pipeline.recipes.poster.responses import mean_slopes
 from annchess.pipeline.training.slot_history import SlotHistory
@@ -97,6 +98,7 @@ def test_an_imitation_s_fallbacks_are_those_of_its_base():
     recorded = [slot.trained for slot in inspect_model(base).slots]
     assert not all(recorded)
     assert [slot.trained for slot in inspect_model(imitation).slots] == recorded
+    assert parameter_count(imitation) == parameter_count(base)
 
 
 def test_the_page_names_the_model_without_its_folder(planted, tmp_path):
