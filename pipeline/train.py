@@ -16,7 +16,7 @@ from annchess.cluster.store.store import Store
 from annchess.kernel.slots import SLOTS
 from annchess.measure.accuracy.baselines import Baselines
 from annchess.models.about import Origin
-from annchess.models.file import Model
+from annchess.models.file import Model, read_description
 from annchess.models.library import SUFFIX
 from annchess.pipeline.data.dataset import Dataset
 from annchess.pipeline.data.patterns import DamagedPatterns
@@ -240,10 +240,12 @@ class _Target:
 def _own_copy(path: Path, identity: RunIdentity) -> Model | None:
     """Return the model in a local file if it came from this run, and None for any other file or none."""
     try:
-        model = Model.from_bytes(path.read_bytes(), str(path))
+        if not identity.matches(read_description(path).about.run):
+            return None
+        with path.open("rb") as file:
+            return Model.read(file, str(path))
     except (ModelError, FileNotFoundError):
         return None
-    return model if identity.matches(model.about.run) else None
 
 
 def _run_recipe(

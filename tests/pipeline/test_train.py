@@ -2,6 +2,7 @@ import json
 import re
 import shlex
 import shutil
+import tracemalloc
 from dataclasses import replace
 from html import unescape
 from pathlib import Path
@@ -238,6 +239,20 @@ def test_divergence_is_reported(store, cluster, monkeypatch):
 )
 def test_wrong_calls_say_what_to_change(command, arguments, said):
     assert said in command("train", *arguments, status=2).err
+
+
+def test_a_large_file_at_out_is_refused_without_being_read(store, tmp_path):
+    out = tmp_path / "film.annchess"
+    with out.open("wb") as file:
+        file.truncate(200_000_000)
+    tracemalloc.start()
+    try:
+        with pytest.raises(UsageError, match="not from this run"):
+            train(store, "small", SMALL, out=out)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 20_000_000
 
 
 def test_an_empty_store_says_to_preprocess(tmp_path, capsys):
