@@ -25,12 +25,11 @@ ATTEMPTS = 3
 
 _CHUNK = 8192 if ON_GPU else 128
 """Patterns that go through the network at once."""
-_LEAST_CAPACITY = 65_536
-"""XLA compiles for a second for each shape, so patterns are padded to this length times a power of 4.
+_LEAST_CAPACITY = 131_072
+"""XLA compiles for two seconds for each shape, so patterns are padded to this length times a power of 2.
 The padding is never visited."""
-_WIDE = 256
-_LEAST_WIDE_CAPACITY = 16_384
-"""The same for patterns with over _WIDE inputs, where more padding would cost as much as a small slot."""
+_ALIGNMENT = 64
+"""TensorFlow needs a tensor's address to be a multiple of this."""
 
 
 @dataclass(frozen=True)
@@ -169,13 +168,17 @@ def _sum_over_chunks(layers: _Layers, chunks: Chunks, scaling: Scaling, training
     return sums
 
 
-def _whitened(vector: tf.Tensor, scaling: Scaling, sizes: Sequence[int]) -> tf.Tensor:
-    """Do `Scaling.whitened` in the graph, for a network with these layer sizes."""
+def _whitened(vector: tf.Tensor, scaling: Scaling, sizes: Sequence[int], whiten: tf.Tensor) -> tf.Tensor:
+    """Do `Scaling.whitened` in the graph if `whiten` is true, for a network with these layer sizes."""
     if scaling.whitening is None:
         return vector
-    end = sizes[0] * sizes[1]
-    first_layer = scaling.whitening @ tf.reshape(vector[:end], sizes[:2])
-    return tf.concat([tf.reshape(first_layer, [-1]), vector[end:]], 0)
+
+    def multiplied() -> tf.Tensor:
+        end = sizes[0] * sizes[1]
+        first_layer = scaling.whitening @ tf.reshape(vector[:end], sizes[:2])
+        return tf.concat([tf.reshape(first_layer, [-1]), vector[end:]], 0)
+
+    return tf.cond(whiten, multiplied, lambda: vector)
 
 
 @functools.cache
@@ -208,7 +211,12 @@ def _training_graph(sizes: tuple[int, ...], epochs: int, anchored: bool) -> Call
     """
 
     def train(
-        start: tf.Tensor, chunks: Chunks, scaling: Scaling, decay: tf.Tensor, first_step: tf.Tensor
+        start: tf.Tensor,
+        chunks: Chunks,
+        scaling: Scaling,
+        whiten: tf.Tensor,
+        decay: tf.Tensor,
+        first_step: tf.Tensor,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """Train from the parameters `start`, and return the best parameters and `_Search.history`."""
 
@@ -222,10 +230,10 @@ def _training_graph(sizes: tuple[int, ...], epochs: int, anchored: bool) -> Call
             held_out_loss, held_out_right = _sum_over_chunks(layers, chunks, scaling, training=False)
             row = tf.stack([objective, loss, held_out_loss, held_out_right])
             is_best = objective < search.lowest_objective
-            gradient = _whitened(gradient, scaling, sizes)
+            gradient = _whitened(gradient, scaling, sizes, whiten)
             parameters, signs, steps = rprop_step(search.parameters, gradient, search.signs, search.steps)
             if scaling.whitening is not None:
-                parameters = search.parameters - _whitened(signs * steps, scaling, sizes)
+                parameters = search.parameters - _whitened(signs * steps, scaling, sizes, whiten)
             return number + 1, _Search(
                 parameters,
                 signs,
@@ -244,11 +252,26 @@ def _training_graph(sizes: tuple[int, ...], epochs: int, anchored: bool) -> Call
     return tf.function(train, jit_compile=True, autograph=False)
 
 
-def chunked(training: Patterns, held_out: Patterns, tight: bool = False) -> tuple[Chunks, np.ndarray]:
-    """Return the patterns laid out for the graph, and float64[2]: the total weight of each of the two.
+def _padded(chunks: np.ndarray) -> tf.Tensor:
+    """Return a tensor that starts with these chunks, and has room for the next capacity of patterns."""
+    count = _LEAST_CAPACITY // _CHUNK
+    while count < len(chunks):
+        count *= 2
+    if ON_GPU:
+        return tf.pad(chunks, [[0, count - len(chunks)], [0, 0], [0, 0]])
+    # Writing or copying the padding would take as long as training a small slot. So the tensor shares an
+    # array's memory, whose untouched pages cost nothing.
+    shape = (count, *chunks.shape[1:])
+    size = math.prod(shape) * chunks.itemsize
+    memory = np.empty(size + _ALIGNMENT, np.uint8)
+    first = -memory.ctypes.data % _ALIGNMENT
+    padded = memory[first : first + size].view(chunks.dtype).reshape(shape)
+    padded[: len(chunks)] = chunks
+    return tf.experimental.dlpack.from_dlpack(padded.__dlpack__())
 
-    A `tight` layout is padded only to a multiple of the least capacity, for sets that are all about as long.
-    """
+
+def chunked(training: Patterns, held_out: Patterns) -> tuple[Chunks, np.ndarray]:
+    """Return the patterns laid out for the graph, and float64[2]: the total weight of each of the two."""
     training_end = math.ceil(len(training) / _CHUNK)
     held_out_end = training_end + math.ceil(len(held_out) / _CHUNK)
     length = held_out_end * _CHUNK
@@ -265,14 +288,9 @@ def chunked(training: Patterns, held_out: Patterns, tight: bool = False) -> tupl
         bases[span] = 0 if patterns.bases is None else patterns.bases
         total_weights.append(weights[span].sum())
 
-    least_capacity = _LEAST_WIDE_CAPACITY if width > _WIDE else _LEAST_CAPACITY
-    capacity = least_capacity
-    while capacity < length:
-        capacity = capacity + least_capacity if tight else 4 * capacity
-    padding = [[0, (capacity - length) // _CHUNK], [0, 0], [0, 0]]
     chunks = Chunks(
-        tf.pad(inputs.reshape(held_out_end, _CHUNK, width), padding),
-        tf.pad(targets.reshape(3, held_out_end, _CHUNK).swapaxes(0, 1), padding),
+        _padded(inputs.reshape(held_out_end, _CHUNK, width)),
+        _padded(targets.reshape(3, held_out_end, _CHUNK).swapaxes(0, 1)),
         np.array(training_end, np.int32),
         np.array(held_out_end, np.int32),
     )
@@ -294,6 +312,9 @@ def fit_network(
     chunks, weights = chunked(training, held_out)
     whiten = settings.whiten_from is not None and len(training) >= settings.whiten_from
     scaling = scaling_of(training.inputs, settings, whiten)
+    if settings.whiten_from is not None and not whiten:
+        # Never used, but with a matrix in its place the slot shares the graph of those that are whitened.
+        scaling = scaling._replace(whitening=np.eye(sizes[0], dtype=np.float32))
     decay = np.array(settings.decay, np.float32)
     for attempt in range(ATTEMPTS):
         if prior is None:
@@ -301,7 +322,7 @@ def fit_network(
         else:
             start = unfolded(prior, sizes, scaling, settings.input_scale)
         first_step = np.array(settings.first_step / 10**attempt, np.float32)
-        best, history = map(np.asarray, train(start, chunks, scaling, decay, first_step))
+        best, history = map(np.asarray, train(start, chunks, scaling, np.array(whiten), decay, first_step))
         objectives, training_losses, held_out_losses, held_out_right = history.T
         if np.isfinite(objectives).all() and objectives[-1] <= 2 * objectives[0] + 1:
             if settings.input_spread:

@@ -30,8 +30,8 @@ _PART_PATTERNS = 125_000
 """About the most in a part. Its task then takes ten times as long as Dask needs to hand it out."""
 _PARTS_MULTIPLE = 4
 """The parts come in fours, so that two or four workers get equal shares."""
-_KEPT_PARTS = 8
-"""A worker keeps so many in memory, which is 0.4 GB, and reads any others again in every epoch."""
+_KEPT_PARTS = 16
+"""A worker keeps so many in memory, which is 0.8 GB, and reads any others again in every epoch."""
 _EPOCHS_PER_CHECKPOINT = 10
 
 _kept_parts: dict[tuple[Store, str], tuple["Chunks", np.ndarray]] = {}
@@ -84,7 +84,7 @@ def _chunks_of_part(store: Store, name: str) -> tuple["Chunks", np.ndarray]:
 
     if (store, name) in _kept_parts:
         return _kept_parts[store, name]
-    part = chunked(*Patterns(**store.get_arrays(name)).split(), tight=True)
+    part = chunked(*Patterns(**store.get_arrays(name)).split())
     if len(_kept_parts) < _KEPT_PARTS:
         _kept_parts[store, name] = part
     return part

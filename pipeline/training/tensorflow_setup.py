@@ -8,6 +8,7 @@ import logging
 import os
 import platform
 import re
+import sys
 import tempfile
 from collections.abc import Iterator
 
@@ -19,6 +20,8 @@ ON_GPU = os.environ.get("ANNCHESS_GPU") == "1"
 
 _STDERR = 2
 _ONLY_FATAL_ERRORS = "3"
+_KERAS_ENTRY = "keras.src.optimizers"
+"""The module that TensorFlow imports at once if it can, and otherwise does without."""
 _CHATTER = re.compile(rb"^(WARNING: All log messages before absl|[IWE]\d{4} ).*\n", re.MULTILINE)
 
 
@@ -46,11 +49,27 @@ def _without_chatter() -> Iterator[None]:
         yield
 
 
+@contextlib.contextmanager
+def _without_keras() -> Iterator[None]:
+    """Keep TensorFlow from importing Keras in the block, which training does not use. `tf.keras` still works.
+
+    That saves every worker most of a second.
+    """
+    if _KERAS_ENTRY in sys.modules:
+        yield
+        return
+    sys.modules[_KERAS_ENTRY] = None  # type: ignore[assignment]  # importing it now raises ImportError
+    try:
+        yield
+    finally:
+        del sys.modules[_KERAS_ENTRY]
+
+
 # TensorFlow leaves oneDNN off without AVX-512, though with AVX2 it saves a fifth of a training step.
 if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
-with _without_chatter():
+with _without_chatter(), _without_keras():
     try:
         import tensorflow as tf
     except Exception as error:  # a broken build can raise anything

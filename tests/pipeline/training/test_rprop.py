@@ -99,9 +99,16 @@ def test_held_out_patterns_teach_nothing_and_the_seed_decides_the_rest():
 
 @pytest.mark.slow
 def test_a_slot_longer_than_the_first_shape_is_summed_whole():
-    patterns = xor_patterns(70_000)
+    patterns = xor_patterns(140_000)
     fit = rprop.fit_network(7, patterns, SETTINGS, 0)
-    assert fit.training_losses[0] == pytest.approx(70_000 * np.log(2), rel=1e-4)
+    assert fit.training_losses[0] == pytest.approx(140_000 * np.log(2), rel=1e-4)
+
+
+def test_slots_of_all_usual_sizes_share_one_compiled_graph():
+    settings = replace(SETTINGS, epochs=1, input_spread=0.5, whiten_from=1000)
+    for count in (10, 2000, 110_000):
+        rprop.fit_network(7, xor_patterns(count), settings, 0)
+    assert rprop._training_graph(SIZES, 1, anchored=False).experimental_get_tracing_count() == 1
 
 
 def test_a_network_that_runs_away_is_retried_with_a_smaller_step():
@@ -129,8 +136,8 @@ def test_whitening_speeds_rprop_up_on_inputs_that_go_together():
     inputs = (own + random.normal(0, 25, (4000, 1))).clip(-127, 127).astype(np.int8)
     patterns = Patterns(np.zeros(4000, np.int16), inputs, own[:, :8].sum(axis=1) > own[:, 8:].sum(axis=1))
     plain = replace(SETTINGS, epochs=12, input_scale=1 / 16, input_spread=0.5)
-    losses = [
-        rprop.fit_network(7, patterns, settings, 0).training_losses.min()
-        for settings in (plain, replace(plain, whiten_from=4000))
-    ]
-    assert losses[1] < 0.9 * losses[0]
+    too_few, whitened = (
+        rprop.fit_network(7, patterns, replace(plain, whiten_from=least), 0).training_losses.min()
+        for least in (4001, 4000)
+    )
+    assert whitened < 0.9 * too_few
