@@ -42,7 +42,7 @@ RELEASED_RUNS = {
         "poster",
         {"hidden": (8,), "decay": 1, "min_examples": 2},
         "b7eefd0a1ded4944",
-        ("inputs", "one_network"),
+        ("inputs", "one_network", "common_epochs"),
     ),
     "alphazero": ReleasedRun(
         "alphazero", {"positions": 5000, "captures": False, "blocks": 1}, "683d9568d7414ca2"

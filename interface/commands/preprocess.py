@@ -81,7 +81,7 @@ def _result_text(done: Preprocessing, store: Store, games_only: bool) -> str:
     if not games_only:
         lines.append(f"It has {counted(done.patterns, 'pattern')} for the poster recipe.")
     lines.append(f"That took {done.seconds:.1f} s.")
-    return "\n".join([*lines, "", after_preprocess(store)])
+    return "\n".join([*lines, "", after_preprocess(store, done.positions - done.held_out_positions)])
 
 
 def _estimate_text(expected: Estimate) -> str:

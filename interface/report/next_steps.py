@@ -6,11 +6,17 @@ from typing import TYPE_CHECKING
 from annchess.cluster.store.store import Store
 from annchess.interface.options.shell import command_line
 from annchess.pipeline.named_runs import from_here, model_of_run, run_names
+from annchess.pipeline.recipes.poster.settings import LEAST_POSITIONS_WITH_MOVES
 from annchess.pipeline.training.run_record import RunRecord, read_records
 from annchess.registry.players import KINDS
 
 if TYPE_CHECKING:
     from annchess.pipeline.compare import RunComparison
+
+_POSITIONS_FOR_ORIGINAL = 8000
+"""About 100 games, twice the least that the original poster recipe accepts."""
+_POSITIONS_FOR_STANDARD = 4_000_000
+"""About 50,000 games. From so many, `standard` beats every poster model even when it starts from nothing."""
 
 
 def _steps(store: Store, commands: Mapping[str, list[str]]) -> str:
@@ -37,18 +43,28 @@ def _free_name(wanted: str, taken: list[str]) -> str:
     return name
 
 
-def after_preprocess(store: Store) -> str:
-    """Return the suggestions for a store that has games: the poster's experiment, or the best predictor."""
+def after_preprocess(store: Store, positions: int) -> str:
+    """Return the runs that suit a store with so many `positions` to train on."""
     taken = run_names(store)
     poster = ["train", "--recipe", "poster"]
-    commands = {
-        "The poster's experiment, with networks that also see facts about their move:": [
+    standard = ["train", "--name", _free_name("standard", taken)]
+    commands = {}
+    if positions >= LEAST_POSITIONS_WITH_MOVES:
+        purpose = "The poster's experiment, with networks that also see facts about their move:"
+        commands[purpose] = [*poster, "--inputs", "moves", "--name", _free_name("moves", taken)]
+    if positions >= _POSITIONS_FOR_ORIGINAL:
+        commands["The experiment exactly as on the poster:"] = [
             *poster,
-            *("--inputs", "moves", "--name", _free_name("moves", taken)),
-        ],
-        "Or exactly as on the poster:": [*poster, "--name", _free_name("poster", taken)],
-        "Or the model that predicts moves best:": ["train", "--name", _free_name("standard", taken)],
-    }
+            "--name",
+            _free_name("poster", taken),
+        ]
+    if positions >= _POSITIONS_FOR_STANDARD:
+        commands["The model that predicts moves best:"] = standard
+    else:
+        purpose = (
+            "The model that predicts moves best. With a store of this size, it starts from the shipped one:"
+        )
+        commands[purpose] = [*standard, "--base", "shipped"]
     return _steps(store, commands)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from annchess.pipeline.settings import flag_of
 from annchess.pipeline.training.run_record import RunRecord
 
 NETWORKS = "1856 networks"
@@ -35,6 +36,13 @@ def recent_gain(points: Sequence[Mapping[str, float]]) -> float:
     return float(1 - lowest_so_far[-1] / earlier) if earlier > 0 else 0.0
 
 
+def _setting_that_lengthens(curve: str, record: RunRecord) -> str:
+    """Return the name of the setting that decides how long one of a run's curves goes on."""
+    if curve == COMMON_NETWORK and record.recipe == "poster" and not record.has_one_network:
+        return "common_epochs"
+    return "passes" if unit_of(curve) == "rounds" and "passes" in record.settings else "epochs"
+
+
 def still_improving(record: RunRecord) -> list[str]:
     """Return a sentence for each of a run's curves that was still improving when the run ended."""
     sentences = []
@@ -43,8 +51,8 @@ def still_improving(record: RunRecord) -> list[str]:
         if gain < _LEAST_GAIN:
             continue
         unit = unit_of(curve)
-        setting = "passes" if unit == "rounds" and "passes" in record.settings else "epochs"
-        remedy = f"More --{setting}" if setting in record.settings else "A longer run"
+        setting = _setting_that_lengthens(curve, record)
+        remedy = f"More {flag_of(setting)}" if setting in record.settings else "A longer run"
         sentences.append(
             f'The curve "{curve}" was still improving: its held-out loss fell by {gain:.1%} in the last '
             f"fifth of its {unit}. {remedy} may help."

@@ -14,6 +14,7 @@ import pytest
 import annchess
 from annchess.cluster.store.store import Store
 from annchess.interface.cli import run
+from annchess.interface.report.next_steps import after_preprocess
 from annchess.kernel.convert import board_of, decode
 from annchess.pipeline.data.dataset import Dataset, Split, held_out, read_shard
 from annchess.pipeline.named_runs import resolve_run_names
@@ -154,6 +155,25 @@ def test_a_run_s_name_stands_for_its_model(store, call):
 
 def suggested(text):
     return [shlex.split(line)[1:] for line in text.splitlines() if line.startswith("  annchess ")]
+
+
+@pytest.mark.parametrize(
+    ("positions", "runs"),
+    [
+        (500, ["--name standard --base shipped"]),
+        (3000, ["--recipe poster --inputs moves --name moves", "--name standard --base shipped"]),
+        (
+            5_000_000,
+            [
+                "--recipe poster --inputs moves --name moves",
+                "--recipe poster --name poster",
+                "--name standard",
+            ],
+        ),
+    ],
+)
+def test_the_runs_suggested_suit_the_size_of_the_store(store, positions, runs):
+    assert [" ".join(words[1:-2]) for words in suggested(after_preprocess(store, positions))] == runs
 
 
 def test_each_stage_s_next_commands_work_as_printed(call, habitual_pgn, scheduler_address, capsys):

@@ -9,7 +9,7 @@ from annchess.kernel.slots import SLOTS
 from annchess.models.file import Model
 from annchess.pipeline.data.patterns import read_index
 from annchess.pipeline.recipes.poster.expand_moves import LABEL, ensure_move_patterns
-from annchess.pipeline.recipes.poster.settings import PosterSettings
+from annchess.pipeline.recipes.poster.settings import LEAST_POSITIONS_WITH_MOVES, PosterSettings
 from annchess.pipeline.training.networks import train_networks
 from annchess.pipeline.training.run import Run
 from annchess.pipeline.training.slot_history import HELD_OUT, SlotHistory
@@ -17,8 +17,6 @@ from annchess.pipeline.training.summed import train_summed
 from annchess.policies.networks import Networks
 from annchess.policies.poster.move_inputs import INPUTS, WIDTH
 from annchess.support.errors import InputError
-
-_LEAST_POSITIONS = 2000
 
 
 def _over_common_network(history: SlotHistory) -> SlotHistory:
@@ -37,10 +35,10 @@ def train_moves(run: Run, settings: PosterSettings) -> Model:
     move needs only to learn how it differs. Raises InputError if the store has too few games.
     """
     positions = run.dataset.positions - run.dataset.held_out_positions
-    if positions < _LEAST_POSITIONS:
+    if positions < LEAST_POSITIONS_WITH_MOVES:
         raise InputError(
             f"Too few games to train on: they have {positions:,} positions that are not held out, and "
-            f"--inputs moves needs {_LEAST_POSITIONS:,}, which is about 25 whole games. Add games."
+            f"--inputs moves needs {LEAST_POSITIONS_WITH_MOVES:,}, which is about 25 whole games. Add games."
         )
     run.stage(LABEL)
     files = ensure_move_patterns(run.cluster, run.store, run.dataset, settings.most_written)

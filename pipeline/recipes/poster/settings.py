@@ -14,6 +14,7 @@ from annchess.support.errors import UsageError
 MOVES = "moves"
 _WIDTHS = {"squares": SQUARES, MOVES: move_inputs.WIDTH}
 """How many inputs a network has, by the name that --inputs takes."""
+LEAST_POSITIONS_WITH_MOVES = 2000
 MOST_SLOT_PATTERNS = 100_000
 _MOVES_DEFAULTS = {
     "hidden": (32, 16),
@@ -54,6 +55,9 @@ class PosterSettings:
     epochs: int = dependent_setting(
         25, "Rprop's passes over a slot's patterns; 15 for --inputs moves, 100 for --one-network.", 1, 100_000
     )
+    common_epochs: int = setting(
+        _COMMON_EPOCHS, "With --inputs moves, the epochs of the network that the 1856 start from.", 1, 100_000
+    )
     decay: float = dependent_setting(
         3.0, "Weight decay, on the summed loss; 100 for --inputs moves, 20 for --one-network.", 0, 1e9
     )
@@ -79,6 +83,8 @@ class PosterSettings:
             raise UsageError("--one-network needs --inputs moves: squares do not say which move is meant.")
         if self.inputs == MOVES and self.no_ratio != _NO_RATIO:
             raise UsageError("--no-ratio is for squares. --inputs moves samples by how good a move is.")
+        if self.common_epochs != _COMMON_EPOCHS and (self.inputs != MOVES or self.one_network):
+            raise UsageError("--common-epochs is for the 1856 networks of --inputs moves. Use --epochs.")
         weights, _ = row_lengths((_WIDTHS[self.inputs], *self.hidden, 1))
         if not self.hidden or weights > _MOST_WEIGHTS:
             raise UsageError(f"--hidden must give at least one layer and at most {_MOST_WEIGHTS:,} weights.")
@@ -123,7 +129,7 @@ class PosterSettings:
         """How the network for all slots is trained under `--inputs moves`."""
         if self.one_network:
             return self.networks
-        return replace(self.networks, epochs=_COMMON_EPOCHS, decay=_COMMON_DECAY)
+        return replace(self.networks, epochs=self.common_epochs, decay=_COMMON_DECAY)
 
     def common_patterns(self, counts: np.ndarray) -> int:
         """Return the most patterns that the network for all slots learns from, given the stored `counts`."""

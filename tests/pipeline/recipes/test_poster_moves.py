@@ -13,18 +13,20 @@ from annchess.evaluation.nnue.file import load_nnue
 from annchess.evaluation.nnue.network import Nnue
 from annchess.interface.cli import run
 from annchess.kernel.convert import Line, encode, line_of
-from annchess.kernel.moves import legal_moves
 from annchess.kernel.slots import SLOT_OF_MOVE, SLOTS
 from annchess.models.library import load_model
 from annchess.pipeline.recipes.poster.expand_moves import expand_moves
 from annchess.pipeline.recipes.poster.settings import PosterSettings
 from annchess.pipeline.train import train
+from annchess.pipeline.training.curves import still_improving
 from annchess.policies.by_recipe import policy_of
 from annchess.policies.context import Context
+from annchess.policies.features.move_values import VALUE_FEATURES, WIDE_LEAD
+from annchess.policies.networks import Networks
 from annchess.policies.poster.move_inputs import INPUT_SCALE, WIDTH, candidates_of, inputs_of
 from annchess.support.errors import InputError, ModelError, UsageError
 
-SMALL = PosterSettings(inputs="moves", hidden=(8,), epochs=8, decay=10.0, min_examples=20)
+SMALL = PosterSettings(inputs="moves", hidden=(8,), epochs=8, common_epochs=25, decay=10.0, min_examples=20)
 
 
 @pytest.fixture(scope="module")
@@ -89,13 +91,37 @@ def test_patterns_have_the_inputs_that_play_computes(games, nnue):
     assert patterns.played.sum() == games.chosen.sum() < len(patterns)
 
 
+@pytest.fixture(scope="module")
+def passed_over(games, nnue):
+    """int[positions, 3]: the moves not played that trail the best by much, by a little, and hardly at all."""
+    counts = []
+    for game in range(len(games)):
+        line = games.line(game)
+        candidates = candidates_of(nnue, line, np.arange(len(line.moves)))
+        plies = np.repeat(candidates.plies, np.diff(candidates.ends, prepend=0))
+        kinds = np.digitize(candidates.values[:, WIDE_LEAD], [-12, -3])
+        in_game = np.zeros((len(line.moves), 3))
+        np.add.at(in_game, (plies, kinds), candidates.moves != line.moves[plies])
+        counts.append(in_game)
+    return np.concatenate(counts)
+
+
 @pytest.mark.parametrize("slot_rate", [1.0, 0.5, 0.2])
-def test_base_logits_undo_the_sampling(games, nnue, slot_rate):
-    rows = np.concatenate([games.line(game).history[:-1] for game in range(len(games))])
-    passed_over = sum(len(legal_moves(row)) - 1 for row in rows)
+def test_base_logits_undo_the_sampling(games, nnue, passed_over, slot_rate):
+    """Each count must lie within three standard deviations of what the stated rates give."""
     patterns = expanded(games, nnue, slot_rate)
-    assert patterns.played.sum() / slot_rate == pytest.approx(len(rows), rel=0.06)
-    assert np.exp(patterns.bases[~patterns.played]).sum() / slot_rate == pytest.approx(passed_over, rel=0.1)
+    yes = slot_rate * len(passed_over)
+    assert abs(patterns.played.sum() - yes) <= 3 * math.sqrt(yes * (1 - slot_rate))
+
+    rates = np.array([0.015, 0.08, 0.25])
+    kinds = np.digitize(patterns.inputs[:, -1 - VALUE_FEATURES + WIDE_LEAD], [-12, -3])
+    np.testing.assert_allclose(patterns.bases, -np.log(rates[kinds]), rtol=1e-6)
+    # A quarter of the positions give all the "no" patterns, so those of one position go together.
+    chances = 4 * rates * slot_rate
+    means = passed_over * chances
+    variances = (means * (1 - chances) + means**2) / 4 - (means / 4) ** 2
+    errors = np.bincount(kinds[~patterns.played]) - means.sum(axis=0) / 4
+    assert (np.abs(errors) <= 3 * np.sqrt(variances.sum(axis=0))).all()
     assert np.quantile(patterns.draws, [0.25, 0.75]) == pytest.approx([0.25, 0.75], abs=0.03)
 
 
@@ -112,13 +138,22 @@ def test_the_networks_start_from_a_common_one_and_learn_more(trained):
     assert np.median([slot.curve[-1]["training"] for slot in inspection.slots if slot.trained]) > 0.01
     assert training.held_out_top1 > 0.4
     assert "common network" in inspection.notes[0]
+    assert len(common) == 1 + SMALL.common_epochs
+    assert still_improving(training.record)[0].endswith("More --common-epochs may help.")
 
 
 def test_one_network_plays_every_slot_as_rprop_left_it(one_network, games, nnue):
     model = load_model(one_network.model)
-    weights, output_weights, biases, output_bias = np.split(
-        model.arrays["networks.common"], np.cumsum([WIDTH * 8, 8, 8])
-    )
+    common = model.arrays["networks.common"]
+    stored = Networks.from_arrays(model.arrays).parameters()
+    assert (stored == stored[0]).all()
+    # Storing may move a weight by half of an 8-bit step of its unit, and a bias not at all.
+    ends = np.cumsum([WIDTH * 8, 8, 8])
+    first_layer, last_layer, *_ = np.split(np.abs(common), ends)
+    largest = [np.tile(first_layer.reshape(WIDTH, 8).max(axis=0), WIDTH), [last_layer.max()] * 8, [0] * 9]
+    assert (np.abs(stored[0] - common) <= 0.501 * np.concatenate(largest) / 127).all()
+
+    weights, output_weights, biases, output_bias = np.split(stored[0], ends)
     whole = games.line(0)
     for ply in range(0, 40, 3):
         line = Line(whole.history[: ply + 1], whole.moves[:ply])
@@ -127,7 +162,7 @@ def test_one_network_plays_every_slot_as_rprop_left_it(one_network, games, nnue)
             np.tanh(inputs * INPUT_SCALE @ weights.reshape(WIDTH, 8) + biases) @ output_weights + output_bias
         )
         prediction = policy_of(model).predict_one(line, Context())
-        np.testing.assert_allclose(prediction.outputs, np.tanh(logits / 2), atol=0.05)
+        np.testing.assert_allclose(prediction.outputs, np.tanh(logits / 2), atol=2e-4)
         assert prediction.probabilities.sum() == pytest.approx(1)
     assert not any(slot.trained for slot in inspect_model(model).slots)
 
@@ -174,6 +209,8 @@ def test_defaults_follow_the_inputs_and_yield_to_what_is_given():
         ({"inputs": "clocks"}, "squares or moves"),
         ({"one_network": True}, "needs --inputs moves"),
         ({"inputs": "moves", "no_ratio": 5}, "--no-ratio is for squares"),
+        ({"common_epochs": 5}, "--common-epochs is for"),
+        ({"inputs": "moves", "one_network": True, "common_epochs": 5}, "--common-epochs is for"),
         ({"inputs": "moves", "hidden": (1024,)}, "--hidden must"),
     ],
 )
