@@ -13,8 +13,8 @@ from annchess.registry.players import KINDS
 if TYPE_CHECKING:
     from annchess.pipeline.compare import RunComparison
 
-_POSITIONS_FOR_ORIGINAL = 8000
-"""About 100 games, twice the least that the original poster recipe accepts."""
+_POSITIONS_FOR_ORIGINAL = 6000
+"""About 70 games, which is safely above the least that the original poster recipe accepts."""
 _POSITIONS_FOR_STANDARD = 4_000_000
 """About 50,000 games. From so many, `standard` beats every poster model even when it starts from nothing."""
 

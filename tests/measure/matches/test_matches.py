@@ -374,8 +374,8 @@ def test_a_sweep_tells_values_apart_pair_by_pair():
         "every other value at 95%. It lies at the end"
         in Sweep(Spec("advisor"), {0: worse, 1: best}).conclusion()
     )
-    lost = scored(*[0] * 10)
-    assert "too strong to tell them apart" in Sweep(Spec("advisor"), {0: lost, 1: lost}).conclusion()
+    all_lost = {a: scored(*[0] * 10) for a in (0, 1)}
+    assert "too strong to tell them apart" in Sweep(Spec("advisor"), all_lost).conclusion()
 
 
 def test_a_tournament_ranks_and_anchors(call):
