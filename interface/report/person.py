@@ -78,6 +78,8 @@ def _drill(report: PlayerReport, topic: str) -> str:
     games = [*(report.sources or ["GAMES"])]
     if not all(source.lower().endswith(f":{report.name.lower()}") for source in games):
         games += ["--player", report.name]
+    if report.speeds:
+        games += ["--speed", ",".join(report.speeds)]
     if topic == "openings":
         return command_line("annchess", "prepare", *games, "--repair")
     return command_line("annchess", "puzzles", *games, "--drills", "--theme", topic)
@@ -99,17 +101,17 @@ def _verdict(report: PlayerReport) -> str:
     """Return what stands in for findings when there are none, or else nothing."""
     if report.findings or not report.tables:
         return ""
-    return "Nothing is worse than in your peers by more than chance."
+    return "No row of these tables is worse than your peers' by more than chance."
 
 
 def _cells(row: Row, of_kind: bool) -> list[str]:
-    """Return a row's cells as text. A row `of_kind` of mistake has no score and no count of moves."""
+    """Return a row's cells as text. A row `of_kind` of mistake has no score."""
     cells = [row.name, f"{row.games:,}"]
     if not of_kind:
         score = "" if row.score is None else f"{row.score:.0%}"
         if row.expected_score is not None:
             score += f" ({row.expected_score:.0%})"
-        cells += [score, f"{row.moves:,}"]
+        cells.append(score)
     return [*cells, f"{row.mistakes:,}", f"{row.expected_mistakes:,.0f}"]
 
 
@@ -121,7 +123,7 @@ def _table_view(report: PlayerReport, name: str) -> dict[str, Any]:
     marks = {strength.topic: "strength" for strength in report.strengths}
     marks |= {finding.topic: "weakness" for finding in report.findings}
     of_kind = name == "kind"
-    middle_heads = [] if of_kind else ["Score", "Moves"]
+    middle_heads = [] if of_kind else ["Score"]
     return {
         "title": _TITLES[name],
         "heads": ["", "Games", *middle_heads, "Mistakes", "Peers"],

@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import chess
@@ -12,6 +14,7 @@ from annchess.coach.report.history import TrendPoint
 from annchess.coach.report.plan import Cost
 from annchess.coach.report.report import CitedGame, PlayerReport
 from annchess.interface.report.person import report_view
+from annchess.support.credentials import public_name
 
 _SQUARE_SIZE = 45
 """In the units of a diagram, which are those of python-chess's pieces."""
@@ -118,6 +121,11 @@ def report_page(report: PlayerReport) -> bytes:
     """Return the report as one HTML page in UTF-8, which needs no other file."""
     from annchess.interface.report.render import render
 
+    # A page gets passed on, so it names no folder.
+    report = replace(
+        report,
+        sources=tuple(public_name(name) if Path(name).is_absolute() else name for name in report.sources),
+    )
     return render(
         "person.html",
         **report_view(report),

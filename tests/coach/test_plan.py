@@ -127,6 +127,16 @@ def test_points_lost_with_no_bad_move(result, termination, clock, on_time, uncla
     assert results.left_unclaimed(person, grades) == pytest.approx([unclaimed])
 
 
+def test_the_pace_is_that_of_each_side():
+    games = [game_of("e4 e5 Nf3 Nc6 Bb5", side, TimeControl="100+0") for side in ["White", "Black"] * 3]
+    for game in games:
+        for node in game.mainline():
+            is_anns = game.headers["Black" if node.turn() else "White"] == "Ann"
+            node.set_clock(100 - (node.ply() + 1) // 2 * (20 if is_anns else 5))
+    assert results.time_used(person_of(games), 2) == pytest.approx((0.4, 0.1))
+    assert results.time_used(person_of(games), 3) is None
+
+
 def test_the_stronger_player_is_corrected_at_their_own_rating_and_is_always_stronger(person):
     grades = simulated(person, 0)
     fitted = calibrated(grades, person, 1800, PeerFit(mistakes=1, kinds={"hanging": (2, -0.1)}))

@@ -22,20 +22,20 @@ from annchess.coach.topics import ALL_KINDS, KINDS, OTHER, SITUATIONS, TOPICS
 
 _DRAWS = 400
 _SWEEPS = 12
-_LOG_FACTORS = np.sinh(np.linspace(-4, 4.4, 106)) / 10
+_LOG_FACTORS = np.sinh(np.linspace(-4, 4.8, 111)) / 10
 """The values that a factor's logarithm may take. They lie closest together near 0."""
 _SPREAD_OVERALL = 0.15
-_SPREAD_OF_KINDS = 0.15
-_SPREAD_OF_SITUATIONS = 0.1
-_SPREAD_OF_OPENINGS = 0.15
-"""How far people's factors lie from 1, as the scale of their logarithms."""
+_SPREAD_OF_KINDS = 0.1
+_SPREAD_OF_SITUATIONS = 0.06
+_SPREAD_OF_OPENINGS = 0.1
+"""How far people's factors lie from 1, as the scale of their logarithms. These are judged, and not fitted."""
 _DEGREES_OF_FREEDOM = 3
 """Those follow Student's t, whose long tails let one real weakness stand out in full."""
 _UNITS = np.array([0.2 if kind == OTHER else 0.35 for kind in ALL_KINDS])
 """By kind, the loss that is as much evidence as one event of a Poisson process."""
 _RESULT_UNIT = 0.6
-_RESULT_PRIOR = 1.5
-"""The shape of the gamma prior for points lost with no bad move. People differ severalfold in those."""
+_SPREAD_OF_RESULTS = 0.6
+"""These two are for the points that are lost with no bad move, in which people differ severalfold."""
 _NOBODY = len(TOPICS)
 """As an index into TOPICS, it stands for none of them."""
 _TOPIC_NUMBERS = {name: number for number, name in enumerate(TOPICS)}
@@ -136,14 +136,24 @@ def _cells_of(person: Person, grades: Grades) -> _Cells:
     )
 
 
+def _log_prior(spread: float) -> np.ndarray:
+    """Return the logarithm of each of _LOG_FACTORS' weight before any game is seen, up to a constant."""
+    density = -(_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p((_LOG_FACTORS / spread) ** 2 / _DEGREES_OF_FREEDOM)
+    return density + np.log(np.gradient(_LOG_FACTORS))
+
+
+def _draw_from(log_odds: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Return float64[draws] of _LOG_FACTORS, by one row of their log-odds for each draw, or one for all."""
+    cumulative = np.exp(log_odds - log_odds.max(axis=1, keepdims=True)).cumsum(axis=1)
+    return _LOG_FACTORS[(cumulative < random.random((_DRAWS, 1)) * cumulative[:, -1:]).sum(axis=1)]
+
+
 def _draw_log_factors(cells: _Cells, random: np.random.Generator) -> np.ndarray:
     """Return float64[draws, F]: the logarithms of the factors, each from its own chain of Gibbs steps."""
     observed = cells.own.sum(axis=0) / cells.units
     rates = np.tile(cells.peers.sum(axis=0) / cells.units, (_DRAWS, 1))
     log_factors = np.zeros((_DRAWS, len(cells.spreads)))
-    squares = (_LOG_FACTORS / cells.spreads[:, None]) ** 2
-    log_priors = -(_DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(squares / _DEGREES_OF_FREEDOM)
-    log_priors += np.log(np.gradient(_LOG_FACTORS))
+    log_priors = [_log_prior(spread) for spread in cells.spreads]
     for sweep in range(_SWEEPS):
         # The overall factor waits for one sweep, or it would take what belongs to a single weakness.
         for factor in range(1 if sweep == 0 else 0, len(cells.spreads)):
@@ -151,18 +161,16 @@ def _draw_log_factors(cells: _Cells, random: np.random.Generator) -> np.ndarray:
             without = rates[:, inside] / np.exp(log_factors[:, [factor]])
             log_odds = log_priors[factor] + observed[inside].sum() * _LOG_FACTORS
             log_odds = log_odds - np.outer(without.sum(axis=1), np.exp(_LOG_FACTORS))
-            cumulative = np.exp(log_odds - log_odds.max(axis=1, keepdims=True)).cumsum(axis=1)
-            drawn = (cumulative < random.random((_DRAWS, 1)) * cumulative[:, -1:]).sum(axis=1)
-            log_factors[:, factor] = _LOG_FACTORS[drawn]
+            log_factors[:, factor] = _draw_from(log_odds, random)
             rates[:, inside] = without * np.exp(log_factors[:, [factor]])
     return log_factors
 
 
 def _draw_result_losses(own: np.ndarray, usual: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Return float64[draws]: the points a game lost with no bad move, from float64[g] own and usual ones."""
-    shape = _RESULT_PRIOR + own.sum() / _RESULT_UNIT
-    rate = _RESULT_PRIOR + usual.sum() / _RESULT_UNIT
-    return usual.mean() * random.gamma(shape, 1 / rate, _DRAWS)
+    log_odds = _log_prior(_SPREAD_OF_RESULTS)
+    log_odds += (own.sum() * _LOG_FACTORS - usual.sum() * np.exp(_LOG_FACTORS)) / _RESULT_UNIT
+    return usual.mean() * np.exp(_draw_from(log_odds[None], random))
 
 
 def costs_of(person: Person, grades: Grades, seed: int) -> Costs:

@@ -19,6 +19,7 @@ from annchess.coach.report.rating import Likelihoods, RatingEstimate, estimate_r
 from annchess.coach.report.report import PlayerReport, Reporter, is_enough
 from annchess.coach.study import DEFAULT_GAMES, Study, map_batches
 from annchess.games.pgn.reader import EVERYTHING
+from annchess.games.pgn.selection import SPEEDS
 from annchess.models.file import Model
 from annchess.models.library import load_model
 from annchess.policies.by_recipe import policy_of
@@ -161,5 +162,8 @@ def report_on(study: Study, workers: LazyRunner) -> PlayerReport:
             study.listener("Checking the examples", 1.0)
         verdicts = GameCache("verdicts", identity(judge_spec), study.seed)
         reporter = Reporter(person, grades, rating, model, judge, verdicts)
-        report = replace(reporter.report(study.seed), pupil=pupils.id_of(person), sources=sources)
+        speeds = tuple(name for name, speed in SPEEDS.items() if speed in study.selection.speeds)
+        report = replace(
+            reporter.report(study.seed), pupil=pupils.id_of(person), sources=sources, speeds=speeds
+        )
         return _with_the_week(study, person, reporter, report, figures_of(person, grades))

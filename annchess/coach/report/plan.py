@@ -25,8 +25,10 @@ _RECENT_GAMES = 150
 _HASTY = 0.01
 """A move that took under this share of the time left was hasty: three seconds of five minutes."""
 _LEAST_FOR_A_PATTERN = 5
+_PACE_MOVE = 15
 _SURE = 0.9
 _LIKELY = 0.6
+_MUCH_LESS = 5
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,23 @@ class Planner:
             games = games_by_opening(self._person)[self._costs.worst_opening]
             errors = [error for error in errors if error.game in games]
 
+        times_played = Counter(map(self._moves_through, errors))
+
         def merit(error: Mistake) -> float:
             merit = error.worth / (1 + error.game / _RECENT_GAMES)
+            if topic == "openings":  # an error that comes back is one that learning a line would mend
+                merit *= times_played[self._moves_through(error)] ** 2
             if topic == "converting":
                 return merit * (3 if self._person.scores[error.game] < 1 else 1)
             is_about_a_motif = topic not in KINDS and error.topics[0] in KINDS
             return merit / 2 if is_about_a_motif and topic != "clock" else merit
 
         return sorted(errors, key=lambda error: -merit(error))
+
+    def _moves_through(self, error: Mistake) -> bytes:
+        """Return a game's moves up to and with an error, which are equal where an error was repeated."""
+        first = self._person.games.offsets[error.game]
+        return self._person.games.moves[first : first + error.ply + 1].tobytes()
 
     def _mistakes(self, topic: str) -> list[Mistake]:
         """Return the `_candidates` that lose enough to be called mistakes."""
@@ -96,7 +107,7 @@ class Planner:
         return bool(beyond_usual > self._costs.mean("clock") / 2)
 
     def _examples_of(self, topic: str, shown: set[tuple[int, int]]) -> Iterator[Example]:
-        """Yield examples of a topic, other than the games and plies that are `shown` already."""
+        """Yield examples of a topic, apart from the games and plies `shown`. Repeated positions come last."""
         numbers = self._person.numbers
         unshown = (
             error for error in self._candidates(topic) if (numbers[error.game], error.ply) not in shown
@@ -106,11 +117,17 @@ class Planner:
             sources.insert(
                 0 if self._flags_matter_most() else 1, self._examples.losses_on_time(self._lost_on_time)
             )
-        seen = set(shown)
+        seen = set()
+        repeats = []
         for example in itertools.chain(*sources):
-            if (example.game, example.ply) not in seen:
-                seen.add((example.game, example.ply))
+            if (example.game, example.ply) in shown:
+                continue
+            if example.fen not in seen:
+                seen.add(example.fen)
                 yield example
+            else:
+                repeats.append(example)
+        yield from repeats
 
     def _cost(self, topic: str) -> Cost:
         """Return what a topic costs, and the games that show it."""
@@ -191,6 +208,10 @@ class Planner:
                     yield f"In {not_worse} of those you stood level or better on the board."
             if mistakes:
                 yield f"You made {counted(len(mistakes), 'mistake')} in time trouble."
+            used = results.time_used(person, _PACE_MOVE)
+            if used:
+                own, opponents = (f"{share:.0%}" for share in used)
+                yield f"By move {_PACE_MOVE} you usually spend {own} of your time, and opponents {opponents}."
         elif topic == "converting":
             winning = (results.best_chances(person, self._grades) >= WINNING) & ~np.isnan(person.scores)
             spoiled = np.count_nonzero(winning & (person.scores < 1))
@@ -202,6 +223,9 @@ class Planner:
         else:
             in_games = len({mistake.game for mistake in mistakes})
             yield f"You made {counted(len(mistakes), 'mistake')} there, in {in_games} of your {games}."
+            repeated = len(mistakes) - len(set(map(self._moves_through, mistakes)))
+            if topic == "openings" and repeated:
+                yield f"In {repeated} of them you repeated a mistake in the very same line."
 
     def _patterns(self, topic: str, mistakes: list[Mistake]) -> Iterator[str]:
         """Yield sentences that count what some mistakes have in common. They claim no trait."""
@@ -242,6 +266,9 @@ class Planner:
                 f"The order is not settled: the first is {_percent(first.chance_first)} likely to be your "
                 f"costliest, and {_percent(among_three)} likely to be among your three costliest."
             )
+        last = priorities[-1]
+        if last.low <= 0 < first.low and last.cost < first.cost / _MUCH_LESS:
+            order += " The last is small beside it, and may cost you nothing."
         personal = [
             priority.title[0].lower() + priority.title[1:] for priority in priorities if priority.personal
         ]

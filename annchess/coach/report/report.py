@@ -20,7 +20,7 @@ from annchess.coach.report.history import Progress, TrendPoint
 from annchess.coach.report.plan import Cost, Planner, Priority
 from annchess.coach.report.rating import RatingEstimate
 from annchess.coach.report.results import lost_on_time, ran_out_of_time
-from annchess.coach.report.topics import Row, Topic, row_of, topics_of
+from annchess.coach.report.topics import KIND_TITLES, Row, Topic, row_of, topics_of
 from annchess.games.pgn.export import pgn_text
 from annchess.models.file import Model
 from annchess.review.judging import Judge
@@ -82,6 +82,8 @@ class PlayerReport:
     """The id under which the person is remembered."""
     sources: tuple[str, ...] = ()
     """Names by which the games can be read again, if they have any."""
+    speeds: tuple[str, ...] = ()
+    """The only speeds that were asked for, if any were."""
 
 
 def is_enough(person: Person) -> bool:
@@ -123,11 +125,11 @@ def _summary(person: Person, grades: Grades) -> str:
 
 
 def _tables(topics: list[Topic], person: Person, grades: Grades) -> dict[str, tuple[Row, ...]]:
-    """Return the topics' rows by the name of their table, with the commonest kinds of mistake first."""
+    """Return the topics' rows by the name of their table, with the commonest named kinds of mistake first."""
     tables: dict[str, list[Row]] = {}
     for topic in topics:
         tables.setdefault(topic.table, []).append(row_of(topic, person, grades))
-    tables["kind"].sort(key=lambda row: -row.mistakes)
+    tables["kind"].sort(key=lambda row: (row.name == KIND_TITLES[-1], -row.mistakes))
     return {name: tuple(rows) for name, rows in tables.items()}
 
 

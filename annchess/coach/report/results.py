@@ -9,9 +9,10 @@ from annchess.games.games import BASE, Speed, black_to_move
 
 _NEARLY_OUT = 0.05
 """With no `Termination` tag, a loser who was to move with under this share of their time lost on time."""
-_USUAL_ON_TIME = {Speed.BULLET: 0.06, Speed.BLITZ: 0.025, Speed.RAPID: 0.01}
+_FEWEST_TIMED_GAMES = 5
+_USUAL_ON_TIME = {Speed.BULLET: 0.05, Speed.BLITZ: 0.02, Speed.RAPID: 0.01}
 _USUAL_ON_TIME_IF_SLOWER = 0.01
-USUAL_UNCLAIMED = 0.005
+USUAL_UNCLAIMED = 0.002
 """These are the points a game that people usually lose in the two ways. docs/results.md has their source."""
 
 
@@ -56,6 +57,23 @@ def usually_lost_on_time(person: Person) -> np.ndarray:
     usual = [_USUAL_ON_TIME.get(speed, _USUAL_ON_TIME_IF_SLOWER) for speed in person.games.speeds.tolist()]
     would_show = (_terminations(person) != "") | ~np.isnan(_last_clocks(person))
     return np.where(would_show, usual, 0)
+
+
+def time_used(person: Person, move: int) -> tuple[float, float] | None:
+    """Return the median share of their time that the person has spent by a move, and that of their opponents.
+
+    It is None if too few games show that.
+    """
+    games = person.games
+    long_enough = np.flatnonzero(person.from_the_start & (np.diff(games.offsets) >= 2 * move))
+    sides = np.column_stack([person.sides, 1 - person.sides])[long_enough]
+    clocks = games.clocks[games.offsets[long_enough, None] + 2 * (move - 1) + sides]
+    base = games.side_controls[long_enough[:, None], sides, BASE]
+    is_known = (~np.isnan(clocks) & (base > 0)).all(axis=1)
+    if is_known.sum() < _FEWEST_TIMED_GAMES:
+        return None
+    own, opponents = np.median(1 - clocks[is_known] / base[is_known], axis=0).clip(0).tolist()
+    return own, opponents
 
 
 def left_unclaimed(person: Person, grades: Grades) -> np.ndarray:

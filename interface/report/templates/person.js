@@ -51,7 +51,7 @@ function show(wanted) {
   });
   const better = game.mistakes[ply];
   if (better) drawn.push(arrow("better", better), arrow("played", game.moves[ply][1]));
-  byId("pieces").replaceChildren(...drawn);
+  byId("pieces").replaceChildren(shape("use", { href: `#board-${game.colour}` }), ...drawn);
   byId("remark").textContent = better ? `You played ${moveText(ply)}, in red. Green was better.` : "";
   byId("moves").querySelector("[aria-current]")?.removeAttribute("aria-current");
   const last = byId("moves").children[ply - 1];
