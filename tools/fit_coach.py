@@ -159,26 +159,38 @@ def fit_kinds(own: np.ndarray, expected: np.ndarray, steps: np.ndarray) -> dict[
 
 
 def fit_peers(people: Sequence[Person], graded: Sequence[Grades]) -> PeerFit:
-    """Compare what the people lose with what the model expects of them, by kind and then by situation."""
+    """Compare what the people lose with what the model expects of them: by kind, site, and situation."""
     ratings = [person.usual_rating() or 0 for person in people]
+    is_online = np.array([person.site != Site.FIDE for person in people])
+    for_kinds = is_online if is_online.any() else ~is_online
     mistakes = sum(grades.mistakes.sum() for grades in graded)
     fit = PeerFit(
         mistakes=round(float(mistakes / sum(grades.expected.sum() for grades in graded)), 2),
         moves=sum(len(grades.game) for grades in graded),
         kinds=fit_kinds(
-            own=np.array([grades.own_loss.sum(axis=0) for grades in graded]),
-            expected=np.array([grades.peer_loss.sum(axis=0) for grades in graded]),
-            steps=np.array([rating_steps(rating) for rating in ratings]),
+            own=np.array([grades.own_loss.sum(axis=0) for grades in graded])[for_kinds],
+            expected=np.array([grades.peer_loss.sum(axis=0) for grades in graded])[for_kinds],
+            steps=np.array([rating_steps(rating) for rating in ratings])[for_kinds],
         ),
     )
-    # Situations overlap, so each is fitted to what those before it leave.
-    for name in SITUATIONS:
+
+    def ratio_left(so_far: PeerFit, picked: Sequence[np.ndarray]) -> float:
+        """Return the loss for each point that a fit expects, in the moves that a mask a person picks."""
         own = expected = _PRIOR_LOSS
-        for person, grades, rating in zip(people, graded, ratings, strict=True):
-            moves = situations_of(person, grades)[name]
+        for person, grades, rating, moves in zip(people, graded, ratings, picked, strict=True):
             own += grades.loss[moves].sum()
-            expected += calibrated(grades, person, rating, fit).peer_loss[moves].sum()
-        fit = replace(fit, situations={**fit.situations, name: round(float(own / expected), 2)})
+            expected += calibrated(grades, person, rating, so_far).peer_loss[moves].sum()
+        return round(float(own / expected), 2)
+
+    offline = [
+        np.full(len(grades.game), not online) for grades, online in zip(graded, is_online, strict=True)
+    ]
+    fit = replace(fit, over_the_board=ratio_left(fit, offline))
+    # Situations overlap, so each is fitted to what those before it leave.
+    situations = list(map(situations_of, people, graded))
+    for name in SITUATIONS:
+        ratio = ratio_left(fit, [of_person[name] for of_person in situations])
+        fit = replace(fit, situations={**fit.situations, name: ratio})
     return fit
 
 

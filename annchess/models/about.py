@@ -160,9 +160,12 @@ class PeerFit(_Record):
     how much the logarithm of that grows with each 300 points. A kind that is missing has `mistakes` and 0."""
     situations: Mapping[str, float] = field(default_factory=dict)
     """By situation: what is left of that ratio there, once the kinds are corrected."""
+    over_the_board: float = 1.0
+    """What is left of it for people with FIDE ratings, since the kinds are fitted on online players."""
 
     def __post_init__(self) -> None:
         _require_number("mistakes", self.mistakes, math.ulp(0))
+        _require_number("over_the_board", self.over_the_board, math.ulp(0))
         for kind, (ratio, slope) in self.kinds.items():
             _require_number(kind, ratio, math.ulp(0))
             _require_number(kind, slope, -1, 1)

@@ -8,6 +8,7 @@ from annchess.coach.grading import STRONGER_BY, Grades
 from annchess.coach.mistakes import situations_of
 from annchess.coach.person import Person
 from annchess.coach.topics import ALL_KINDS
+from annchess.games.games import Site
 from annchess.models.about import PeerFit
 
 _MIDDLE_RATING = 1500
@@ -27,6 +28,8 @@ def calibrated(grades: Grades, person: Person, rating: int, fit: PeerFit) -> Gra
     """Return the grades of a person with this rating, with the model's expectations corrected by `fit`."""
     ratios, slopes = np.array([fit.kinds.get(kind, (fit.mistakes, 0)) for kind in ALL_KINDS]).T
     scale = np.tile(ratios * np.exp(slopes * rating_steps(rating)), (len(grades.game), 1))
+    if person.site == Site.FIDE:
+        scale *= fit.over_the_board
     for name, moves in situations_of(person, grades).items():
         scale[moves] *= fit.situations.get(name, 1)
     peer_loss = grades.peer_loss * scale
