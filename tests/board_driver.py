@@ -24,6 +24,8 @@ THOROUGH = bool(os.environ.get("ANNCHESS_THOROUGH"))
 PATIENCE_MS = 180_000
 """A first request may wait for the compiler."""
 DESKTOP, UPRIGHT, SIDEWAYS = (1440, 900), (360, 640), (740, 360)
+_CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+"""The first has the same engine but no windows, and so opens a tab in half the time."""
 _QUIET_CHROMIUM = [
     "--disable-gpu",
     "--disable-quic",
@@ -154,7 +156,7 @@ def browsing():
             options = {"channel": "moz-firefox", "firefox_user_prefs": _QUIET_FIREFOX}
         else:
             kind = playwright.chromium
-            program = _program("ANNCHESS_CHROMIUM", "chromium", "chromium-browser", "google-chrome")
+            program = _program("ANNCHESS_CHROMIUM", *_CHROMIUMS)
             options = {"args": _QUIET_CHROMIUM}
         with kind.launch(executable_path=program, downloads_path=downloads, **options) as browser:
             browser.downloads = Path(downloads)
@@ -203,7 +205,8 @@ class Tab:
         self.faults = []
         """Script errors, console errors and server errors."""
         self.page.on("pageerror", lambda error: self.faults.append(f"{error.message} {error.stack}"))
-        self.page.on("response", self._check_answer)
+        if FIREFOX:  # Chromium's console says the same, and spares the driver an event for each request.
+            self.page.on("response", lambda answer: self._check_answer(answer.status, answer.url))
         self.page.on("console", self._check_line)
         self.page.add_init_script(_WATCH_REQUESTS)
         self.page.goto(f"{address}#{view}")
@@ -213,13 +216,15 @@ class Tab:
         self.dialog = self.page.locator("dialog[open]")
         self.page.wait_for_selector("main > :not(noscript)", state="attached")
 
-    def _check_answer(self, answer):
-        if answer.status >= 403 and answer.status != 503:
-            self.faults.append(f"{answer.status} {answer.url}")
+    def _check_answer(self, status, url):
+        if status >= 403 and status != 503:
+            self.faults.append(f"{status} {url}")
 
     def _check_line(self, line):
         # Chromium itself logs every refusal, and every request while the server is away.
-        if line.type == "error" and not line.text.startswith("Failed to load resource"):
+        if refusal := re.match(r"Failed to load resource: .* status of (\d+)", line.text):
+            self._check_answer(int(refusal[1]), line.location["url"])
+        elif line.type == "error" and not line.text.startswith("Failed to load resource"):
             self.faults.append(line.text)
 
     def answered(self, route, action, fitting=""):
