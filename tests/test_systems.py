@@ -49,7 +49,7 @@ mix(0)"""
     assert [text.count("Compiling") for text in said] == [1, 0]
 
 
-@pytest.mark.parametrize("error", [PermissionError, RuntimeError])
+@pytest.mark.parametrize("error", [PermissionError, FileNotFoundError])
 def test_without_a_home_there_are_no_people(error, monkeypatch):
     def no_home():
         raise error

@@ -35,7 +35,7 @@ def people() -> list[str]:
     """Return the names of the models in the user's folder, sorted."""
     try:
         return sorted(path.stem for path in people_folder().glob(f"*{SUFFIX}"))
-    except (OSError, RuntimeError):  # a home that cannot be entered, or none
+    except OSError:  # a home that cannot be entered, or none
         return []
 
 

@@ -45,8 +45,15 @@ _temporary_caches: list[str] = []
 
 
 def _named_home() -> Path:
-    """Return where the home is, without touching the disk. Raises RuntimeError for a user with no home."""
-    return Path(os.environ.get("ANNCHESS_HOME") or platformdirs.user_data_dir("annchess", False)).expanduser()
+    """Return where the home is, without touching the disk. Raises FileNotFoundError if there can be none."""
+    try:
+        name = os.environ.get("ANNCHESS_HOME") or platformdirs.user_data_dir("annchess", False)
+        return Path(name).expanduser()
+    except RuntimeError:
+        name = os.environ.get("ANNCHESS_HOME") or "~"
+        raise FileNotFoundError(
+            f"There is no home folder for {name}. Set ANNCHESS_HOME to a folder of your own."
+        ) from None
 
 
 def home_folder(part: str | None = None) -> Path:
@@ -71,7 +78,7 @@ def is_in_home(path: Path) -> bool:
     """Return whether `path` is one of the home's subfolders or lies in one, and so has to be private."""
     try:
         home = _named_home()
-    except RuntimeError:
+    except FileNotFoundError:
         return False
     real_path = Path(os.path.realpath(path))
     return any(real_path.is_relative_to(os.path.realpath(home / part)) for part in HOME_PARTS)

@@ -30,7 +30,7 @@ def _receipt(output: Path, command: str) -> bytes:
 
 def keep_receipt(output: Path, command: str) -> None:
     """Note that `command` has just written `output`. If that fails, the next run merely needs --replace."""
-    with contextlib.suppress(OSError, RuntimeError):
+    with contextlib.suppress(OSError):
         path = _receipt_path(output)
         remove_abandoned(path.parent)
         with PartialFile(path) as partial:
@@ -42,5 +42,5 @@ def has_receipt(output: Path, command: str) -> bool:
     """Return whether `output` is, byte for byte, what `command` last wrote there."""
     try:
         return _receipt_path(output).read_bytes() == _receipt(output, command)
-    except (OSError, RuntimeError):
+    except OSError:
         return False

@@ -69,7 +69,7 @@ def _home_secret() -> str:
             with contextlib.suppress(FileNotFoundError, DamagedFileError):
                 return _SECRET_FILE.read(path, _secret_in)
             _SECRET_FILE.write(path, {"secret": new_secret})
-    except (AnnchessError, OSError, RuntimeError) as error:  # a read-only home, or none
+    except (AnnchessError, OSError) as error:  # a read-only home, or none
         log.warning("After a restart, open tabs will need the new address. %s", error)
     return new_secret
 

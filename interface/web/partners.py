@@ -41,7 +41,7 @@ def typed_names() -> dict[str, str]:
     """Return the partners' names as they were typed, by the stem of each one's file."""
     try:
         return _NAMES_FILE.read(_names_path(), _names_in)
-    except (OSError, RuntimeError, InputError):  # They are only spellings.
+    except (OSError, InputError):  # They are only spellings.
         return {}
 
 

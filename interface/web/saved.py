@@ -124,7 +124,7 @@ class SavedGames:
         """Return a text that changes whenever a game is saved or deleted, also by another server."""
         try:
             return str(self.folder.stat().st_mtime_ns)
-        except (OSError, RuntimeError):  # no game yet, or no home
+        except OSError:  # no game yet, or no home
             return ""
 
     def load(self, id: str) -> Scoresheet:

@@ -65,3 +65,12 @@ def test_code_is_never_cached_where_others_could_have_written(permissions, tmp_p
     monkeypatch.setenv("ANNCHESS_CACHE", str(tmp_path))
     assert mode(cache_folder()) == 0o700
     assert (cache_folder() == tmp_path) == (not permissions & stat.S_IWOTH)
+
+
+def test_a_home_under_an_unknown_user_is_refused_with_the_remedy(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ANNCHESS_HOME", "~no-such-user/chess")
+    with pytest.raises(FileNotFoundError, match=r"~no-such-user/chess\. Set ANNCHESS_HOME"):
+        home_folder("games")
+    write_output(tmp_path / "report.html", "needs no home")
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
