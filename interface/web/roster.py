@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from annchess.advisor.settings import resolve
+from annchess.advisor.settings import curve_for, resolve
 from annchess.advisor.sparring.levels import LEVELS, STRENGTHS
+from annchess.advisor.sparring.strength import Curve
 from annchess.engines.locate import find_engine
 from annchess.interface.web import partners
 from annchess.interface.web.positions import Json, sendable
@@ -21,7 +22,10 @@ from annchess.support.errors import UsageError
 _PARTNERS_GROUP = "Sparring partners"
 _PARTNER_PREFIX = "partner-"
 _USUAL_LEVEL = "casual"
-_STRENGTH_STEP = 200
+_SCALES = ("lichess", "chesscom", "fide")
+_STRENGTH_STEP = 100
+_LEAST_USUAL_STRENGTH = 600
+"""On the default scale, strengths are offered from here even if the fitted ones begin higher."""
 _STOCKFISH_SKILLS = (0, 3, 6, 12, 20)
 
 
@@ -113,35 +117,53 @@ def _partners() -> Iterator[Entry]:
             )
 
 
-def _about_strength(rating: int) -> str:
-    return f"Plays like a person rated {rating} in {SCALE_NAMES[DEFAULT_SCALE]} blitz."
+def _about_strength(rating: int, scale: str, curve: Curve) -> str:
+    if curve.speed == "unknown":
+        return f"Plays like a person rated {rating_text(rating, scale)}."
+    return f"Plays like a person rated {rating} in {SCALE_NAMES[scale]} {curve.speed}."
 
 
 def _levels() -> Iterator[Entry]:
     """Yield an entry for each named level, weakest first."""
+    curve = curve_for(load_model())
     for level, rating in LEVELS.items():
         entry = Entry(
             id=f"level-{level}",
             name=f"{level.title()} ({rating_text(rating, DEFAULT_SCALE)})",
             spec=f"advisor:level={level}",
             group="Levels",
-            about=_about_strength(rating),
+            about=_about_strength(rating, DEFAULT_SCALE, curve),
         )
         yield _with_notes(entry)
 
 
-def _strengths() -> Iterator[Entry]:
-    """Yield entries at even steps from the least strength to the greatest."""
+def _ratings_offered(scale: str, curve: Curve) -> range:
+    """Return the round ratings that span what a scale's curve was fitted for."""
+    low, high = curve.fitted
+    if scale == DEFAULT_SCALE:
+        low = min(low, _LEAST_USUAL_STRENGTH)
     least, greatest = STRENGTHS
-    for rating in range(least, greatest + 1, _STRENGTH_STEP):
-        entry = Entry(
-            id=f"strength-{rating}",
-            name=f"Strength {rating} ({SCALE_NAMES[DEFAULT_SCALE]})",
-            spec=f"advisor:strength={rating}",
-            group="Strengths",
-            about=_about_strength(rating),
+    first = max(low - low % _STRENGTH_STEP, least)
+    last = min(round(high, -2), greatest)
+    return range(first, last + 1, _STRENGTH_STEP)
+
+
+@functools.cache
+def _strengths(scale: str) -> tuple[Entry, ...]:
+    """Return an entry for each of the shipped model's strengths on a rating scale, weakest first."""
+    curve = curve_for(load_model(), scale)
+    prefix = "strength" if scale == DEFAULT_SCALE else f"strength-{scale}"
+    entries = [
+        Entry(
+            id=f"{prefix}-{rating}",
+            name=f"Strength {rating} ({SCALE_NAMES[scale]})",
+            spec=f"advisor:strength={rating},scale={scale}",
+            group=f"Strengths on {SCALE_NAMES[scale]}’s scale",
+            about=_about_strength(rating, scale, curve),
         )
-        yield _with_notes(entry)
+        for rating in _ratings_offered(scale, curve)
+    ]
+    return tuple(map(_with_notes, entries))
 
 
 def _own_players() -> list[Entry]:
@@ -183,7 +205,8 @@ class Roster:
     def __init__(self, specs: Sequence[str] = ()) -> None:
         self.given = _given(specs)
         engines = list(_engines())
-        self._built_in = [*_levels(), *_strengths(), *_own_players(), *engines]
+        strengths = [entry for scale in _SCALES for entry in _strengths(scale)]
+        self._built_in = [*_levels(), *_own_players(), *engines, *strengths]
         self.opponent = self.given[0] if self.given else self.find(f"level-{_USUAL_LEVEL}")
         self.adviser = next(entry for entry in [*self.given, *_own_players()] if entry.advises)
         rivals = [*self.given, *engines, self.find("depth0")]
@@ -206,7 +229,9 @@ class Roster:
 
     def find(self, id: str) -> Entry:
         """Return the player with this id. Raises UsageError if none is on offer."""
-        for entry in self.entries():
+        # Only the partners have to be looked for on the disk.
+        candidates = _partners() if id.startswith(_PARTNER_PREFIX) else [*self.given, *self._built_in]
+        for entry in candidates:
             if entry.id == id:
                 return entry
         raise UsageError(

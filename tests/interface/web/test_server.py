@@ -20,14 +20,16 @@ from board_driver import Server, client_of, serving
 from servers import until
 
 import annchess.interface.web.app
-from annchess.advisor.settings import curve_for
+from annchess.advisor.settings import curve_for, resolve
 from annchess.interface.cli import run
-from annchess.interface.web import limits
+from annchess.interface.web import limits, roster
 from annchess.interface.web.failures import Stopping
 from annchess.interface.web.jobs import Jobs
 from annchess.interface.web.pool import PlayerPool
 from annchess.interface.web.roster import Entry, Roster
 from annchess.models.library import load_model, person_path
+from annchess.players.ratings import SCALE_NAMES
+from annchess.players.spec import Spec
 from annchess.support.errors import UsageError
 
 
@@ -245,14 +247,27 @@ def test_one_job_runs_at_a_time_and_can_be_cancelled():
     assert jobs.unseen() is None
 
 
-def test_every_strength_names_its_scale_and_says_if_it_is_extrapolated(api):
-    low, high = curve_for(load_model()).fitted
-    offered = [each for each in api.get("players").json()["players"] if each["id"].startswith("strength-")]
-    assert {each["extrapolated"] for each in offered} == {True, False}
-    for each in offered:
-        outside = not low <= int(each["id"].removeprefix("strength-")) <= high
-        assert "Lichess" in each["name"]
-        assert each["extrapolated"] == ("extrapolated" in each["about"]) == outside
+@pytest.mark.parametrize("scale", SCALE_NAMES)
+def test_the_strengths_span_what_was_fitted_on_each_scale_and_say_if_they_are_extrapolated(scale):
+    low, high = curve_for(load_model(), scale).fitted
+    offered = {
+        int(entry.id.rpartition("-")[2]): entry
+        for entry in Roster().entries()
+        if entry.id.startswith("strength-") and SCALE_NAMES[scale] in entry.name
+    }
+    assert min(offered) <= low
+    assert max(offered) >= high - 50
+    for rating, entry in offered.items():
+        assert entry.extrapolated == ("extrapolated" in entry.about) == (not low <= rating <= high)
+        settings = resolve(Spec.parse(entry.spec), load_model())
+        assert settings.playing_strength == f"{SCALE_NAMES[scale]} {rating}"
+
+
+def test_the_strengths_that_saved_games_name_are_found_without_a_look_at_the_partners(monkeypatch):
+    monkeypatch.setattr(roster, "people", lambda: pytest.fail("the people folder was read"))
+    players = Roster(["depth0"])
+    for id in [players.given[0].id, *(f"strength-{rating}" for rating in range(600, 2601, 200))]:
+        assert players.find(id).id == id
 
 
 def test_the_list_of_players_shows_no_password():
