@@ -1,5 +1,6 @@
 """`annchess serve`: the board in a browser."""
 
+import gc
 import ipaddress
 import logging
 import os
@@ -56,6 +57,7 @@ def command(specs: tuple[str, ...], port: int | None, host: str, opens_browser: 
     from annchess.interface.web.server import BoardServer
 
     server = BoardServer(specs, host, port)
+    gc.freeze()  # or each full collection would hold up all requests while it went through numba's objects
     if click.get_current_context().get_parameter_source("debug") is ParameterSource.DEFAULT:
         logging.getLogger("uvicorn.error").addFilter(drop_traceback)
     if not _is_loopback(host):

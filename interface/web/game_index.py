@@ -7,6 +7,7 @@ cache: an entry counts for as long as its game's file has the same inode, time a
 import calendar
 import contextlib
 import datetime
+import json
 import os
 import threading
 import unicodedata
@@ -26,27 +27,21 @@ FILES_A_LISTING = 200
 """The most games that one listing reads. With fewer than this unindexed, the index is not written again."""
 
 
-class _Stamp(NamedTuple):
-    """What tells one version of a file from another."""
-
-    modified_ns: int
-    inode: int
-    size: int
+_Stamp = tuple[int, int, int]
+"""What tells one version of a file from another: its time in nanoseconds, its inode and its size."""
 
 
 class _Entry(NamedTuple):
     """What is known of one version of a game's file."""
 
     stamp: _Stamp
-    summary: Json
+    kind: str
+    when: float
+    """When a game began, or an analysis or a review was last changed, in seconds since 1970."""
     words: str
     """What a search looks in. Each word follows a space."""
-
-    def when(self) -> float:
-        """Return when a game began, or an analysis or a review was last changed, in seconds since 1970."""
-        if self.summary["kind"] in ("play", "watch") and self.summary["began"]:
-            return self.summary["began"]
-        return self.summary["saved"]
+    summary: str
+    """As JSON, which is parsed only for the few games that are shown."""
 
 
 @dataclass(frozen=True)
@@ -100,17 +95,30 @@ def _stamps_in(folder: Path) -> dict[str, _Stamp]:
                 status = file.stat()
             except FileNotFoundError:  # deleted just now
                 continue
-            stamps[file.name.removesuffix(".json")] = _Stamp(
-                status.st_mtime_ns, status.st_ino, status.st_size
-            )
+            stamps[file.name.removesuffix(".json")] = (status.st_mtime_ns, status.st_ino, status.st_size)
     return stamps
+
+
+def _entry_of(stamp: _Stamp, summary: Json) -> _Entry:
+    """Return the entry of a game whose file has this stamp. Its summary gains when it was `saved`."""
+    modified_ns = stamp[0]
+    summary = summary | {"saved": modified_ns / 10**9}
+    is_played = summary["kind"] in ("play", "watch")
+    when = summary["began"] if is_played and summary["began"] else summary["saved"]
+    return _Entry(stamp, summary["kind"], when, _words_of(summary), json.dumps(summary))
+
+
+def _columns_of(entries: dict[str, _Entry]) -> Json:
+    """Return the index file's object: the games' `ids`, and a list for each field of their entries."""
+    columns = {field: [getattr(entry, field) for entry in entries.values()] for field in _Entry._fields}
+    return {"ids": list(entries), **columns}
 
 
 def _entries_in(stored: Json) -> dict[str, _Entry]:
     """Return the entries in the index file's object, by their games' ids."""
-    return {
-        summary["id"]: _Entry(_Stamp(*stamp), summary, words) for stamp, summary, words in stored["games"]
-    }
+    columns = stored | {"stamp": map(tuple, stored["stamp"])}
+    rows = zip(*(columns[field] for field in _Entry._fields), strict=True)
+    return dict(zip(stored["ids"], map(_Entry._make, rows), strict=True))
 
 
 class GameIndex:
@@ -143,18 +151,18 @@ class GameIndex:
     def _read(self, id: str, stamp: _Stamp, entries: dict[str, _Entry]) -> None:
         """Read a game's file into `entries`, or note why that cannot be done."""
         try:
-            summary = self._summarise(id) | {"saved": stamp.modified_ns / 10**9}
+            summary = self._summarise(id)
         except (InputError, OSError) as error:
             self._problems[id] = (stamp, reason_of(error))
         else:
-            entries[id] = _Entry(stamp, summary, _words_of(summary))
+            entries[id] = _entry_of(stamp, summary)
 
     def _write_if_stale(self, index_file: Path, entries: dict[str, _Entry]) -> None:
         """Write the index if it lacks many games, or still describes one that was deleted."""
         lacking = sum(self._written.get(id) is not entry for id, entry in entries.items())
         if lacking >= FILES_A_LISTING or not self._written.keys() <= entries.keys():
             with contextlib.suppress(AnnchessError):  # a full disk must not hide the games
-                _INDEX_FILE.write(index_file, {"games": list(entries.values())})
+                _INDEX_FILE.write(index_file, _columns_of(entries))
             self._written = entries
 
     def listing(self, kind: str = "", search: str = "", limit: int | None = None) -> Listing:
@@ -174,10 +182,11 @@ class GameIndex:
                 self._write_if_stale(index_file, entries)
             problems = [reason for _, reason in self._problems.values()]
 
-        found = [entry for entry in entries.values() if kind in ("", entry.summary["kind"])]
+        found = [entry for entry in entries.values() if kind in ("", entry.kind)]
         for word in _searchable(search).split():
             # A number must begin a word, or the result 1-0 would be found in the date 2026-01-05.
             wanted = f" {word}" if word[0].isdigit() else word
             found = [entry for entry in found if wanted in entry.words]
-        found.sort(key=_Entry.when, reverse=True)
-        return Listing([entry.summary for entry in found[:limit]], len(found), len(entries), unread, problems)
+        found.sort(key=lambda entry: entry.when, reverse=True)
+        games = [json.loads(entry.summary) for entry in found[:limit]]
+        return Listing(games, len(found), len(entries), unread, problems)

@@ -2,10 +2,16 @@
 
 import datetime
 import re
+import threading
 
+import chess
 from board_driver import UPRIGHT, client_of
 from playwright.sync_api import expect
 from servers import until
+
+from annchess.interface.web import game_index
+from annchess.interface.web.saved import Scoresheet
+from annchess.registry.players import build_player
 
 ENDING = "7k/8/6K1/8/8/8/8/R7 w - - 0 1"
 SCHOLARS_MATE = "1. e4 e5 2. Bc4 (2. Nf3 Nc6) Nc6 3. Qh5 Nf6 4. Qxf7# 1-0"
@@ -121,15 +127,57 @@ def test_a_review_says_what_it_left_out_and_keeps_what_the_user_changed(open_tab
     speed = tab.page.get_by_label("Speed")
     tab.advice()
     tab.answered("advice", lambda: speed.select_option("bullet"), '"speed":"bullet"')
+    rating = tab.page.get_by_role("slider", name="Rating")
+    tab.answered("advice", lambda: rating.fill("1250"), '"elo":1250')
     tab.reload()
     tab.advice()
     expect(speed).to_have_value("bullet")
+    expect(rating).to_have_value("1250")
 
     tab.drop({"cut.pgn": '[Result "1-0"]\n\n1. e4 e5 (1... Ke7) 2. Qh5 Ke7 3. Qx'})
     expect(tab.page.locator(".flaw")).to_contain_text(
         re.compile("moves may be missing.*cuts 1 variation short")
     )
     expect(tab.button("1 blunder")).to_be_visible()
+
+
+def test_the_advice_heeds_a_specs_opponent(open_tab, board):
+    specs = ["advisor:elo=1500,opponent_elo=800", "advisor:elo=1500,opponent_elo=2500"]
+    board.restart(*specs)
+    tab = open_tab("analyse")
+    against_weak = tab.advice()
+    tab.page.get_by_label("Adviser").select_option(board.services.roster.given[1].id)
+    against_strong = build_player(specs[1]).advise(chess.Board()).moves[0]
+    share = f"{against_strong.probability:.1%}"
+    expect(tab.page.locator(".ranking tbody .share").first).to_have_text(share)
+    assert against_weak[0][2] != share
+
+
+def test_a_long_list_fills_in_by_itself_and_no_save_waits_for_it(open_tab, board, monkeypatch):
+    with client_of(board) as api:
+        for number in range(5):
+            game = {"id": str(number), "kind": "play", "edits": {"a": 1}, "tree": {}}
+            assert api.put(f"saved/{number}", json=game).is_success
+    reading, may_go_on = threading.Event(), threading.Event()
+    summary = Scoresheet.summary
+
+    def slow_summary(game):
+        reading.set()
+        may_go_on.wait()
+        return summary(game)
+
+    monkeypatch.setattr(Scoresheet, "summary", slow_summary)
+    monkeypatch.setattr(game_index, "FILES_A_LISTING", 2)
+    try:
+        tab = open_tab("games")
+        until(reading.is_set, "the list to begin")
+        tab.go("Analyse")
+        tab.play("e4")
+        until(lambda: len(list(board.services.saved.folder.glob("*.json"))) == 6, "the save", 60)
+    finally:
+        may_go_on.set()
+    tab.go("Games")
+    expect(tab.page.locator(".games li")).to_have_count(6)
 
 
 def test_open_takes_a_fen_and_the_advice_keeps_the_focus(open_tab):
