@@ -1,9 +1,11 @@
 """The opening that a game's opponent keeps to: a named one, or the user's own lines."""
 
 import functools
+from collections.abc import Sequence
 from typing import Annotated
 
-from fastapi import APIRouter
+import chess.pgn
+from fastapi import APIRouter, Request
 from pydantic import Field
 
 from annchess.advisor.book import Book, PgnBook
@@ -11,6 +13,7 @@ from annchess.advisor.named_openings import opening_named, openings_like
 from annchess.games.pgn import Report
 from annchess.interface.web import limits
 from annchess.interface.web.positions import Json, Position, ShortText
+from annchess.interface.web.services import Shared
 from annchess.interface.web.uploads import annotated_games
 from annchess.support.errors import InputError
 
@@ -28,18 +31,36 @@ class BookChoice(Position):
     pgn: BookText = ""
 
 
-@functools.lru_cache(_BOOKS_KEPT)
-def book_in(pgn: str) -> Book:
-    """Return the book of a PGN text. Raises InputError unless every one of its lines can be played."""
+def _lines_in(content: bytes) -> Sequence[chess.pgn.Game]:
+    """Return the games in a file. Raises InputError unless every one of their lines can be played."""
     report = Report()
-    games = list(annotated_games(pgn.encode(errors="replace"), report))
+    games = list(annotated_games(content, report))
     if report.problems:
         raise InputError(f"These lines cannot be used: {report.problems[0]}.")
     if report.games > len(games):
         raise InputError(f"The board takes up to {limits.TOKENS_READ:,} moves and comments in its lines.")
     if any(game.cut_variations for game in games):
         raise InputError("These lines cannot be used: a variation has an illegal move.")
-    return PgnBook(games)
+    return games
+
+
+@functools.lru_cache(_BOOKS_KEPT)
+def book_in(pgn: str) -> Book:
+    """Return the book of a PGN text. Raises InputError unless every one of its lines can be played."""
+    return PgnBook(_lines_in(pgn.encode(errors="replace")))
+
+
+@router.post("/lines")
+async def lines(request: Request, services: Shared) -> Json:
+    """Return the lines in a file as a bare `pgn` text. The browser would read any file as UTF-8."""
+    texts = []
+    for game in await services.run_slow(_lines_in, await request.body()):
+        exporter = chess.pgn.StringExporter(headers="FEN" in game.headers, comments=False)
+        texts.append(game.accept(exporter))
+    pgn = "\n\n".join(texts)
+    if len(pgn) > limits.BOOK_CHARACTERS:
+        raise InputError(f"The lines may have up to {limits.BOOK_CHARACTERS // 1000} kB.")
+    return {"pgn": pgn}
 
 
 @router.get("/openings")

@@ -86,6 +86,7 @@ def test_an_offer_made_while_the_opponent_thinks_is_answered_before_its_move(ope
     tab.page.clock.run_for(1000)
     held["draw"].fulfill(json={"accepted": True})
     expect(tab.status).to_have_text("Draw by agreement")
+    expect(tab.toast).to_contain_text("Drawn by agreement")
     assert tab.moves() == ["e4"]
 
 

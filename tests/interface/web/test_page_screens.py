@@ -27,6 +27,15 @@ _OUT_OF_REACH = """(selector) => [...document.querySelectorAll(selector)].filter
     return width && ![[left + 4, top + 4], [right - 4, bottom - 4]].every(seen);
 }).map((element) => element.ariaLabel ?? element.textContent)"""
 _MAIN_CONTROLS = "nav a, .board, .steps button, .actions button, .exits button, .panel > header .primary"
+_MUST_BE_IN_SIGHT = dict.fromkeys(["play", "analyse", "setup", "watch"], _MAIN_CONTROLS) | {
+    "review": f"{_MAIN_CONTROLS}, .verdict > *",
+    "moment-tried": ".status, .moment > *, .actions button",
+    "moments": ".status, .moment > *, .actions button",
+    "hint": ".aside, .actions button",
+    "blunder": ".feedback p, .feedback button",
+    "new-game": ".opening-problem > *",
+}
+"""What a player must see whole without scrolling, by screen."""
 
 
 def screens(tab, board):
@@ -46,6 +55,9 @@ def screens(tab, board):
     yield "no-games"
     tab.go("Play")
     tab.press("New game")
+    page.get_by_label("Opening", exact=True).fill("najdorf")
+    tab.press("Start game")
+    expect(tab.dialog).to_contain_text("Which one?")
     yield "new-game"
     tab.keys("Escape")
     tab.new_game(board.id_of("random:seed=1"), clock="10+0")
@@ -88,6 +100,11 @@ def screens(tab, board):
     settled()
     yield "review"
     tab.press("Key moments")
+    tab.press("3… Nf6??")
+    expect(tab.status).to_have_text("Black to move")
+    tab.drag("a7", "a6")
+    expect(tab.status).to_contain_text("Try again")
+    yield "moment-tried"
     tab.press("Answer")
     expect(tab.status).to_have_text("The answer")
     yield "moments"
@@ -117,16 +134,16 @@ def screens(tab, board):
     tab.press("Start game")
     tab.press("Hint")
     expect(tab.button("Show move")).to_be_visible()
-    settled()
+    dismiss()
     yield "hint"
+    page.locator(".move-box").scroll_into_view_if_needed()
     tab.drag("a1", "d4")
     expect(page.locator(".feedback")).to_be_visible()
-    settled()
     yield "blunder"
     tab.press("Try again")
     board.restart("advisor")
     expect(page.locator(".panel .notice")).to_be_visible()
-    settled()
+    dismiss()
     yield "absent"
     board.stop()
     expect(page.locator("#outage")).to_be_visible()
@@ -144,9 +161,9 @@ def test_every_screen_fits_and_is_accessible(open_tab, board, size):
     themes = ["light", "dark"] if THOROUGH else {DESKTOP: ["light"], UPRIGHT: ["dark"], SIDEWAYS: []}[size]
     for name in screens(tab, board):
         problems = ["scrolls sideways"] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
-        if name in ("play", "analyse", "setup", "watch", "review"):
-            problems += page.evaluate(_OUT_OF_REACH, _MAIN_CONTROLS)
-        if tab.board.count() and (name not in ("setup", "moments") or size != DESKTOP):
+        if name in _MUST_BE_IN_SIGHT:
+            problems += page.evaluate(_OUT_OF_REACH, _MUST_BE_IN_SIGHT[name])
+        if tab.board.count() and (name not in ("setup", "moment-tried", "moments") or size != DESKTOP):
             places.add(str(tab.board.bounding_box()))
         for theme in themes:
             page.evaluate("(theme) => (document.documentElement.dataset.theme = theme)", theme)

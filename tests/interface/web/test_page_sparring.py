@@ -24,9 +24,10 @@ def start_game(tab, opening, colour="White", coached=False):
 def test_the_opponent_follows_a_named_opening_or_a_file_of_lines(open_tab, tmp_path):
     tab = open_tab()
     start_game(tab, "najd")
-    expect(tab.dialog.locator(".problem")).to_contain_text("Give a whole name")
+    expect(tab.dialog).to_contain_text("Which one?")
     expect(tab.dialog.locator("datalist option").first).to_have_attribute("value", re.compile("Najdorf"))
-    tab.keys("Escape")
+    tab.press("Sicilian Defense: Najdorf Variation")
+    expect(tab.page.locator(".aside")).to_contain_text("Najdorf Variation: 1. e4 c5")
     start_game(tab, "ruy lopez", "Black")
     expect(tab.page.locator(".aside")).to_have_text("Ruy Lopez: 1. e4 e5 2. Nf3 Nc6 3. Bb5")
     for plies, san in ((1, "e5"), (3, "Nc6"), (5, "a6")):
@@ -36,8 +37,8 @@ def test_the_opponent_follows_a_named_opening_or_a_file_of_lines(open_tab, tmp_p
     expect(tab.page.locator(".aside")).to_be_hidden()
 
     start_game(tab, "1. a3 h6 (1... Ke7)")
-    expect(tab.dialog.locator(".problem")).to_contain_text("illegal move")
-    (tmp_path / "lines.pgn").write_text("1. d4 a6 *\n\n1. a3 (1. h3 Nh6) h6 *")
+    expect(tab.dialog.locator(".opening-problem")).to_contain_text("illegal move")
+    (tmp_path / "lines.pgn").write_text("1. d4 a6 *\n\n1. a3 (1. h3 Nh6) h6 *", encoding="utf-16")
     tab.dialog.locator("[type=file]").set_input_files(tmp_path / "lines.pgn")
     tab.press("Start game")
     tab.moves(0)
@@ -54,6 +55,7 @@ def test_a_blunder_is_explained_tried_again_and_drilled_after_the_game(open_tab)
         tab.play(san)
     expect(tab.page.locator(".feedback")).to_contain_text(re.compile("Nf6 .*mate"))
     assert len(tab.moves()) == 6
+    expect(advice := tab.page.locator(".ranking")).to_be_hidden()
     tab.press("Try again")
     tab.press("Hint")
     expect(tab.page.locator(".aside")).to_contain_text("There is a threat")
@@ -67,6 +69,7 @@ def test_a_blunder_is_explained_tried_again_and_drilled_after_the_game(open_tab)
     tab.press("Take back")
     tab.play("Nf6")  # the same move again is meant
     expect(tab.status).to_have_text("You lost")
+    expect(advice).to_be_visible()
 
     tab.press("Key moments")
     expect(tab.page.locator(".performance p")).to_have_text([re.compile(r"[\d.]+% accuracy\d+ mean")] * 2)

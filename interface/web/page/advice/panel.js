@@ -43,6 +43,8 @@ export class AdvicePanel {
   #settings = tab.load("advice") ?? { mode: "best" };
   /** What the user has changed about the players of a game that says who they are, for that game alone. */
   #inGame = tab.load("advice-in-game") ?? {};
+  /** The preference that the switch stands for. */
+  #switchName = "advice";
   #position;
   #advice;
   #curves;
@@ -56,7 +58,7 @@ export class AdvicePanel {
       "aria-label": "Show advice",
       checked: preferences.load("advice") ?? true,
       onchange: () => {
-        preferences.save("advice", this.toggle.checked);
+        preferences.save(this.#switchName, this.toggle.checked);
         this.#change({});
       },
     });
@@ -106,6 +108,15 @@ export class AdvicePanel {
   offerAdvisers() {
     const advisers = roster.players.filter((player) => player.advises);
     offerPlayers(this.adviser, advisers, roster.offered(this.#settings.adviser)?.id ?? roster.adviser);
+  }
+
+  /** Advice gives the moves away, so `practice` has a switch of its own, which is off until the user wants it. */
+  setPractice(practice) {
+    const name = practice ? "advice-in-practice" : "advice";
+    if (name === this.#switchName) return;
+    this.#switchName = name;
+    this.toggle.checked = preferences.load(name) ?? !practice;
+    this.hide();
   }
 
   /** `mover` is { game, settings, opponent_elo } where the game gives the mover's `elo`, `scale` and `speed`. */

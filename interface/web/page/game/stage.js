@@ -22,6 +22,7 @@ import { Seat } from "./seat.js";
  *   changed() the user has moved the cursor or flipped the board
  *   seat(colour), and optionally `shapes` and a `hint`'s move to draw, `arrows: false` to keep the advice off
  *   the board, and the `mover` whom the advice is about and their `times`, or `unadvised: true` for no advice at all
+ *   practice  whether the user is to find the moves without advice, unless they switch it on
  */
 export class Stage {
   scene;
@@ -67,6 +68,7 @@ export class Stage {
     const request = tree.request();
     const moved = JSON.stringify(request) !== this.#key;
     if (moved || turned || !this.userToMove) this.#closePromotion?.();
+    this.advice.setPractice(scene.practice);
     if (scene.unadvised) this.advice.hide();
     else this.advice.show({ ...request, times: scene.times }, fen, scene.arrows ?? true, scene.mover);
     if (moved) {

@@ -30,6 +30,7 @@ export class Moments {
   /** Once the game is judged. Each also gets its `tree`, its last `attempt`, and whether it is `answered`. */
   #moments;
   #open;
+  #drawn;
 
   /** `leave(node)` goes to the whole review, at that node if there is one. */
   constructor(stage, go, leave) {
@@ -164,6 +165,8 @@ export class Moments {
       changed: () => this.#render(),
       unadvised: true,
     });
+    const isNews = this.status.textContent !== this.#statusText() || moment !== this.#drawn;
+    this.#drawn = moment;
     update(this.status, this.#statusText());
     fill(this.performance, performanceRows(state.performance));
     this.#drawList();
@@ -172,6 +175,8 @@ export class Moments {
     this.drillButton.disabled = !moment || moment.node.depth < 2;
     update(this.drillButton.querySelector("span"), moment?.deck ? "Open drills" : "Add to drills");
     this.nextButton.hidden = !(this.#moments?.length > 1);
+    // On a phone the list of moments lies below the question and the verdict, and is scrolled to.
+    if (isNews) this.panel.parentNode.scrollTop = 0;
   }
 
   /** The buttons are made once a game, so that the one that was pressed keeps the focus. */

@@ -79,7 +79,7 @@ export function askNewGame(wish, go) {
       const start = await describe({ fen: fen.value.trim() || START, moves: [] });
       if (start.outcome) return fill(problem, `That game is already over, by ${start.outcome.reason}.`);
       const book = await opening.chosen(start);
-      if (!dialog.open) return;
+      if (book === false || !dialog.open) return;
       if (fen.value.trim()) suggest(start.fen);
       const own = colour.value === "random" ? randomColour() : colour.value;
       remember();

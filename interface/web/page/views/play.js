@@ -35,11 +35,11 @@ export class PlayView extends GameView {
       h("p", "The game waits for you."),
       button("Resume", "play", () => this.game.goOn(), "primary"),
     );
-    this.objection = h("p");
+    this.objection = h("span");
     this.feedback = h(
       "div.stack.feedback",
       { role: "alert" },
-      this.objection,
+      h("p", h("b", "Blunder. "), this.objection),
       h(
         "div.row.even",
         button("Try again", "undo", () => this.#tryAgain(), "primary"),
@@ -232,7 +232,7 @@ export class PlayView extends GameView {
     const { tree, outcome, finished: over } = game;
     const colour = this.#colour;
     const opponent = other(colour);
-    const scene = { seat: (each) => game.seat(each), times: game.times };
+    const scene = { seat: (each) => game.seat(each), times: game.times, practice: game.state.coached && !over };
     if (!over && tree.atEnd) {
       Object.assign(scene, { sides: [colour], arrows: game.toMove === colour, play: (ply) => this.#play(ply) });
     }
@@ -240,8 +240,11 @@ export class PlayView extends GameView {
     if (this.#hint?.position !== tree.current || this.#hint.over !== over) this.#hint = undefined;
     this.notice.hidden = !game.lacks(opponent);
     this.pause.hidden = !game.waiting || game.lacks(opponent) || Boolean(game.objection);
+    const objectsNow = this.feedback.hidden && game.objection;
     this.feedback.hidden = !game.objection;
     update(this.objection, game.objection ?? "");
+    // On a phone the user may have scrolled down to the moves, and would wait for a reply that never comes.
+    if (objectsNow && this.shown) this.panel.parentNode.scrollTop = 0;
     update(this.aside, this.#asideText());
     if (this.#hint) scene.arrows = false; // The advice would give the move away.
     scene.hint = this.#hint?.shown && this.#hint.uci;
