@@ -1,16 +1,19 @@
-"""Seeded random use of the page, with reloads and restarts of the server."""
+"""Seeded random use of the page in two tabs, with reloads and outages of the server."""
 
-import contextlib
 import json
+import os
 import random
 import re
 from collections import Counter
 
 import chess
 from board_driver import SNAPSHOT, THOROUGH, board_of, replayed
+from game_ledger import LOG_VERSIONS, Intent, Ledger, Version
 from playwright.sync_api import expect
+from servers import until
 
 ACTIONS = 2000 if THOROUGH else 120
+SEED = int(os.environ.get("ANNCHESS_SEED", "19"))
 KEYS = [*"fabhunsvpzy?", "Space", "Enter", "Escape", "Delete", "Home", "End"]
 KEYS += ["ArrowLeft"] * 5 + ["ArrowRight", "ArrowUp", "ArrowDown"]
 FENS = [
@@ -24,13 +27,18 @@ FILES = [
     "1. d4 *\n\n1. c4 c5 *",
     "no game",
 ]
+DELETING = {"Delete from here", "Undo", "Redo", "Delete", "z", "y"}
+"""Like the next two, these are labels of buttons and names of keys."""
+EDITING = {"Take back", "Try again", "Make main line", "Promote variation", "u", "p"}
+PLAYING = {"Resume", "Go on", "Play on", "Play", "Step", "Draw", "Accept", "Really?", "advice", "move", "s"}
+PLAYING |= {"Enter", "Space", "Take back", "Try again", "Undo", "Redo", "u", "z", "y"}
 _LOOK = f"""() => {{
-    const view = document.title.split(" ")[0].toLowerCase();
-    const kept = sessionStorage[`annchess.2.${{view}}`];
-    const record = kept && document.querySelector(".moves") && JSON.parse(kept);
+    const versions = sessionStorage.versions ?? "";
+    sessionStorage.removeItem("versions");
     return {{
-        game: record && [record.id, record.tree.start.fen, ...({SNAPSHOT})()],
-        record,
+        versions,
+        view: document.title.split(" ")[0].toLowerCase(),
+        game: document.querySelector(".moves") && ({SNAPSHOT})(),
         corners: ["a1", "h8"].map((name) => {{
             const box = document.querySelector(`[data-square=${{name}}]`)?.getBoundingClientRect();
             return box && [box.x + box.width / 2, box.y + box.height / 2];
@@ -47,7 +55,7 @@ _AIM = """([selector, share]) => {
     if (!target) return null;
     target.scrollIntoView({ block: "nearest" });
     const { x, y, width, height } = target.getBoundingClientRect();
-    const label = target.ariaLabel ?? target.textContent;
+    const label = target.closest(".ranking") ? "advice" : (target.ariaLabel ?? target.textContent);
     return { point: [x + width / 2, y + height / 2], label, game: target.closest("[data-id]")?.dataset.id };
 }"""
 
@@ -67,80 +75,78 @@ def read_list(text):
     return lines, current
 
 
-def facts_of(record):
-    """A game's main line with each move's clock and player, its result, its players' names, and its dates."""
-    tree = record["tree"]
-    nodes = [tree["start"], *tree["nodes"]]
-    line, number = [], tree["end"]
-    while number:
-        line.insert(0, tuple(nodes[number].get(key) for key in ("uci", "clock", "by")))
-        number = nodes[number]["parent"]
-    names = [record["tags"].get(side) for side in ("White", "Black")]
-    dates = [record["tags"].get("Date"), record["state"].get("began")]
-    return {"line": line, "result": nodes[tree["end"]].get("result"), "names": names, "dates": dates}
-
-
-def check_change(before, after, may_edit):
-    """A finished game stays as it is. Another only grows, unless the user has just edited its main line."""
-    if before["result"]:
-        assert after == before
-    elif not may_edit:
-        assert after["line"][: len(before["line"])] == before["line"]
-    if before["line"]:
-        assert after["dates"] == before["dates"]
-
-
 class Monkey:
-    def __init__(self, tab, server, seed):
-        self.tab, self.page, self.server, self.chance = tab, tab.page, server, random.Random(seed)
-        self.games = {}
-        """The start and the lines of every game that has been on the screen."""
-        self.deleted, self.to_delete, self.may_shrink = set(), None, False
-        self.board, self.done = None, Counter()
-        self.facts = {}
-        """What the page last held of each game."""
-        self.files = {}
-        """What each game's file last held."""
-        self.may_edit = False
+    """Uses one tab at random, and holds what the tab shows and keeps to the ledger's rules."""
 
-    def check_files(self):
-        """Saves lag behind the page, so this holds them only to what no action may change."""
-        for path in self.server.services.saved.folder.glob("*.json"):
-            with contextlib.suppress(FileNotFoundError):
-                facts = facts_of(json.loads(path.read_bytes())["game"])
-                check_change(self.files.get(path.stem, facts), facts, may_edit=True)
-                self.files[path.stem] = facts
+    def __init__(self, tab, server, ledger, chance):
+        self.tab = tab
+        self.page = tab.page
+        self.server = server
+        self.ledger = ledger
+        self.chance = chance
+        self.open_games = {}
+        """The last version that each view has held."""
+        self.asked = set()
+        """The buttons and keys that have been pressed since the last look."""
+        self.playing = False
+        """Whether the game in view has been played on, or set going, since it was opened."""
+        self.seen_view = None
+        self.deleted = set()
+        self.to_delete = None
+        self.page.add_init_script(LOG_VERSIONS)
+        self.page.evaluate("sessionStorage.clear()")
+        tab.reload()
+        self.look()
+
+    def check_versions(self, versions, view):
+        """Check what the tab has held since the last look, and work out whether the user is still playing."""
+        plays_now = bool(self.asked & PLAYING)
+        has_left = view != self.seen_view or "reload" in self.asked
+        for line in versions.splitlines():
+            version = Version(json.loads(line))
+            is_new = version.key not in self.ledger.held
+            intent = Intent(
+                self.playing or plays_now, bool(self.asked & EDITING), bool(self.asked & DELETING)
+            )
+            if (
+                not self.ledger.note(self.open_games.get(version.kind), version, intent)
+                and version.kind == view
+            ):
+                has_left = True
+                plays_now |= is_new and view == "play"  # a new game starts by itself
+            self.open_games[version.kind] = version
+        self.playing = plays_now or (self.playing and not has_left)
+        self.seen_view = view
+        self.asked = set()
 
     def look(self):
-        """The board matches the move list, and no move has gone that the user did not delete."""
+        """Nothing has failed, no rule is broken, and the board and the move list show the kept game."""
         seen = self.page.evaluate(_LOOK)
-        self.board, self.in_dialog, self.corners = None, seen["dialog"], seen["corners"]
-        assert not seen.get("failure") or re.match(
-            "file.pgn: (No usable games|Cannot reach)", seen["failure"]
-        )
+        self.in_dialog = seen["dialog"]
+        self.corners = seen["corners"]
+        self.board = None
+        failure = seen.get("failure")
+        assert not failure or re.match("file.pgn: (No usable games|Cannot reach)", failure)
         assert not self.tab.faults
-        if seen["game"]:
-            id, start, drawn, listed = seen["game"]
+        self.check_versions(seen["versions"], seen["view"])
+        if seen["game"] and (game := self.open_games.get(seen["view"])):
+            drawn, listed = seen["game"]
             lines, current = read_list(listed)
-            self.board = replayed(current, start)
+            assert lines == game.lines, listed
+            self.board = replayed(current, game.start)
             assert board_of(drawn) == self.board.board_fen(), listed
-            assert self.may_shrink or lines >= self.games.get(id, (start, set()))[1], listed
-            self.games[id] = start, lines
-            facts = facts_of(seen["record"])
-            check_change(self.facts.get(id, facts), facts, self.may_edit or self.may_shrink)
-            self.facts[id] = facts
-        self.may_shrink = self.may_edit = False
-        self.check_files()
 
     def click(self, selector, **options):
-        if aim := self.page.evaluate(_AIM, [selector, self.chance.random()]):
-            self.may_shrink = aim["label"] in ("Delete from here", "Undo", "Redo")
-            self.may_edit = aim["label"] in ("Take back", "Try again", "Make main line", "Promote variation")
-            if aim["label"] == "Delete" and aim.get("game"):
-                self.to_delete = aim["game"]
-            elif aim["label"] == "Delete":
-                self.deleted.add(self.to_delete)
-            self.page.mouse.click(*aim["point"], **options)
+        aim = self.page.evaluate(_AIM, [selector, self.chance.random()])
+        if not aim:
+            return
+        if aim["label"] != "Delete":
+            self.asked.add(aim["label"])
+        elif aim.get("game"):
+            self.to_delete = aim["game"]
+        else:
+            self.deleted.add(self.to_delete)
+        self.page.mouse.click(*aim["point"], **options)
 
     def centre(self, name):
         """Asking the page for each square would take most of the test's time."""
@@ -157,6 +163,7 @@ class Monkey:
     def move(self):
         if not (self.board and (legal := list(self.board.legal_moves))):
             return self.view()
+        self.asked.add("move")
         move = self.chance.choice(legal).uci()
         if self.chance.random() < 0.5:
             self.drag(move[:2], move[2:4])
@@ -167,13 +174,14 @@ class Monkey:
 
     def slip(self):
         if all(self.corners):
+            self.asked.add("move")
             self.drag(*self.chance.sample(chess.SQUARE_NAMES, 2))
 
     def key(self):
         key = self.chance.choice(KEYS)
-        # Enter and Space may press the choice that a menu has in focus.
-        self.may_shrink = key in ("Delete", "z", "y") or (self.in_dialog and key in ("Enter", "Space"))
-        self.may_edit = key in ("u", "p")
+        self.asked.add(key)
+        if key in ("Enter", "Space"):  # these press whatever has the focus
+            self.asked.add(self.page.evaluate("document.activeElement.closest('button')?.textContent"))
         self.tab.keys(key)
 
     def button(self):
@@ -221,8 +229,34 @@ class Monkey:
     def drop(self):
         self.tab.drop({"file.pgn": self.chance.choice(FILES)})
 
+    def reopen(self):
+        """Open the newest saved game, which the other tab may well have open too."""
+        self.show("Games")
+        if self.server.running:
+            expect(self.page.locator(".page")).not_to_have_attribute("aria-busy", "true")
+            self.click(".games li:first-child .reopen")
+
+    def timed_game(self):
+        """Chance alone would seldom fill in the form."""
+        self.show("Play")
+        self.click(".panel > header .primary")
+        self.click(".new-game [aria-label=Clock] label + label input")
+        self.submit()
+
+    def resign(self):
+        for _ in range(2):
+            self.page.mouse.move(1, 1)
+            self.click(".actions :nth-child(4)")
+
+    def show(self, view):
+        """Go there by the address, as a dialog may cover the links."""
+        self.page.evaluate("(view) => void (location.hash = view)", view.lower())
+        expect(self.page).to_have_title(f"{view} · annchess")
+        self.look()
+
     def reload(self):
         self.bring_back()
+        self.asked.add("reload")
         self.tab.reload()
 
     def stop(self):
@@ -233,48 +267,82 @@ class Monkey:
             self.server.start(
                 *self.chance.choice([["advisor", "random:seed=1"], ["advisor:a=1", "random:seed=2"]])
             )
-            self.done["restart"] += 1
-
-    def act(self, number):
-        usual = {self.move: 36, self.key: 18, self.button: 16, self.view: 7, self.seek: 6, self.menu: 3}
-        usual |= {self.slip: 3, self.select: 3, self.double_click: 3, self.fen: 2, self.drop: 2}
-        in_dialog = {self.submit: 5, self.button: 3, self.key: 1, self.select: 1, self.escape: 2}
-        weights = in_dialog if self.in_dialog else usual
-        (action,) = self.chance.choices(list(weights), list(weights.values()))
-        action = {20: self.reload, 40: self.stop, 46: self.bring_back}.get(number % 60, action)
-        action()
-        self.done[action.__name__] += 1
-        self.look()
 
     def escape(self):
         self.tab.keys("Escape")
 
+    def next_action(self, number):
+        usual = {self.move: 36, self.key: 18, self.button: 16, self.view: 7, self.seek: 6, self.menu: 3}
+        usual |= {
+            self.slip: 3,
+            self.select: 3,
+            self.double_click: 3,
+            self.fen: 2,
+            self.drop: 2,
+            self.resign: 1,
+        }
+        in_dialog = {self.submit: 5, self.button: 3, self.key: 1, self.select: 1, self.escape: 2}
+        weights = in_dialog if self.in_dialog else usual
+        (action,) = self.chance.choices(list(weights), list(weights.values()))
+        # The tabs change places at every twelfth action, so both reopen the same game.
+        planned = {1: self.timed_game, 11: self.reopen, 12: self.reopen, 30: self.reload}
+        planned |= {40: self.stop, 50: self.bring_back}
+        return planned.get(number % 60, action)
 
-def test_random_use_loses_nothing(open_tab, board):
-    tab = open_tab("analyse")
-    monkey = Monkey(tab, board, seed=19)
-    monkey.look()
+
+def test_random_use_changes_only_what_was_asked_and_loses_nothing(open_tab, board, monkeypatch):
+    ledger = Ledger(monkeypatch)
+    chance = random.Random(SEED)
+    monkeys = [Monkey(open_tab(view), board, ledger, chance) for view in ("play", "analyse")]
+    done = Counter()
     for number in range(ACTIONS):
-        monkey.act(number)
-    monkey.bring_back()
-    tab.page.close()
+        if number % 12 == 0 or chance.random() < 0.1:
+            monkeys.reverse()
+            monkeys[0].page.bring_to_front()
+            monkeys[0].look()
+        active, other = monkeys
+        action = active.next_action(number)
+        print(number, active.seen_view, action.__name__, end=" ")
+        action()
+        print(active.asked)
+        done[action.__name__] += 1
+        other.look()
+        active.look()
+    active.bring_back()
 
-    kept = {id: game for id, game in monkey.games.items() if game[1] and id not in monkey.deleted}
-    print(f"{dict(monkey.done)}; {len(kept)} games, {sum(len(lines) for _, lines in kept.values())} moves")
-    assert len(kept) >= ACTIONS / 50
-    tab = open_tab("games")
-    for id, (start, lines) in kept.items():
-        tab.go("Games")
-        expect(tab.page.locator(".page")).not_to_have_attribute("aria-busy", "true")
-        while not (entry := tab.page.locator(f'[data-id="{id}"] .reopen')).count():
-            assert tab.button("Show more").is_visible(), f"{lines} is lost"
-            tab.press("Show more")
-        tab.hit(entry)
-        expect(tab.board).to_be_visible()
-        seen = tab.page.evaluate(_LOOK)
-        check_change(monkey.facts[id], facts_of(seen["record"]), may_edit=False)
-        _, reopened, _, listed = seen["game"]
-        assert reopened == start
-        assert read_list(listed)[0] >= lines
-        monkey.check_files()
-        assert facts_of(seen["record"]) == monkey.files[id]
+    def all_is_saved():
+        for monkey in monkeys:
+            monkey.look()
+        unsent = "Object.keys(localStorage).some((key) => key.includes('.unsent.'))"
+        return not any(monkey.page.evaluate(unsent) for monkey in monkeys)
+
+    def checked_files():
+        until(all_is_saved, "the tabs to send their changes")
+        return ledger.check_files(active.deleted | other.deleted)
+
+    for monkey in reversed(monkeys):
+        monkey.page.bring_to_front()
+        monkey.show("Games")
+    files = checked_files()
+    assert files.keys() == {path.stem for path in board.services.saved.folder.glob("*.json")}
+    assert len(files) >= ACTIONS / 50
+
+    for id, stored in files.items():
+        active.show("Games")
+        expect(active.page.locator(".page")).not_to_have_attribute("aria-busy", "true")
+        while not (entry := active.page.locator(f'[data-id="{id}"] .reopen')).count():
+            assert active.tab.button("Show more").is_visible(), f"{stored.lines} is not listed"
+            active.tab.press("Show more")
+            expect(active.page.locator(".page")).not_to_have_attribute("aria-busy", "true")
+        active.tab.hit(entry)
+        expect(active.tab.board).to_be_visible()
+        active.look()
+        assert active.open_games[stored.kind].facts.line == stored.facts.line
+    active.show("Games")
+    checked_files()
+
+    held = ledger.held.values()
+    print(f"{dict(done)}; {len(files)} games in {len(held)} versions")
+    print(f"{sum(bool(game.facts.result) for game in files.values())} finished,", end=" ")
+    print(f"{sum(game.facts.seconds_spent is not None for game in files.values())} timed,", end=" ")
+    print(f"{ledger.partings} saves that parted from another tab's")
