@@ -108,8 +108,10 @@ def _summary(repertoire: Repertoire, games: list[GameDeparture]) -> RepertoireSu
         kept_to = counts["repertoire"] + counts[None]
         text += (
             f" In {counted(len(games), 'game')}, you left it first in {counts['player']:,} and your opponent "
-            f"in {counts['opponent']:,}. Both kept to it in {kept_to:,}."
+            f"in {counts['opponent']:,}."
         )
+        if kept_to:
+            text += f" Both kept to it in {kept_to:,}."
     else:
         text += " None of these games reaches it."
     left_by = {leaver: counts[leaver] for leaver in get_args(Leaver)}

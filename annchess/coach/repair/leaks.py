@@ -31,7 +31,8 @@ _GLANCE = Limit(nodes=12_000)
 _SUSPECT = 0.035
 """A move that seems to lose this much winning chance at a glance gets the judge's full search."""
 _MASTERS = Context(2500, Site.FIDE, Speed.CLASSICAL, 2500)
-_MAIN_LINE_SHARE = 0.05
+_MAIN_LINE_SHARE = 0.25
+_NAMED_LINE_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,10 @@ def loss_at_a_glance(judge: Judge, board: chess.Board, move: chess.Move) -> floa
 
 
 def _is_main_line(board: chess.Board, move: chess.Move) -> bool:
-    """Return whether a move has a name, and the shipped model expects masters to play it."""
-    if not is_named(played_out(board, [move])):
-        return False
+    """Return whether the shipped model expects masters to play a move. With a name, a few will do."""
+    least_share = _NAMED_LINE_SHARE if is_named(played_out(board, [move])) else _MAIN_LINE_SHARE
     prediction = policy_of(load_model(), lookahead=False).predict_one(line_of(board), _MASTERS)
-    return prediction.probability_of(encode(move, board.turn)) >= _MAIN_LINE_SHARE
+    return prediction.probability_of(encode(move, board.turn)) >= least_share
 
 
 def own_moves(tree: OpeningTree, board: chess.Board) -> list[chess.Move]:
@@ -159,7 +159,8 @@ class LeakFinder:
     def _confirmed(self, suspect: Suspect) -> Leak | None:
         """Return the leak, if the judge agrees.
 
-        An inaccuracy that their repertoire has is their choice. One in a main line is the judge's own error.
+        An inaccuracy that their repertoire has is their choice. One that masters play needs no repair, and is
+        often the judge's own error.
         """
         board = suspect.board
         chosen = [each.move for each in self._repertoire.moves(board)] if self._repertoire else []

@@ -84,6 +84,7 @@ function departureCard(departure, actions) {
 function listCard(title, items, selector, step, { entry, textOf }) {
   const list = new ShortList(selector, `Search: ${title.toLowerCase()}`, step, { entry, textOf });
   list.show(items);
+  list.search.hidden = items.length <= step;
   return items.length > 0 && h("section.card.stack", h("h2", title), list.element);
 }
 
