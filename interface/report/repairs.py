@@ -1,5 +1,6 @@
 """The repairs of a person's openings as JSON and as text."""
 
+import shlex
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -102,5 +103,7 @@ def repairs_lines(found: OpeningRepairs) -> list[str]:
     lines += _repertoire_lines(found)
     if found.deck:
         cards = counted(len(found.cards), "card")
-        lines += ["", f"Drill them with `annchess practise --theme openings` ({cards}), or on the board."]
+        person = f"{found.person.site}:{found.person.name}"
+        command = shlex.join(["annchess", "practise", person, "--theme", "openings"])
+        lines += ["", f"Practise the {cards} under Coach in `annchess serve`, or with: {command}"]
     return lines

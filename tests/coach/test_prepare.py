@@ -15,6 +15,7 @@ from annchess.coach.opening_tree import OpeningTree
 from annchess.coach.person import load_person
 from annchess.coach.prepare.stored import PREPARATIONS
 from annchess.interface.cli import run
+from annchess.pipeline.imitate.subject import find_subject
 
 QUICK = "stockfish:depth=10"
 POINTS = {"1-0": 0, "1/2-1/2": 0.5, "0-1": 1}
@@ -130,7 +131,7 @@ def test_a_preparation_is_extended_when_its_file_is_gone(home, tmp_path, capsys)
         game_of("e4 c5 Nf3 g6", "Black"),
         game_of(FALLS_FOR_IT, "Black"),
     ]
-    games.append(game_of("f3 e5 g4 Qh4#"))
+    games += [game_of("f3 e5 g4 Qh4#"), game_of("d4")]
     (tmp_path / "in.pgn").write_bytes(pgn_of(games))
     first = prepared(str(tmp_path / "in.pgn"), "--player", "Ann", "--colour", "black", "--moves", "e4 c5")
     (tmp_path / "in.pgn").unlink()
@@ -150,6 +151,8 @@ def test_a_preparation_is_extended_when_its_file_is_gone(home, tmp_path, capsys)
             node = game
             for move in (*search.before, *line.moves):
                 node = node.variation(move)
+
+    assert len(find_subject(PREPARATIONS.games_path(first["id"]), stored.names, exact=True).games) == 5
 
     other_colour = prepared("--colour", "white", "--moves", "f3 e5 g4 Qh4#")
     assert other_colour["games"] == 1 and other_colour["id"] != first["id"]

@@ -10,8 +10,11 @@ from made_up_games import FALLS_FOR_IT, game_of, pgn_of
 
 import annchess
 from annchess.coach.puzzles import decks
+from annchess.coach.puzzles.cards import Card
 from annchess.coach.repair import entry
+from annchess.coach.repair.drills import add_to_deck
 from annchess.interface.cli import run
+from annchess.models.identity import PersonId
 from annchess.review.judge import judge_spec, started_judge
 from annchess.review.judging import judge_move
 
@@ -105,6 +108,22 @@ def test_a_single_slip_and_a_habit_that_was_given_up_are_no_repairs():
     found = repaired(as_black(*[mended] * 4, *[FALLS_FOR_IT] * 5))
     assert (found.repairs, found.deck, found.pgn) == ((), None, "")
     assert repaired(as_black(*[FALLS_FOR_IT] * 5, *[mended] * 4)).repairs[0].count == 5
+
+
+def test_a_card_stays_until_a_later_repair_chooses_another_move_for_it():
+    def lines_after(*lines):
+        games = [game_of(line).end().board().move_stack for line in lines]
+        cards = [
+            Card(kind="opening", fen=chess.STARTING_FEN, solution=tuple(moves), themes=("repairs",))
+            for moves in games
+        ]
+        deck = decks.load(add_to_deck(PersonId("fide", "Ann"), cards, {}))
+        return {chess.Board().variation_san(card.solution) for card in deck.cards}
+
+    assert lines_after("e4 e5 Nf3", "e4 c5 c3") == {"1. e4 e5 2. Nf3", "1. e4 c5 2. c3"}
+    assert lines_after("e4 e5 Bc4") == {"1. e4 e5 2. Bc4", "1. e4 c5 2. c3"}
+    assert lines_after() == {"1. e4 e5 2. Bc4", "1. e4 c5 2. c3"}
+    assert lines_after("d4") == {"1. d4"}
 
 
 def test_a_second_run_asks_the_judge_only_who_it_is(monkeypatch):

@@ -176,14 +176,27 @@ def _contradicts(card: Card, repertoires: Mapping[chess.Color, Repertoire]) -> b
     return False
 
 
+def _is_superseded(earlier: Card, cards: Sequence[Card]) -> bool:
+    """Return whether a card has another move for an earlier repair, or another answer to its reply."""
+    position = earlier.fen.split()[:4]
+    rivals = [card.solution for card in cards if card.fen.split()[:4] == position and card.id != earlier.id]
+    return any(line[0] != earlier.solution[0] or line[:2] == earlier.solution[:2] for line in rivals)
+
+
 def add_to_deck(
     person: PersonId, cards: Sequence[Card], repertoires: Mapping[chess.Color, Repertoire]
 ) -> str:
     """Add cards to a person's deck, and return its id.
 
-    The cards of an earlier repertoire stay, since it may have been another file, unless this one differs.
+    Earlier cards stay, since they may be from other games or another file, unless they now disagree.
     """
     deck = decks.find(person)
-    earlier = [card for card in deck.cards if REPERTOIRE in card.themes] if deck else []
-    still_right = [card for card in earlier if not _contradicts(card, repertoires)]
-    return decks.add(person, [*still_right, *cards], replacing=REPERTOIRE)
+    earlier = deck.cards if deck else []
+    repairs = [card for card in cards if REPAIRS in card.themes]
+    still_right = [card for card in earlier if REPAIRS in card.themes and not _is_superseded(card, repairs)]
+    decks.add(person, [*still_right, *repairs], replacing=REPAIRS)
+    lines = [card for card in cards if REPERTOIRE in card.themes]
+    still_right = [
+        card for card in earlier if REPERTOIRE in card.themes and not _contradicts(card, repertoires)
+    ]
+    return decks.add(person, [*still_right, *lines], replacing=REPERTOIRE)
