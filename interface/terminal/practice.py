@@ -105,10 +105,12 @@ class Practice:
     def _show(self, board: chess.Board, card: Card) -> None:
         """Print the board from the person's side, and the move that led to it."""
         click.echo(f"\n{diagram(board, card.colour, self._plain)}\n")  # `echo` would drop colours
-        if board.move_stack and board.peek():
-            earlier = board.copy(stack=1)
+        earlier = board.copy(stack=2)
+        while earlier.move_stack:
             last_move = earlier.pop()
-            echo(f"After {earlier.variation_san([last_move])}.")
+            if last_move:  # and not a pass
+                echo(f"After {earlier.variation_san([last_move])}.")
+                break
 
     def _read(self, card: Card, prompt: str) -> str:
         """Return the next line that is not blank. An answer that comes too late fails the card."""

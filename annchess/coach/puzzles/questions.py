@@ -52,7 +52,7 @@ def _for_solution(card: Card, prompt: str) -> list[Question]:
 def _threat_questions(card: Card) -> list[Question]:
     """Return the questions of a `threat` card: what is threatened, and on some cards how to meet it."""
     opponent = _side(not card.colour)
-    prompt = f"What does {opponent} threaten? Play the move, as if it were {opponent}'s turn again."
+    prompt = f"What is {opponent}'s strongest threat? Play it, as if you had passed."
     if card.is_for_opponent:
         return _for_solution(card, prompt)
     turned = played_out(card.board(), [chess.Move.null()])

@@ -35,8 +35,9 @@ def results():
 
 def test_each_kind_of_card_is_solved_and_a_failed_one_returns(drill):
     tab = drill(THREAT, SAFE, BETTER, LINE)
-    expect(tab.words).to_contain_text("What does White threaten?")
-    assert not tab.page.locator(".arrow, .seat i:not(.material *)").count()
+    expect(tab.words).to_contain_text("What is White's strongest threat?")
+    expect(tab.page.locator(".arrow")).to_have_attribute("data-move", "d1h5")  # and nothing gives it away
+    expect(tab.page.locator('.seat[data-colour="white"] .name')).to_have_text("<i>Guest</i>")
     tab.drag("h5", "f7")
     expect(tab.words).to_contain_text("White threatens Qxf7#.")
     look(tab, "threat")
@@ -75,7 +76,7 @@ def test_each_kind_of_card_is_solved_and_a_failed_one_returns(drill):
     expect(tab.words).to_contain_text("You solved 4 of 5 cards at the first try.")
     assert results() == {"threat": (1, 0), "safe": (1, 0), "better": (2, 1), "opening": (1, 0)}
     tab.press("Practise ahead")
-    expect(tab.words).to_contain_text("What does White threaten?")
+    expect(tab.words).to_contain_text("What is White's strongest threat?")
 
 
 def test_an_answer_outlasts_the_server_and_the_tab(drill, board, open_tab):
@@ -100,6 +101,11 @@ def test_an_answer_outlasts_the_server_and_the_tab(drill, board, open_tab):
 def test_a_theme_is_drilled_against_the_clock_and_a_win_is_played_out(drill, monkeypatch):
     monkeypatch.setattr(themes, "SECONDS_A_MOVE", 1)
     tab = drill(BETTER, FORK, replace(PLAYOUT, strength=600))
+    tab.page.get_by_label("Theme").select_option(label="Missing free material")
+    expect(tab.page.locator(".sitting small")).to_have_text("1 waiting")
+    tab.press("Skip")
+    tab.press("Try the rest")
+    expect(tab.words).to_contain_text("You played a3.")
     tab.page.get_by_label("Theme").select_option(label="The clock")
     expect(tab.words).to_contain_text("Time is up.")
     tab.page.get_by_label("Theme").select_option(label="Converting won positions")

@@ -1,6 +1,7 @@
 // Practising a person's cards, or those of one theme. The server decides which comes next.
 
 import { get, Refusal } from "../api.js";
+import { NULL_MOVE } from "../board/squares.js";
 import { fill, h, update } from "../dom.js";
 import { answers } from "../drills/answers.js";
 import { Attempt } from "../drills/attempt.js";
@@ -51,8 +52,9 @@ export class PuzzlesView {
       button("Safe", "tick", () => this.#attempt.callSafe(true)),
       button("Not safe", "close", () => this.#attempt.callSafe(false)),
     );
-    this.aheadButton = button("Practise ahead", "play", () => this.#restart({ ahead: true }));
-    this.ending = h("div.row.even.choice", this.aheadButton, button("Back to Coach", null, () => go("coach")));
+    // Cards that were skipped come before any that are not due.
+    this.moreButton = button("Practise ahead", "play", () => this.#restart({ ahead: !this.#deck.waiting }));
+    this.ending = h("div.row.even.choice", this.moreButton, button("Back to Coach", null, () => go("coach")));
     this.themes = h("select", { "aria-label": "Theme", onchange: () => this.#chooseTheme(this.themes.value) });
     this.counts = h("small");
     this.solutionButton = button("Solution", "hint", () => this.#attempt.giveUp(), "action");
@@ -173,12 +175,13 @@ export class PuzzlesView {
 
   /** What is said once no card is left. */
   #closingWords() {
-    const { puzzles, later, next_due: due } = this.#deck;
+    const { puzzles, waiting, later, next_due: due } = this.#deck;
     if (!puzzles) return h("p", "No mistake has made a card of this theme. Newer games may bring some.");
     const solved = this.#results.filter(Boolean).length;
     const tried = this.#results.length;
     return [
       tried > 0 && h("p", h("b", `You solved ${solved} of ${count(tried, "card")} at the first try.`)),
+      waiting > 0 && h("p", `You left ${count(waiting, "card")} for later.`),
       later > 0 && h("p", `${count(later, "card")} will come back, from ${WHEN.format(1000 * due)}.`),
       h("p.muted", "Newer games will bring more."),
     ];
@@ -204,7 +207,7 @@ export class PuzzlesView {
     ];
   }
 
-  /** The move that is asked about, a mark on a wrong move, or the threat that has to be met. */
+  /** The move that is asked about, the move before a pass, the threat to meet, and a mark on a wrong move. */
   #shapes() {
     const { card, question, wrong, asksIfSafe, asksForMove, tree } = this.#attempt;
     if (!tree.atEnd) return [];
@@ -212,6 +215,7 @@ export class PuzzlesView {
     const isThreatShown = card.kind === "threat" && question !== first && asksForMove;
     return [
       asksIfSafe && { uci: question.move.uci, brush: "blue" },
+      tree.end.uci === NULL_MOVE && { uci: tree.end.parent.uci, brush: "amber", opacity: 0.5 },
       isThreatShown && { uci: first.move.uci, brush: "red" },
       wrong && { square: wrong.uci.slice(2, 4), text: "?", brush: "blunder" },
     ].filter(Boolean);
@@ -257,7 +261,8 @@ export class PuzzlesView {
     update(this.counts, deck ? `${waiting} waiting${limit}` : "");
     this.safety.hidden = !attempt?.asksIfSafe;
     this.ending.hidden = !isDone;
-    this.aheadButton.hidden = !deck?.later;
+    this.moreButton.hidden = !deck?.waiting && !deck?.later;
+    relabel(this.moreButton, deck?.waiting ? "Try the rest" : "Practise ahead", "play");
     for (const part of [this.nextButton, this.actions, this.notation.steps, this.notation.entry]) {
       part.hidden = !attempt;
     }
