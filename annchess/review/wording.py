@@ -70,6 +70,7 @@ _ALLOWED = {
     "knight on rim": "puts the knight on the edge, where it has few moves, and {best} was better",
     "far passed pawn": "leaves {them} with a far advanced passed pawn on {square}",
     "passed pawn": "gives {them} a passed pawn on {square}, which {best} avoids",
+    "passed pawn advances": "lets {them}'s passed pawn advance to {square}",
     "castling lost": "loses the right to castle, which {best} keeps",
     "cover": "loosens the pawn cover of {us}'s king on the {file}-file, which {best} avoids",
     "seventh rank": "lets a rook in on {square}, which {best} avoids",
@@ -108,6 +109,7 @@ _MISSED = {
     "centre": "misses {best}, which takes space in the centre",
     "far passed pawn": "misses {best}, which gives {us} a far advanced passed pawn on {square}",
     "passed pawn": "misses {best}, which gives {us} a passed pawn on {square}",
+    "passed pawn advances": "misses {best}, which advances a passed pawn to {square}",
     "castling lost": "misses {best}, which costs {them} the right to castle",
     "cover": "misses {best}, which breaks up the pawn cover of {them}'s king",
     "seventh rank": "misses {best}, which gets a rook in on {square}",
@@ -268,7 +270,9 @@ def mate_words(board: chess.Board, moves: Moves, pattern: str | None, motifs: li
     """
     sans = _sans(board, moves)
     if not sans[-1].endswith("#"):
-        return f"a forced mate that starts with {sans[0]}."
+        victim = victim_of(board, moves[0])
+        taking = f", taking the {chess.piece_name(victim)}" if victim and victim != chess.PAWN else ""
+        return f"a forced mate that starts with {sans[0]}{taking}."
     mate = f"{_MATES[pattern]} in {(len(moves) + 1) // 2}"
     motif = _telling_motif(motifs)
     if motif:

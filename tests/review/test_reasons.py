@@ -2,7 +2,7 @@
 
 import chess
 import pytest
-from chess.engine import Cp
+from chess.engine import Cp, Mate
 
 from annchess.games.notation import parse_moves
 from annchess.review.evidence.settling import Win, settled_win
@@ -199,6 +199,12 @@ def test_a_pawn_is_no_reason_if_both_lines_lose_or_take_one(judge, fen, best, pl
             "Rxc1 misses the in-between move Qe2+, which should come first: Qe2+ Kf8 Raxc1.",
         ),
         (
+            "8/p5k1/6p1/3K4/8/8/r7/5R2 b - - 0 50",
+            "g5 Ke4 Kg6 Rb1 a6 Rc1",
+            "a6 Ke4 Ra3 Rb1 Rc3 Ra1",
+            "a6 misses g5, which advances a passed pawn to g5.",
+        ),
+        (
             "r2qr1k1/ppp2ppp/8/8/8/8/PPP2PPP/R2Q1RK1 w - - 0 20",
             "Qg4 c6 Rad1 Qc7 a3 a6",
             "a3 Qxd1 Raxd1 Rad8 h3 h6",
@@ -224,6 +230,13 @@ def test_a_fork_whose_yield_is_unproven_is_named_without_an_amount(judge):
     reason = reason_for(board, gives_much_back, line(board, "a3 Kf8 g3 h6 Kg2 a6", -300), judge)
     assert reason.text == "a3 misses Ne7+, which forks the king and the rook: Ne7+ Kf8 Nxc8."
     assert reason.gain == 0
+
+
+def test_a_long_mate_names_the_piece_that_it_begins_by_taking(judge):
+    board = chess.Board("6k1/5ppp/2r5/8/8/8/2R3K1/8 b - - 0 40")
+    mating = Assessment(Mate(13), tuple(parse_moves(board, "Rxc2+ Kg3")))
+    reason = reason_for(board, mating, line(board, "Rd6 Rc3 h6", 300), judge)
+    assert reason.text == "Rd6 misses a forced mate that starts with Rxc2+, taking the rook."
 
 
 def test_a_small_difference_is_not_the_reason_for_a_large_loss(judge):

@@ -31,19 +31,19 @@ def _faces_pawn(board: chess.Board, side: chess.Color, square: chess.Square, *fi
     return any(rank_for(side, pawn) < rank_for(side, square) for pawn in pawns)
 
 
-def _passed_pawns(board: chess.Board, side: chess.Color) -> set[chess.Square]:
+def passed_pawns(board: chess.Board, side: chess.Color) -> set[chess.Square]:
     """Return the pawns of `side` that no pawn can stop."""
     return {pawn for pawn in board.pieces(chess.PAWN, side) if not _faces_pawn(board, not side, pawn, 0, 1)}
 
 
 def enemy_passed_pawns(board: chess.Board, side: chess.Color) -> set[chess.Square]:
     """Return the other side's passed pawns that have reached their fourth rank."""
-    return {pawn for pawn in _passed_pawns(board, not side) if rank_for(side, pawn) <= 4}
+    return {pawn for pawn in passed_pawns(board, not side) if rank_for(side, pawn) <= 4}
 
 
 def enemy_far_passed_pawns(board: chess.Board, side: chess.Color) -> set[chess.Square]:
     """Return the other side's passed pawns that are at most two steps from promoting."""
-    return {pawn for pawn in _passed_pawns(board, not side) if rank_for(side, pawn) <= 2}
+    return {pawn for pawn in passed_pawns(board, not side) if rank_for(side, pawn) <= 2}
 
 
 def doubled_pawns(board: chess.Board, side: chess.Color) -> set[chess.Square]:
@@ -53,7 +53,7 @@ def doubled_pawns(board: chess.Board, side: chess.Color) -> set[chess.Square]:
 
 def isolated_pawns(board: chess.Board, side: chess.Color) -> set[chess.Square]:
     """Return the pawns of `side` that have none on a neighbouring file and are not passed."""
-    pawns = set(board.pieces(chess.PAWN, side)) - _passed_pawns(board, side)
+    pawns = set(board.pieces(chess.PAWN, side)) - passed_pawns(board, side)
     return {pawn for pawn in pawns if not _pawns_near(board, side, pawn, 1)}
 
 

@@ -4,6 +4,7 @@ Each is looked for twice: as something that an error allows, and as something th
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import chess
 
@@ -255,6 +256,17 @@ def _castling_lost(contrast: Contrast) -> Difference | None:
     return _feature("castling lost", features.stranded_king)(contrast)
 
 
+def _passed_pawn(contrast: Contrast) -> Difference | None:
+    """Find that the victim's opponent gets a passed pawn, or advances one that it had."""
+    difference = _feature("passed pawn", features.enemy_passed_pawns)(contrast)
+    if not difference:
+        return None
+    boards = contrast.line.boards
+    before = features.passed_pawns(boards[0], not contrast.victim)
+    after = features.passed_pawns(boards[len(difference.moves)], not contrast.victim)
+    return difference if len(after) > len(before) else replace(difference, name="passed pawn advances")
+
+
 def _cover_lost(contrast: Contrast) -> Difference | None:
     """Find that a pawn leaves the front of the victim's king, rather than the king its pawns."""
     difference = _feature("cover", features.gaps_in_cover)(contrast)
@@ -276,14 +288,14 @@ HARMS: tuple[tuple[Callable[[Contrast], Difference | None], int], ...] = (
     (_threat(least_gain=2), ANY),
     (_castling_lost, SERIOUS),
     (_cover_lost, SERIOUS),
-    (_feature("passed pawn", features.enemy_passed_pawns), SERIOUS),
+    (_passed_pawn, SERIOUS),
     (_new_pin, SERIOUS),
     (_feature("seventh rank", features.enemy_rooks_on_seventh), SERIOUS),
     (_tempo, SLIGHT),
     (_threat(least_gain=1), SERIOUS),
     (_feature("doubled pawns", features.doubled_pawns), SLIGHT),
     (_feature("isolated pawn", features.isolated_pawns), SLIGHT),
-    (_pawn_break, SERIOUS),
+    (_pawn_break, SLIGHT),
     (_feature("outpost", features.enemy_outposts), SLIGHT),
     (_feature("bishop pair", features.enemy_bishop_pair), SLIGHT),
     (_feature("open file", features.enemy_rooks_on_open_files), SLIGHT),
