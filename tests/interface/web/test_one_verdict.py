@@ -1,5 +1,6 @@
 """Every command, and the board, gives a move the same verdict."""
 
+import functools
 import io
 import json
 import random
@@ -12,6 +13,7 @@ from board_driver import Server, client_of
 import annchess
 from annchess.interface.cli import run
 from annchess.interface.web import roster
+from annchess.review.judging import COSTS
 
 # Each is a position, the opponent's move there, and an error in reply.
 CASES = [
@@ -49,6 +51,10 @@ def test_the_best_move_and_the_mark_are_the_same_everywhere(judge, tmp_path, mon
         explanation = annchess.explain(fen_of(case), case[2], judge=judge)
         return explanation.best.uci(), explanation.error
 
+    @functools.cache
+    def sentence_for(case):
+        return annchess.explain(fen_of(case), case[2], judge=judge).text.partition(" The model")[0]
+
     def by_annotate(case):
         annchess.annotate(str(game_of(case)).encode(), tmp_path / "out.pgn", judge=judge)
         node = chess.pgn.read_game(io.StringIO((tmp_path / "out.pgn").read_text())).end()
@@ -64,7 +70,12 @@ def test_the_best_move_and_the_mark_are_the_same_everywhere(judge, tmp_path, mon
         last = api.post("remarks", json={"fen": case[0], "moves": case[1:], "last": True}).json()["last"]
         return last["best"], last["error"]
 
-    askers = [by_advise, by_explain, by_annotate, by_review, by_card]
+    def by_report(case):
+        (example,) = annchess.report(str(game_of(case)).encode(), "Ann", judge=judge).moments
+        assert sentence_for(case) in example.text
+        return example.better, next(error.name.lower() for error in COSTS if example.loss >= COSTS[error])
+
+    askers = [by_advise, by_explain, by_annotate, by_review, by_card, by_report]
     questions = [(ask, case) for ask in askers for case in CASES]
     random.Random(1).shuffle(questions)
     verdicts = {case: set() for case in CASES}
@@ -80,3 +91,15 @@ def test_the_best_move_and_the_mark_are_the_same_everywhere(judge, tmp_path, mon
 
     (puzzle,) = annchess.puzzles(str(game_of(CASES[2])).encode(), "Ann", judge=judge).puzzles
     assert verdicts[CASES[2]] == {(puzzle.solution[0].uci(), "blunder")}
+
+    games = "\n\n".join(str(game_of(case)) for case in CASES[:2])
+    drills = annchess.puzzles(games.encode(), "Ann", judge=judge, drills=True).puzzles
+    assert drills
+    for card in drills:
+        (case,) = [case for case in CASES if case[2] == card.played.uci()]
+        ((best, _),) = verdicts[case]
+        assert sentence_for(case) in card.text
+        assert (
+            chess.Board(fen_of(case)).san(chess.Move.from_uci(best)) in card.text
+            or card.accepted[0].uci() == best
+        )
