@@ -1,5 +1,6 @@
 import io
 import json
+from types import SimpleNamespace
 
 import chess
 import chess.pgn
@@ -8,7 +9,7 @@ from made_up_cards import PLAYOUT, moves
 from made_up_games import FALLS_FOR_IT, MISSES_THE_MATE, game_of, pgn_of
 
 import annchess
-from annchess.coach.puzzles import making
+from annchess.coach.puzzles import choice, making
 from annchess.coach.puzzles.cards import Card
 from annchess.coach.puzzles.drills import drill_for
 from annchess.coach.puzzles.good_moves import good_moves
@@ -99,6 +100,24 @@ def test_the_checker_agrees_with_right_cards_and_catches_wrong_ones(found):
     with started_judge(judge_spec(QUICK)) as judge:
         assert all(held == made for held, made in check_cards(found.puzzles, judge).values())
         assert list(check_cards([wrong], judge).values()) == [(1, 2), (0, 1), (0, 1)]
+
+
+def test_each_game_has_its_turn_before_further_mistakes_and_smaller_errors(monkeypatch):
+    monkeypatch.setattr(choice, "MOST_DRILLS", 8)
+
+    def error(game, loss, stronger_errs=0.1):
+        return SimpleNamespace(game=game, loss=loss, stronger_errs=stronger_errs)
+
+    errors = [
+        *[error(0, 0.3)] * 5,
+        error(1, 0.5, 0.8),
+        error(1, 0.4, 0.7),
+        error(1, 0.2),
+        error(1, 0.07),
+        error(2, 0.06),
+    ]
+    chosen = [(each.game, each.loss) for each in choice.worth_a_drill(errors)]
+    assert chosen == [*[(0, 0.3)] * 4, (1, 0.2), (0, 0.3), (1, 0.4), (1, 0.07)]
 
 
 def judge_of(scores):

@@ -17,6 +17,8 @@ from annchess.coach.topics import SITUATIONS
 
 _STRONGER_MOSTLY_RIGHT = 0.5
 """A mistake is worth learning if a stronger player is less likely than this to go wrong there."""
+FINDABLE = 0.25
+"""A harder one is still of use if at least this share of stronger players get it right."""
 _DRILLS_A_GAME = 4
 MOST_DRILLS = 150
 """How many mistakes are tried for a drill card."""
@@ -56,19 +58,26 @@ def _may_have_theme(mistake: Mistake, on_time: np.ndarray, theme: str | None) ->
     return theme in (None, *mistake.topics, *mistake.themes, *_moment("drill", mistake, on_time).situations)
 
 
-def _worth_a_drill(mistakes: Sequence[Mistake]) -> list[Mistake]:
-    """Return up to MOST_DRILLS of some mistakes, which come the most worth learning first.
+def worth_a_drill(mistakes: Sequence[Mistake]) -> list[Mistake]:
+    """Return up to MOST_DRILLS of some errors, which must come the most worth learning first.
 
-    A few are taken from each game, the newest first, so that new games always give cards and an old game
-    gives the same ones. Smaller errors fill what room is left, since a master makes few that a screen sees.
+    A few mistakes that a stronger player mostly avoids are taken from each game, the newest first, so that
+    new games always give cards. Further and harder ones fill what room is left, and then a few smaller errors
+    a game, since a master makes few mistakes that a screen sees.
     """
     taken: Counter[int] = Counter()
-    chosen = []
+    first: list[Mistake] = []
+    further: list[Mistake] = []
+    smaller: list[Mistake] = []
     for mistake in sorted(mistakes, key=lambda mistake: (mistake.loss < MISTAKE, mistake.game)):
+        is_mistake = mistake.loss >= MISTAKE
         if mistake.stronger_errs < _STRONGER_MOSTLY_RIGHT and taken[mistake.game] < _DRILLS_A_GAME:
             taken[mistake.game] += 1
-            chosen.append(mistake)
-    return chosen[:MOST_DRILLS]
+            (first if is_mistake else smaller).append(mistake)
+        elif is_mistake and 1 - mistake.stronger_errs >= FINDABLE:
+            further.append(mistake)
+    further.sort(key=lambda mistake: mistake.stronger_errs)
+    return [*first, *further, *smaller][:MOST_DRILLS]
 
 
 def _playouts(person: Person, grades: Grades, mistakes: Sequence[Mistake]) -> list[Moment]:
@@ -94,7 +103,7 @@ def moments_to_judge(person: Person, grades: Grades, drills: bool, theme: str | 
     # A card shows the opponent's last move, so the first ply gives none.
     errors = [each for each in mistakes_of(person, grades, LEAST_LOSS) if each.ply > 0]
     fitting = [each for each in errors if _may_have_theme(each, on_time, theme)]
-    for_drills = set(_worth_a_drill(fitting)) if drills else set()
+    for_drills = set(worth_a_drill(fitting)) if drills else set()
     moments = [
         _moment("drill" if each in for_drills else "puzzle", each, on_time)
         for each in fitting

@@ -11,7 +11,7 @@ from annchess.coach.mistakes import Mistake, mistakes_of
 from annchess.coach.person import Person
 from annchess.coach.puzzles import decks
 from annchess.coach.puzzles.cards import Card
-from annchess.coach.puzzles.choice import Moment, moments_to_judge
+from annchess.coach.puzzles.choice import FINDABLE, Moment, moments_to_judge
 from annchess.coach.puzzles.files import PuzzleSet
 from annchess.coach.puzzles.lichess import lichess_cards
 from annchess.coach.puzzles.making import Order, cards_for
@@ -28,8 +28,6 @@ from annchess.policies.by_recipe import policy_of
 from annchess.policies.context import Context
 from annchess.support.runner import LazyRunner
 
-_FINDABLE = 0.25
-"""The least share of stronger players who have to find one of the good moves of a `better` card."""
 _TOPICS_TO_TOP_UP = 3
 _USUAL_RATING = 1500
 
@@ -62,7 +60,7 @@ def _is_findable(card: Card, model: Model, usual: Context) -> bool:
     board = card.board()
     stronger = replace(usual, elo=usual.elo + STRONGER_BY) if usual.elo else usual
     prediction = policy_of(model, lookahead=False).predict_one(line_of(board), stronger)
-    return sum(prediction.probability_of(encode(move, board.turn)) for move in card.accepted) >= _FINDABLE
+    return sum(prediction.probability_of(encode(move, board.turn)) for move in card.accepted) >= FINDABLE
 
 
 def _placed(card: Card, moment: Moment, person: Person, usual: Context) -> Card:
