@@ -205,6 +205,24 @@ def test_a_pawn_is_no_reason_if_both_lines_lose_or_take_one(judge, fen, best, pl
             "a6 misses g5, which advances a passed pawn to g5.",
         ),
         (
+            "r4rk1/pp3ppp/2n5/8/8/2N5/PP3PPP/R4RK1 w - - 0 20",
+            "h3 h6 a3 a6 Kh2 Kh7",
+            "Nb5 h6 Nc3 a6 a3 Kh7",
+            "Nb5 loses time, since the knight goes straight back to c3: h6 Nc3.",
+        ),
+        (
+            "8/5k2/8/8/8/1p6/r5PP/3R2K1 w - - 0 40",
+            "Rb1 Ra3 h3 Kf6 Kh2 Ke5",
+            "h3 Kf6 Kh2 b2 Rb1 Ke6",
+            "h3 lets Black's passed pawn run to b2: Kf6 Kh2 b2.",
+        ),
+        (
+            "r5k1/pp3ppp/8/8/P7/8/5PPP/2R3K1 w - - 0 30",
+            "h3 h6 Kh2 Kh7 Kg3 Kg6",
+            "Kf1 Rd8 Ke2 Rd4 Ke3 Rxa4",
+            "Kf1 leaves the pawn on a4 to fall in the main line, which h3 avoids: Rd8 Ke2 Rd4 Ke3 Rxa4.",
+        ),
+        (
             "r2qr1k1/ppp2ppp/8/8/8/8/PPP2PPP/R2Q1RK1 w - - 0 20",
             "Qg4 c6 Rad1 Qc7 a3 a6",
             "a3 Qxd1 Raxd1 Rad8 h3 h6",

@@ -77,7 +77,8 @@ def _in_between_move(best: Line, played: Line) -> Difference | None:
     square = played.moves[0].to_square
     if not played.boards[0].is_capture(played.moves[0]) or best.moves[0].to_square == square:
         return None
-    if _is_forcing(best, 0) and best.moves[2:3] == played.moves[:1] and best.moves[1].to_square != square:
+    takes_next = [move.to_square == square for move in best.moves[1:3]] == [False, True]
+    if _is_forcing(best, 0) and takes_next and _is_forcing(best, 2):
         return Difference("in-between move", best.shown(3))
     if not _is_forcing(played, 1) or played.is_taken(0) or played.moves[1] in best.moves[1:2]:
         return None
@@ -98,6 +99,18 @@ def _first_capture(best: Line, played: Line) -> Difference | None:
     if not played.boards[1].is_capture(played.moves[1]):
         return None
     return Difference("first capture", played.shown(2), square, (piece_on(board, square),))
+
+
+def _retreat(best: Line, played: Line) -> Difference | None:
+    """Find that the piece played has to go straight back, in a line where the best move's piece stays."""
+    move = played.moves[0]
+    back = chess.Move(move.to_square, move.from_square)
+    if played.moves[2:3] != (back,) or _is_forcing(played, 0) or played.boards[2].is_capture(back):
+        return None
+    if best.moves[2:3] == (chess.Move(best.moves[0].to_square, best.moves[0].from_square),):
+        return None
+    piece = piece_on(played.boards[0], move.from_square)
+    return Difference("retreat", played.moves[:3], move.from_square, (piece,))
 
 
 def _king_walk(best: Line, played: Line) -> Difference | None:
@@ -213,6 +226,7 @@ CHOICES: tuple[tuple[Callable[[Line, Line], Difference | None], int], ...] = (
     (_idle_king, SERIOUS),
     (_shut_in_bishop, SLIGHT),
     (_passive_piece, SERIOUS),
+    (_retreat, SERIOUS),
     (_opening_rule, SLIGHT),
 )
 """What the two first moves themselves may do differently, with the most centipawns that each accounts for."""

@@ -52,6 +52,8 @@ class Line:
         self.centipawns = centipawns_of(line.score)
         self.moves = to_end_of_exchange(board, line.moves, HORIZON)
         self.boards = boards_along(board, self.moves)
+        self.far_moves = to_end_of_exchange(board, line.moves, 2 * HORIZON)
+        """Twice as many moves, to see what is only put off."""
 
     def shown(self, plies: int) -> Moves:
         """Return the first `plies` moves, and the rest of any exchange."""

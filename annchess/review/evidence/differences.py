@@ -8,7 +8,7 @@ import chess
 
 from annchess.review.evidence.choices import CHOICES
 from annchess.review.evidence.contrast import HORIZON, SHOWN_PLIES, Contrast, Difference, Line, is_ending
-from annchess.review.evidence.harms import HARMS
+from annchess.review.evidence.harms import HARMS, LATER_HARMS
 from annchess.review.evidence.settling import centipawns_of
 from annchess.review.judging import Assessment, played_out
 
@@ -78,6 +78,10 @@ def difference_between(board: chess.Board, best: Assessment, played: Assessment)
             return difference
     for compare, most in CHOICES:
         difference = compare(best_line, played_line) if loss <= most else None
+        if difference:
+            return difference
+    for find, most in LATER_HARMS:
+        difference = (find(allowed) or find(missed)) if loss <= most else None
         if difference:
             return difference
     return None

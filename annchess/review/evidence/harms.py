@@ -11,6 +11,7 @@ import chess
 from annchess.review.evidence import features
 from annchess.review.evidence.contrast import (
     ANY,
+    HORIZON,
     SERIOUS,
     SHOWN_PLIES,
     SLIGHT,
@@ -30,6 +31,7 @@ from annchess.review.evidence.material_search import exchange_gain, forced_gain
 from annchess.review.evidence.motifs import pins_held_by
 from annchess.review.evidence.threats import capture_threats, forcing_threats, mate_threat
 
+_SEVENTH_RANK = 6
 _SOUND_SACRIFICE = range(100, 800)
 """Centipawns for the side that makes it. With a greater lead, a judge gives material away for no reason."""
 
@@ -278,6 +280,51 @@ def _cover_lost(contrast: Contrast) -> Difference | None:
     return difference if stays else None
 
 
+def _furthest_passed_pawn(board: chess.Board, side: chess.Color) -> int:
+    """Return the rank, as `side` sees it, of its most advanced passed pawn, or 0 if it has none."""
+    return max((rank_for(side, pawn) for pawn in features.passed_pawns(board, side)), default=0)
+
+
+def _running_pawn(contrast: Contrast) -> Difference | None:
+    """Find that a passed pawn of the victim's opponent reaches its seventh rank, and stays there."""
+    line = contrast.line
+    runner = not contrast.victim
+    if any(_furthest_passed_pawn(board, runner) == _SEVENTH_RANK for board in contrast.other.boards):
+        return None
+    if _furthest_passed_pawn(line.boards[-1], runner) < _SEVENTH_RANK:
+        return None
+    plies = next(
+        plies
+        for plies, board in enumerate(line.boards)
+        if _furthest_passed_pawn(board, runner) == _SEVENTH_RANK
+    )
+    return Difference("running pawn", line.moves[:plies], line.moves[plies - 1].to_square, ply=plies - 1)
+
+
+def _weak_pawn(contrast: Contrast) -> Difference | None:
+    """Find a pawn of the victim's that falls for nothing in one line, and survives well into the other."""
+    line = contrast.line
+    other = contrast.other
+    start = line.boards[0]
+    winner = not contrast.victim
+    lead_otherwise = max(lead_of(at, winner) for at in (start, other.boards[-1]))
+    if len(other.moves) < HORIZON or lead_of(line.boards[-1], winner) <= lead_otherwise:
+        return None
+    prizes = prizes_in(start, line.moves, winner)
+    if prizes_in(start, line.moves, contrast.victim) or prizes - set(
+        start.pieces(chess.PAWN, contrast.victim)
+    ):
+        return None
+    new_prizes = prizes - prizes_in(start, other.far_moves, winner)
+    for ply in range(contrast.blow, len(line.moves), 2):
+        square = line.moves[ply].to_square
+        # A pawn that its owner pushes later in the line is given up by choice.
+        origin = line.moves[0].from_square if contrast.blow and square == line.moves[0].to_square else square
+        if origin in new_prizes and victim_of(line.boards[ply], line.moves[ply]) == chess.PAWN:
+            return Difference("weak pawn", line.shown(ply + 1), square)
+    return None
+
+
 HARMS: tuple[tuple[Callable[[Contrast], Difference | None], int], ...] = (
     (_king_hunt, ANY),
     (_mating_threat, ANY),
@@ -301,3 +348,9 @@ HARMS: tuple[tuple[Callable[[Contrast], Difference | None], int], ...] = (
     (_feature("open file", features.enemy_rooks_on_open_files), SLIGHT),
 )
 """What can befall either side, the gravest first, with the most centipawns that each accounts for."""
+
+LATER_HARMS: tuple[tuple[Callable[[Contrast], Difference | None], int], ...] = (
+    (_running_pawn, ANY),
+    (_weak_pawn, SERIOUS),
+)
+"""The same, for what shows only after several moves that are not forced. They are the last resort."""
