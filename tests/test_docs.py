@@ -28,7 +28,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MEASUREMENTS = ("results", "model-card")
 ONLY_PARSED = re.compile(
     r"gaviota|lc0|SLURM|lichess:|chesscom:|annchess/data|--base|annchess (serve|demo|calibrate)"
-    r"|--inputs moves|annchess-demo/store"
+    r"|annchess report --out|--inputs moves|annchess-demo/store"
 )
 SMALLER = {
     r"(--games |games=)\d+": r"\g<1>2",

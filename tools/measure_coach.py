@@ -132,13 +132,16 @@ def halves(own_files: tuple[str, ...], among: str | None, not_in: tuple[str, ...
 @main.command()
 @click.option("--games", default=30, help="For each made-up person.")
 @click.option("--rounds", default=3, help="How many people have each weakness.")
+@click.option(
+    "--weakness", "weaknesses", multiple=True, type=click.Choice(WEAKNESSES), default=list(WEAKNESSES)
+)
 @click.option("--first-seed", default=0)
 @judge_option
-def planted(games: int, rounds: int, first_seed: int, judge: str | None) -> None:
+def planted(games: int, rounds: int, weaknesses: tuple[str, ...], first_seed: int, judge: str | None) -> None:
     """Count how often a weakness that is planted in the model's own games is the first priority."""
     outcomes = []
     with started_judge(judge_spec(judge)) as started:
-        for seed, weakness in enumerate([*WEAKNESSES] * rounds, first_seed):
+        for seed, weakness in enumerate(weaknesses * rounds, first_seed):
             person = load_person(planted_games(weakness, games, seed), "Ann", EVERYTHING, None)
             plan = _plan(person, started, judge)
             outcomes.append(plan[0].topic == weakness)

@@ -141,14 +141,16 @@ class Examples:
             _board, _move, verdict = self._judged(mistake.game, mistake.ply)
             if verdict.kind is None or (topic in KINDS and verdict.kind != topic):
                 continue
-            text = verdict.text + self._circumstances(mistake, topic)
+            text = verdict.text + self._circumstances(mistake, verdict, topic)
             yield self._example(mistake.game, mistake.ply, text, verdict.loss)
 
-    def _circumstances(self, mistake: Mistake, topic: str | None) -> str:
-        """Return a sentence, after a space, on what makes a mistake an example of a situation, or nothing."""
+    def _circumstances(self, mistake: Mistake, verdict: _Verdict, topic: str | None) -> str:
+        """Return a sentence, after a space, on what makes a mistake an example of a topic, or nothing."""
         games = self._person.games
         clock = float(games.clocks[games.offsets[mistake.game] + mistake.ply])
         score = self._person.scores[mistake.game]
+        if topic == "threats" and "threat" not in verdict.text:
+            return " The threat was there before you moved."
         if topic == "clock" and not np.isnan(clock):
             return f" You had {duration_text(clock)} left."
         if topic == "converting" and score < 1:

@@ -15,7 +15,7 @@ from annchess.coach.report import results
 from annchess.coach.report.costs import Costs
 from annchess.coach.report.examples import Example, Examples
 from annchess.coach.report.topics import games_by_opening
-from annchess.coach.topics import KINDS, TOPICS
+from annchess.coach.topics import ALL_KINDS, KINDS, TOPICS
 from annchess.support.text import counted
 
 PRIORITIES = 3
@@ -228,7 +228,7 @@ class Planner:
                 yield f"In {repeated} of them you repeated a mistake in the very same line."
 
     def _patterns(self, topic: str, mistakes: list[Mistake]) -> Iterator[str]:
-        """Yield sentences that count what some mistakes have in common. They claim no trait."""
+        """Yield sentences that count what the mistakes of one kind have in common."""
         if len(mistakes) < _LEAST_FOR_A_PATTERN:
             return
         if topic in ("hanging", "threats"):
@@ -236,9 +236,13 @@ class Planner:
             officers = sum(victims[piece] for piece in (chess.ROOK, chess.QUEEN))
             pieces = officers + sum(victims[piece] for piece in (chess.KNIGHT, chess.BISHOP))
             if pieces > 1:
-                yield f"{pieces} of them lost a piece, and {officers} of those a rook or your queen."
-        hasty = sum(map(self._was_hasty, mistakes))
-        if hasty >= max(len(mistakes) / 5, 3):
+                yield f"{pieces} of them left a whole piece to be taken, and {officers} a rook or your queen."
+        grades = self._grades
+        games = self._person.games
+        is_hasty = grades.seconds < _HASTY * games.clocks[games.offsets[grades.game] + grades.ply]
+        hasty = np.count_nonzero(is_hasty & (grades.kind == ALL_KINDS.index(topic)))
+        by_chance = is_hasty.mean() * len(mistakes)
+        if hasty >= max(by_chance + 2 * by_chance**0.5, 3):
             yield f"You played {hasty} of them almost at once, with plenty of time left."
 
     def _victim(self, mistake: Mistake) -> chess.PieceType | None:
@@ -246,12 +250,6 @@ class Planner:
         if mistake.reply is None:
             return None
         return self._person.board(mistake.game, mistake.ply + 1).piece_type_at(mistake.reply.to_square)
-
-    def _was_hasty(self, mistake: Mistake) -> bool:
-        """Return whether a mistake took hardly any of the time that the person had left."""
-        games = self._person.games
-        left = games.clocks[games.offsets[mistake.game] + mistake.ply]
-        return bool(mistake.seconds is not None and mistake.seconds < _HASTY * left)
 
     def certainty(self, priorities: tuple[Priority, ...]) -> str:
         """Return sentences on how sure the order of the priorities is, and how far it is the person's own."""
