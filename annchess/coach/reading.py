@@ -8,10 +8,14 @@ import numpy as np
 
 from annchess.games.games import Games
 from annchess.games.people import count_players
-from annchess.games.pgn import Report, Selection, read_games
+from annchess.games.pgn import Report, Selection
+from annchess.games.pgn.chunks import split_games
+from annchess.games.pgn.reader import parse
+from annchess.games.pgn.tags import Tags
 from annchess.games.sources.accounts import Account
 from annchess.games.sources.base import GameSource
 
+_CHUNK_BYTES = 1 << 20
 _TAGS = ("Event", "Site", "Date", "UTCTime", "WhiteElo", "BlackElo", "TimeControl", "Termination", "Link")
 
 
@@ -63,6 +67,12 @@ class Reading:
     """How many games were read, and what was left out."""
 
 
+def _few_tags(text: bytes, spans: np.ndarray) -> list[dict[str, str]]:
+    """Return the _TAGS of each game that `spans` locates in a chunk's text."""
+    every = Tags(text, spans).of_games(range(len(spans)))
+    return [{name: tags[name] for name in _TAGS if name in tags} for tags in every]
+
+
 def read_newest(
     sources: Sequence[GameSource], selection: Selection, room: int | None = None, names: Collection[str] = ()
 ) -> Reading:
@@ -75,24 +85,30 @@ def read_newest(
     players: Counter[str] = Counter()
     parts: list[ReadGames] = []
     has_all = True
+    oldest_kept = 0
     for origin, source in enumerate(sources):
         from_source = 0
-        for batch in read_games(source, selection, tags=True):
-            count = len(batch.games)
-            tags = [{name: all_tags[name] for name in _TAGS if name in all_tags} for all_tags in batch.tags]
-            part = ReadGames(batch.games, tags, np.full(count, origin), report.games + np.arange(count))
+        for chunk in split_games(source, _CHUNK_BYTES):
+            batch, spans = parse(chunk, selection, with_tags=False)
+            games = batch.games
+            is_wanted = (
+                np.isin(games.players, list(names)).any(axis=1) if names else np.ones(len(games), bool)
+            )
+            from_source += np.count_nonzero(is_wanted)
+            # Tags cost more than moves, so they are read only for games that may be kept.
+            picked = np.flatnonzero(is_wanted & (games.dates >= oldest_kept))
+            tags = _few_tags(chunk.text, spans[picked])
+            parts.append(
+                ReadGames(games.take(picked), tags, np.full(len(picked), origin), report.games + picked)
+            )
             report.add(batch)
-            players.update(dict(count_players(batch.games)))
-            if names:
-                part = part.take(np.flatnonzero(np.isin(batch.games.players, list(names)).any(axis=1)))
-            parts.append(part)
-            from_source += len(part.games)
-            if room is None or sum(len(part.games) for part in parts) <= room:
-                continue
-            so_far = ReadGames.join(parts)
-            parts = [so_far.take(np.sort(so_far.newest_first()[:room]))]
-            has_all = False
-            if isinstance(source, Account) and from_source >= room:
+            players.update(dict(count_players(games)))
+            if room is not None and sum(len(part.games) for part in parts) > room:
+                so_far = ReadGames.join(parts)
+                parts = [so_far.take(np.sort(so_far.newest_first()[:room]))]
+                oldest_kept = parts[0].games.dates.min()
+                has_all = False
+            if isinstance(source, Account) and room is not None and from_source > room:
                 break  # its games come newest first
     if not parts:
         report.require_games()

@@ -13,8 +13,6 @@ import annchess
 from annchess.coach import reading
 from annchess.coach.grading import shares_of_time_left
 from annchess.coach.person import load_person
-from annchess.games.pgn.chunks import split_games
-from annchess.games.pgn.reader import read_chunk
 from annchess.games.sources.inputs import find_sources
 from annchess.interface.cli import run
 from annchess.models.about import About, Imitated
@@ -23,10 +21,6 @@ from annchess.models.library import person_path
 
 QUICK = "stockfish:depth=4"
 LICHESS = "https://lichess.org/abcd1234"
-
-
-def in_small_batches(source, selection, tags):
-    return (read_chunk(chunk, selection, tags=tags) for chunk in split_games(source, 4000))
 
 
 def test_an_opponent_with_the_name_of_the_owners_other_account_is_somebody_else(sites):
@@ -91,7 +85,7 @@ def test_results_say_when_an_account_is_out_of_date(command, out, flags, sites, 
 
 @pytest.mark.parametrize("players", [(), "Ann", "Bea"])
 def test_the_newest_games_are_found_without_keeping_the_rest(players, monkeypatch):
-    monkeypatch.setattr(reading, "read_games", in_small_batches)
+    monkeypatch.setattr(reading, "_CHUNK_BYTES", 4000)
     # Ann has most games, but the newest are all other people's, and Bea's are the oldest.
     years = np.random.default_rng(0).permutation(600) + 1400
     names = ["Bea" if year < 1410 else "Ann" if year < 1850 else f"p{year}" for year in years]
@@ -109,12 +103,7 @@ def test_the_newest_games_are_found_without_keeping_the_rest(players, monkeypatc
 def test_an_account_is_read_only_as_far_as_its_owners_newest_games(sites, monkeypatch):
     sites.accounts["ann"] = dated([game_of("e4 e5", result="1-0", Black=f"p{n}") for n in range(300)])
     oldest = load_person("lichess:ann", (), annchess.Selection(), None).games.players[-1, 1]
-    batches = []
-    monkeypatch.setattr(
-        reading,
-        "read_games",
-        lambda *given, tags: (batches.append(batch) or batch for batch in in_small_batches(*given, tags)),
-    )
+    monkeypatch.setattr(reading, "_CHUNK_BYTES", 4000)
     assert load_person("lichess:ann", (), annchess.Selection(), 2).numbers.tolist() == [0, 1]
-    assert sum(len(batch.games) for batch in batches) < 200
+    assert reading.read_newest(find_sources("lichess:ann"), annchess.Selection(), 20).report.games < 100
     assert len(load_person("lichess:ann", str(oldest), annchess.Selection(), 2)) == 1
