@@ -32,11 +32,21 @@ DELETING = {"Delete from here", "Undo", "Redo", "Delete", "z", "y"}
 EDITING = {"Take back", "Try again", "Make main line", "Promote variation", "u", "p"}
 PLAYING = {"Resume", "Go on", "Play on", "Play", "Step", "Draw", "Accept", "Really?", "advice", "move", "s"}
 PLAYING |= {"Enter", "Space", "Take back", "Try again", "Undo", "Redo", "u", "z", "y"}
+# What was hit counts, and not what was aimed at: a message may have covered that, or the page have moved.
+_LOG_CLICKS = """{
+    window.clicks = [];
+    addEventListener("click", ({ target }) => {
+        const button = target.closest("button");
+        const label = target.closest(".ranking") ? "advice" : (button?.ariaLabel ?? button?.textContent);
+        clicks.push([label ?? "", target.closest("[data-id]")?.dataset.id ?? ""]);
+    }, true);
+}"""
 _LOOK = f"""() => {{
     const versions = sessionStorage.versions ?? "";
     sessionStorage.removeItem("versions");
     return {{
         versions,
+        clicks: clicks.splice(0),
         view: document.title.split(" ")[0].toLowerCase(),
         game: document.querySelector(".moves") && ({SNAPSHOT})(),
         corners: ["a1", "h8"].map((name) => {{
@@ -55,8 +65,7 @@ _AIM = """([selector, share]) => {
     if (!target) return null;
     target.scrollIntoView({ block: "nearest" });
     const { x, y, width, height } = target.getBoundingClientRect();
-    const label = target.closest(".ranking") ? "advice" : (target.ariaLabel ?? target.textContent);
-    return { point: [x + width / 2, y + height / 2], label, game: target.closest("[data-id]")?.dataset.id };
+    return [x + width / 2, y + height / 2];
 }"""
 
 
@@ -93,10 +102,18 @@ class Monkey:
         self.seen_view = None
         self.deleted = set()
         self.to_delete = None
-        self.page.add_init_script(LOG_VERSIONS)
+        self.page.add_init_script(LOG_VERSIONS + _LOG_CLICKS)
         self.page.evaluate("sessionStorage.clear()")
         tab.reload()
         self.look()
+
+    def note_click(self, label, game_id):
+        if label != "Delete":
+            self.asked.add(label)
+        elif game_id:
+            self.to_delete = game_id
+        else:  # the dialog that asks first
+            self.deleted.add(self.to_delete)
 
     def check_versions(self, versions, view):
         """Check what the tab has held since the last look, and work out whether the user is still playing."""
@@ -128,6 +145,10 @@ class Monkey:
         failure = seen.get("failure")
         assert not failure or re.match("file.pgn: (No usable games|Cannot reach)", failure)
         assert not self.tab.faults
+        for label, game_id in seen["clicks"]:
+            self.note_click(label, game_id)
+        if self.asked:
+            print("   ", self.asked)
         self.check_versions(seen["versions"], seen["view"])
         if seen["game"] and (game := self.open_games.get(seen["view"])):
             drawn, listed = seen["game"]
@@ -137,16 +158,8 @@ class Monkey:
             assert board_of(drawn) == self.board.board_fen(), listed
 
     def click(self, selector, **options):
-        aim = self.page.evaluate(_AIM, [selector, self.chance.random()])
-        if not aim:
-            return
-        if aim["label"] != "Delete":
-            self.asked.add(aim["label"])
-        elif aim.get("game"):
-            self.to_delete = aim["game"]
-        else:
-            self.deleted.add(self.to_delete)
-        self.page.mouse.click(*aim["point"], **options)
+        if point := self.page.evaluate(_AIM, [selector, self.chance.random()]):
+            self.page.mouse.click(*point, **options)
 
     def centre(self, name):
         """Asking the page for each square would take most of the test's time."""
@@ -180,8 +193,6 @@ class Monkey:
     def key(self):
         key = self.chance.choice(KEYS)
         self.asked.add(key)
-        if key in ("Enter", "Space"):  # these press whatever has the focus
-            self.asked.add(self.page.evaluate("document.activeElement.closest('button')?.textContent"))
         self.tab.keys(key)
 
     def button(self):
@@ -302,9 +313,8 @@ def test_random_use_changes_only_what_was_asked_and_loses_nothing(open_tab, boar
             monkeys[0].look()
         active, other = monkeys
         action = active.next_action(number)
-        print(number, active.seen_view, action.__name__, end=" ")
+        print(number, active.seen_view, action.__name__)
         action()
-        print(active.asked)
         done[action.__name__] += 1
         other.look()
         active.look()
