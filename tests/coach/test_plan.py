@@ -6,15 +6,19 @@ import numpy as np
 import pytest
 from made_up_games import game_of, pgn_of
 
+from annchess.coach.graded import grade_person
 from annchess.coach.grading import Grades
 from annchess.coach.mistakes import situations_of
 from annchess.coach.person import load_person
 from annchess.coach.report import results
 from annchess.coach.report.calibration import calibrated
 from annchess.coach.report.costs import costs_of
+from annchess.coach.report.plan import Planner
+from annchess.coach.study import Study
 from annchess.coach.topics import ALL_KINDS, TOPICS
 from annchess.games.pgn.reader import EVERYTHING
 from annchess.models.about import PeerFit
+from annchess.support.runner import ThreadRunner
 
 GAMES, MOVES = 60, 30
 LOSS = 0.25
@@ -146,3 +150,21 @@ def test_the_stronger_player_is_corrected_at_their_own_rating_and_is_always_stro
         Grades(**vars(grades) | {"stronger_loss": grades.peer_loss}), person, 0, PeerFit(mistakes=1)
     )
     assert (no_better.stronger_loss < no_better.peer_loss).all()
+
+
+def test_a_repeated_error_that_the_judge_denies_does_not_use_up_its_tries():
+    lines = ["e4 d5 exd5 Qxd5 Nc3 Qxg2 d3"] * 12 + [
+        f"{first} e6 {second} Ba3 h3" for first, second in [("e4", "d4"), ("d4", "c4"), ("c4", "e4")]
+    ]
+    person = person_of(game_of(line, Black=f"{n}") for n, line in enumerate(lines))
+    study = Study(sources=(), listener=lambda *_: None)
+    grades = grade_person(person, study, ThreadRunner())
+
+    def confirmed(candidates, topic):
+        tried = list(candidates)[:9] if topic == "openings" else []
+        return (SimpleNamespace(game=error.game, ply=error.ply) for error in tried if error.game >= 12)
+
+    examples = SimpleNamespace(confirmed=confirmed, losses_on_time=lambda lost: ())
+    priorities = Planner(person, grades, costs_of(person, grades, 0), examples).priorities()
+    [opening] = (priority for priority in priorities if priority.topic == "openings")
+    assert len(opening.examples) == 3 and "repeated a mistake" in opening.evidence

@@ -83,8 +83,8 @@ class Planner:
 
         def merit(error: Mistake) -> float:
             merit = error.worth / (1 + error.game / _RECENT_GAMES)
-            if topic == "openings":  # an error that comes back is one that learning a line would mend
-                merit *= times_played[self._moves_through(error)] ** 2
+            if topic == "openings" and error.loss >= MISTAKE:  # learning a line mends one that comes back
+                merit *= times_played[self._moves_through(error)]
             if topic == "converting":
                 return merit * (3 if self._person.scores[error.game] < 1 else 1)
             is_about_a_motif = topic not in KINDS and error.topics[0] in KINDS
@@ -112,22 +112,25 @@ class Planner:
         unshown = (
             error for error in self._candidates(topic) if (numbers[error.game], error.ply) not in shown
         )
-        sources = [self._examples.confirmed(unshown, topic)]
+        # The judge gets few tries, and would say the same of each repetition.
+        distinct: dict[bytes, Mistake] = {}
+        repeated = []
+        for error in unshown:
+            if self._moves_through(error) in distinct:
+                repeated.append(error)
+            else:
+                distinct[self._moves_through(error)] = error
+        sources = [self._examples.confirmed(errors, topic) for errors in (list(distinct.values()), repeated)]
         if topic == "clock":
             sources.insert(
-                0 if self._flags_matter_most() else 1, self._examples.losses_on_time(self._lost_on_time)
+                0 if self._flags_matter_most() else len(sources),
+                self._examples.losses_on_time(self._lost_on_time),
             )
-        seen = set()
-        repeats = []
+        seen = set(shown)
         for example in itertools.chain(*sources):
-            if (example.game, example.ply) in shown:
-                continue
-            if example.fen not in seen:
-                seen.add(example.fen)
+            if (example.game, example.ply) not in seen:
+                seen.add((example.game, example.ply))
                 yield example
-            else:
-                repeats.append(example)
-        yield from repeats
 
     def _cost(self, topic: str) -> Cost:
         """Return what a topic costs, and the games that show it."""
@@ -267,6 +270,11 @@ class Planner:
         last = priorities[-1]
         if last.low <= 0 < first.low and last.cost < first.cost / _MUCH_LESS:
             order += " The last is small beside it, and may cost you nothing."
+        ranking = self._costs.ranking()
+        chosen = {priority.topic for priority in priorities}
+        for topic in ranking[: ranking.index(last.topic)]:
+            if topic not in chosen:
+                order += f' "{TOPICS[topic].title}" may cost as much, but has too few clear examples.'
         personal = [
             priority.title[0].lower() + priority.title[1:] for priority in priorities if priority.personal
         ]
