@@ -212,7 +212,7 @@ def test_a_pawn_is_no_reason_if_both_lines_lose_or_take_one(judge, fen, best, pl
         ),
         (
             "8/5k2/8/8/8/1p6/r5PP/3R2K1 w - - 0 40",
-            "Rb1 Ra3 h3 Kf6 Kh2 Ke5",
+            "Rd4 Rb2 h3 Kf6 Kh2 Ke5",
             "h3 Kf6 Kh2 b2 Rb1 Ke6",
             "h3 lets Black's passed pawn run to b2: Kf6 Kh2 b2.",
         ),
