@@ -1,7 +1,10 @@
 import random
 import struct
+import sys
 
 import chess
+import chess.engine
+import chess.pgn
 import chess.polyglot
 import pytest
 
@@ -18,6 +21,7 @@ from annchess.registry.players import build_player
 from annchess.support.errors import InputError, UsageError
 
 LINES = "1. a3 h6 (1... h5 2. b3) 2. b3 Rh7 *\n\n1. a3 h6 *"
+ODD_LINE = ("a3", "h6", "b3", "Rh7")
 
 
 def after(*sans):
@@ -94,6 +98,39 @@ def test_a_bad_book_is_refused_with_its_cause(tmp_path, monkeypatch, name, conte
         (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=reason):
         read_book(str(tmp_path / name))
+
+
+@pytest.fixture
+def two_books(tmp_path, monkeypatch):
+    """The line 1. a3 h6 2. b3 Rh7, as `lines.pgn` and `lines.bin` in the current folder."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lines.pgn").write_text("1. a3 h6 2. b3 Rh7 *")
+    entries = [(ODD_LINE[:ply], move.uci(), 1) for ply, move in enumerate(after(*ODD_LINE).move_stack)]
+    (tmp_path / "lines.bin").write_bytes(polyglot(*entries))
+
+
+@pytest.mark.slow
+def test_the_engine_follows_either_kind_of_book_and_then_plays_on(two_books):
+    with chess.engine.SimpleEngine.popen_uci(
+        [sys.executable, "-m", "annchess", "uci"], timeout=600
+    ) as engine:
+        for name in ("lines.pgn", "lines.bin"):
+            engine.configure({"BookFile": name, "Level": "club"})
+            board = chess.Board()
+            for _ in range(6):
+                board.push(engine.play(board, chess.engine.Limit(nodes=1000), game=name).move)
+            assert board.move_stack[:4] == after(*ODD_LINE).move_stack
+
+
+def test_both_players_of_a_match_follow_their_books(two_books, tmp_path, annchess):
+    (tmp_path / "start.epd").write_text(chess.Board().epd())
+    players = ["advisor:strength=900,book=lines.pgn", "advisor:strength=2100,book=lines.bin"]
+    annchess("match", *players, "--games", 2, "--workers", 1, "--openings", "start.epd", "--pgn", "m.pgn")
+    with (tmp_path / "m.pgn").open() as file:
+        for _ in range(2):
+            moves = list(chess.pgn.read_game(file).mainline_moves())
+            assert moves[:4] == after(*ODD_LINE).move_stack
+            assert len(moves) > 4
 
 
 def test_a_match_draws_openings_from_a_polyglot_book(tmp_path):
