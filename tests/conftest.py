@@ -30,7 +30,7 @@ SLOW_FILES = (
     "test_faults",
     "test_page_screens",
     "test_learn",
-    "test_page_coach",
+    "test_page_week",
     "test_matches",
     "test_train",
     "test_annotate",

@@ -29,6 +29,7 @@ _OTHERS_WRITE = stat.S_IWGRP | stat.S_IWOTH
 HOME_PARTS = (
     "people",
     "accounts",
+    "dropped",
     "games",
     "puzzles",
     "reports",

@@ -79,7 +79,7 @@ def _replay(game: CitedGame) -> dict[str, Any]:
     return replay | {"moves": moves}
 
 
-def _bars(costs: Sequence[Cost]) -> dict[str, Any]:
+def cost_chart(costs: Sequence[Cost]) -> dict[str, Any]:
     """Return the places in the chart of costs, in %, of `zero` and of each of the `bars` by topic."""
     least = min([0, *(cost.low for cost in costs)])
     span = max([0.01, *(cost.high for cost in costs)]) - least
@@ -93,7 +93,7 @@ def _bars(costs: Sequence[Cost]) -> dict[str, Any]:
     return {"zero": place(0), "bars": bars}
 
 
-def _trend_charts(trends: Sequence[TrendPoint]) -> list[dict[str, Any]]:
+def trend_charts(trends: Sequence[TrendPoint]) -> list[dict[str, Any]]:
     """Return each trend's `title`, and its `points` as (x, y, label) in a box of 100 by 100.
 
     A chart never spans less than its least range, so that chance does not look like a mountain.
@@ -131,8 +131,8 @@ def report_page(report: PlayerReport) -> bytes:
         **report_view(report),
         title=f"A plan for {report.name}",
         diagram=_diagram,
-        cost_chart=_bars(report.costs),
-        trend_charts=_trend_charts(report.trends),
+        cost_chart=cost_chart(report.costs),
+        trend_charts=trend_charts(report.trends),
         replays={number: _replay(game) for number, game in report.cited.items()},
         piece_shapes="".join(chess.svg.PIECES.values()),
     )

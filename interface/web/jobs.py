@@ -5,8 +5,9 @@ import multiprocessing
 import secrets
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
+from typing import Any
 
 from annchess.games.sources.inputs import Sources
 from annchess.interface.web.failures import for_page, reason_of
@@ -14,8 +15,11 @@ from annchess.interface.web.positions import Json
 from annchess.support.errors import UsageError
 from annchess.support.progress import ProgressListener
 
-Work = Callable[[Sources, ProgressListener], Json]
-"""A picklable function from games, and a listener to its progress, to the keys of its finished status."""
+Work = Callable[[Any, ProgressListener], Json | Iterator[Json]]
+"""A picklable function from games, and a listener to its progress, to the keys of its finished status.
+
+One that yields them instead has each in the status at once, while it works on.
+"""
 _MOST_WARNINGS = 1000
 
 
@@ -33,6 +37,10 @@ def _work_in_child(work: Work, games: Sources, to_server: Connection) -> None:
 
     try:
         result = work(games, send_progress)
+        if isinstance(result, Iterator):
+            for keys in result:
+                to_server.send(keys)
+            result = {}
         messages = dict.fromkeys(record.getMessage() for record in logged.buffer)
         # What a stage has shown, such as a wait for a busy site, is over by now.
         warnings = [for_page(text) for text in messages if not any(text in stage for stage in stages)]
@@ -50,12 +58,12 @@ class Job:
     with an `error`, cancelled, or done with `warnings` and the keys that the work returned.
     """
 
-    def __init__(self, work: Work, games: Sources, **labels: str) -> None:
+    def __init__(self, work: Work, games: Sources, **labels: object) -> None:
         self.id = secrets.token_hex(8)
         self.status = {"id": self.id, "state": "running", "stage": "starting", "share": 0, **labels}
         self.end_was_seen = False
         """Whether a page has been given the final status."""
-        self._cancelled = False
+        self._state_once_ended: str | None = None
         context = multiprocessing.get_context("spawn")
         self._from_child, to_server = context.Pipe(duplex=False)
         self._process = context.Process(target=_work_in_child, args=(work, games, to_server), daemon=True)
@@ -84,8 +92,8 @@ class Job:
             self._process.join()
         if not self.is_running:
             return
-        if self._cancelled:
-            self.status = self.status | {"state": "cancelled"}
+        if self._state_once_ended:
+            self.status = self.status | {"state": self._state_once_ended}
             return
         error = (
             f"It stopped with status {self._process.exitcode}, perhaps for lack of memory. "
@@ -93,9 +101,9 @@ class Job:
         )
         self.status = self.status | {"state": "failed", "error": error}
 
-    def cancel(self) -> None:
-        """End the job's process, and wait until its status is final."""
-        self._cancelled = True
+    def cancel(self, state: str = "cancelled") -> None:
+        """End the job's process if it still runs, and wait until the status has taken this `state`."""
+        self._state_once_ended = state
         self._process.terminate()
         self._listener.join()
 
@@ -108,10 +116,14 @@ class Jobs:
         self._lock = threading.Lock()
         self._by_id: dict[str, Job] = {}
 
-    def start(self, work: Work, games: Sources, **labels: str) -> Job:
+    @property
+    def is_busy(self) -> bool:
+        return any(job.is_running for job in list(self._by_id.values()))
+
+    def start(self, work: Work, games: Sources, **labels: object) -> Job:
         """Start and return a job whose status includes `labels`. Raises UsageError while another runs."""
         with self._lock:
-            if any(job.is_running for job in self._by_id.values()):
+            if self.is_busy:
                 raise UsageError(f"Another {self._product} is being made. Wait for it, or cancel it.")
             job = Job(work, games, **labels)
             self._by_id[job.id] = job
@@ -133,7 +145,8 @@ class Jobs:
         return newest.status if newest and not newest.end_was_seen else None
 
     def close(self) -> None:
-        """Cancel any job that is running."""
+        """End any job that is running, as the server stops."""
         with self._lock:
             for job in self._by_id.values():
-                job.cancel()
+                # A page that was told "cancelled" would not take the job up again after a restart.
+                job.cancel("running")

@@ -1,60 +1,22 @@
-"""From an account name to a report, preparation and puzzles, in a real browser."""
+"""Accounts in place of files, and what the page says of them, in a real browser."""
 
-import re
 import threading
 
 import pytest
 from board_driver import THOROUGH, look
 from chess_sites import dated
-from made_up_games import FALLS_FOR_IT, MISSES_THE_MATE, MISSES_THE_QUEEN, careless_as_black, game_of, pgn_of
+from made_up_games import FALLS_FOR_IT, MISSES_THE_MATE, MISSES_THE_QUEEN, game_of
 from playwright.sync_api import expect
 
 
 @pytest.fixture
 def coach(sites, open_tab):
-    tab = open_tab("coach")
-
-    def ask(job, button, name="Ann", site="Lichess"):
-        tab.page.get_by_label("Site").select_option(label=site)
-        tab.page.get_by_label("Account name").fill(name)
-        tab.choose(job)
-        if button:
-            tab.press(button)
-
-    tab.ask = ask
-    return tab
-
-
-def test_a_report_leads_to_the_games_that_show_it(coach, sites):
-    page = coach.page
-    sites.accounts["ann"] = dated(careless_as_black())
-    coach.ask("Report", "Make report", "no one")
-    expect(page.locator(".problem")).to_contain_text("is not the name of a Lichess account")
-    coach.ask("Report", "Make report", "https://www.chess.com/member/Ann")
-    expect(page.locator("progress")).to_be_visible()
-    coach.reload()
-    expect(page.locator(".findings").first).to_contain_text(re.compile("As Black: |Hanging material: "))
-    assert sites.paths[0] == "/pub/player/ann/games/archives"
-    expect(page.locator(".report")).to_contain_text("The moves and results suggest a rating of Lichess")
-    expect(page.locator(".weakness").first).to_be_visible()
-    assert not page.locator(".report i:not(.diagram *)").count()
-    look(coach, "report")
-    assert "<h1>Report on Ann</h1>" in coach.download("Download")
-
-    example = page.locator(".findings .reopen").first
-    move = example.inner_text().split()[1]
-    coach.hit(example)
-    expect(page.locator(".title")).to_contain_text("Judged by")
-    expect(page.locator(".verdict")).to_contain_text(move)
-    expect(page.locator(".tally")).to_contain_text("White’s moves are not marked")
+    return open_tab("coach")
 
 
 def test_accounts_stand_in_for_files_and_the_board_explains(coach, sites):
     page = coach.page
     sites.accounts["ann"] = dated([game_of(FALLS_FOR_IT, "Black", "1-0")])
-    coach.drop({"mine.pgn": pgn_of([game_of("e4 e5"), game_of("d4 d5", Black="Bob")]).decode()})
-    expect(page.get_by_label("Whose games").locator(":checked")).to_have_text("Ann (2 games)")
-
     coach.go("Partners")
     page.get_by_label("Account name").fill("nobody")
     coach.press("Fetch")
@@ -108,8 +70,18 @@ def test_the_page_says_when_it_waits_and_when_games_are_missing(coach, sites, mo
     look(coach, "partner-missing")
 
     coach.go("Coach")
-    coach.ask("Puzzles", "Make puzzles", site="Chess.com")
-    expect(coach.status).to_have_text("Black to move")
+    coach.press("Opponents")
+    page.get_by_label("Account name").fill("chesscom:ann")
+    coach.choose("They have Black")
+    page.get_by_label("After the moves").fill("e4 e5 Bc4 Nc6 Qh5 Nf6")
+    coach.press("Find lines")
+    expect(page).to_have_title("Prepare · annchess")
     coach.reload()
-    expect(page.locator(".puzzle .warning")).to_contain_text("2024-02")
-    look(coach, "puzzle-missing")
+    expect(page.locator("main .warning")).to_contain_text("2024-02")
+
+    coach.go("Coach")
+    expect(page.locator(".kept li")).to_contain_text("They have black")
+    look(coach, "opponents")
+    coach.hit(page.get_by_role("button", name="Delete the preparation against Ann"))
+    coach.press("Delete")
+    expect(page.locator(".kept li")).to_have_count(0)

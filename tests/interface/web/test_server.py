@@ -245,6 +245,9 @@ def test_one_job_runs_at_a_time_and_can_be_cancelled():
     assert jobs.unseen() == first.status  # until a page has been told
     assert first.show()["state"] == "cancelled"
     assert jobs.unseen() is None
+    second = jobs.start(max, [])
+    jobs.close()
+    assert second.show()["state"] == "running"  # so that the page waits for the next server
 
 
 @pytest.mark.parametrize("scale", SCALE_NAMES)

@@ -8,9 +8,9 @@ import { button } from "../widgets.js";
 const SITES = { lichess: "Lichess", chesscom: "Chess.com" };
 const SITE_AND_NAME = /(?<site>lichess|chess\.?com)(?::|\S*?\/(?:@|member)\/)(?<name>[^/?]*)/i;
 
-/** The site and the name, as last typed. `value()` also understands `lichess:NAME` and a profile's address. */
-export function accountFields() {
-  const last = preferences.load("account") ?? {};
+/** The site and the name, as last typed under `key`. `value()` also understands `lichess:NAME` and a profile's address. */
+export function accountFields(key = "account") {
+  const last = preferences.load(key) ?? {};
   const site = h(
     "select",
     { "aria-label": "Site" },
@@ -32,7 +32,7 @@ export function accountFields() {
       name.value = typed.name;
     }
     const account = { site: site.value, name: name.value.trim() };
-    preferences.save("account", account);
+    preferences.save(key, account);
     return account;
   };
   return { site, name, value };

@@ -1,208 +1,253 @@
-// From an account name or a file to a report, preparation or puzzles.
+// The Coach's home: a page for each person, the forms that add a person or an opponent, and the job under way.
 
-import { get, post, Refusal, remove } from "../api.js";
+import { coalesced, get, Refusal, remove } from "../api.js";
 import { fill, h } from "../dom.js";
-import { tab } from "../storage.js";
+import { preferences, tab } from "../storage.js";
 import { notify, report } from "../toast.js";
-import { button, confirmed, count, field, filePicker, iconButton, SCALES, segments } from "../widgets.js";
-import { accountFields } from "./account.js";
-import { reportCards } from "./coach-report.js";
-import { eachFile } from "./import.js";
+import { button, confirmed, count, icon, iconButton } from "../widgets.js";
+import { opponentForm, personForm } from "./coach-form.js";
+import { dayOf, nameWithSite, personCards } from "./coach-person.js";
 import { Job } from "./job.js";
 
-export const TITLES = { report: "Making the report", prepare: "Preparing", puzzles: "Making puzzles" };
-const JOBS = [
-  ["report", "Report"],
-  ["prepare", "Prepare"],
-  ["puzzles", "Puzzles"],
-];
-const ABOUT = {
-  report: ["Compares the newest 200 games with what peers would play, and says what to work on.", "Make report"],
-  prepare: ["Shows an opponent’s openings, and the lines that score best against them.", "Find lines"],
-  puzzles: ["Turns the mistakes of the newest 200 games into puzzles.", "Make puzzles"],
-};
-const ORIGINS = [
-  ["account", "An account"],
-  ["files", "Files"],
-];
-const COLOURS = [
-  ["white", "They have White"],
-  ["black", "They have Black"],
-];
-const SPEEDS = ["Bullet", "Blitz", "Rapid", "Classical", "Correspondence"];
-
-/** "alex on Lichess", or the name alone for games over the board. */
-const nameWithSite = ({ name, site }) => (site === "fide" ? name : `${name} on ${SCALES[site]}`);
+// The pages that are no person's. A person's key has no space.
+const NEW_PERSON = "new person";
+const OPPONENTS = "the opponents";
 
 export class CoachView {
   keys = {};
   layout = "page";
-  #uploads = [];
+  /** The server's overview: its `people`, `preparations` and `problems`. */
+  #home = { people: [], preparations: [], problems: [] };
+  /** The key of the open page. */
+  #chosen = preferences.load("coach-page");
+  /** The open person's stored `report`, with the `stamp` of the version that it is. */
+  #loaded = {};
+  /** What each part of the page was last drawn from, so that a refresh leaves the focus and open tables alone. */
+  #drawnFrom = new Map();
+  /** The job that has turned the page to its person already. */
+  #followedJob;
+  #scrolled = 0;
 
   constructor(_stage, go) {
     this.go = go;
     this.job = new Job("coaching", "coaching", {
-      title: ({ job }) => TITLES[job],
-      busy: (running) => (this.form.hidden = running),
+      title: ({ title }) => title ?? "Working",
+      busy: (_running, job) => this.#follow(job),
       finish: (job) => this.#finish(job),
+      adopts: true,
     });
-    this.account = accountFields();
-    this.origin = segments("Where the games are", ORIGINS, "account", () => this.#arrange());
-    this.named = h("div.row.account", this.account.site, this.account.name);
-    this.player = h("select");
-    this.files = h("p.muted");
-    this.whose = h("div.stack", this.files, field("Whose games", this.player));
-    this.dropped = h(
-      "div.stack",
-      filePicker("Drop files of games here", (files) => this.drop(files)),
-      this.whose,
+    const begin = (request) => this.#start(request);
+    this.forms = { [NEW_PERSON]: personForm(begin), [OPPONENTS]: opponentForm(begin) };
+    this.pages = h("div.pages", { role: "group", "aria-label": "The Coach’s pages" });
+    this.outcome = h("div.card.stack.outcome", { role: "alert" });
+    this.problems = h("p.problem");
+    this.person = h("div.stack.person");
+    this.preparations = h("section.card.stack");
+    this.opponents = h("div.stack", this.forms[OPPONENTS].element, this.preparations);
+    this.body = h("div", { hidden: true });
+    this.element = h(
+      "div.page.coach",
+      [h("h1", "Coach"), this.pages, this.job.element, this.outcome],
+      [this.body, this.problems],
     );
-    this.kind = segments("What to make", JOBS, tab.load("coach")?.job ?? "report", () => this.#arrange());
-    this.about = h("p.muted");
-    this.colour = segments("Their colour", COLOURS, "white");
-    this.moves = h("input", { placeholder: "From the start, or such as e4 c5", maxlength: 2000 });
-    this.against = h("div.stack", this.colour, field("After the moves", this.moves));
-    this.speed = h(
-      "select",
-      h("option", { value: "" }, "Every speed"),
-      SPEEDS.map((name) => h("option", { value: name.toLowerCase() }, name)),
-    );
-    this.problem = h("p.problem", { role: "alert" });
-    this.submit = h("button.primary", { type: "submit" });
-    const onsubmit = (event) => {
-      event.preventDefault();
-      this.#start().catch((error) => fill(this.problem, error.message));
-    };
-    this.form = h(
-      "form.card.stack",
-      { onsubmit, oninput: () => fill(this.problem) },
-      [this.origin, this.named, this.dropped, field("Speed of the games", this.speed)],
-      [this.kind, this.about, this.against, this.problem, this.submit],
-    );
-    this.kept = h("section.card.stack", { hidden: true });
-    this.report = h("div.stack.report");
-    const lead = "What to work on, what to play against someone, and puzzles from your own mistakes.";
-    this.parts = [
-      h("div.page", h("h1", "Coach"), h("p.lead", lead), this.job.element, this.form, this.kept, this.report),
-    ];
-    this.#arrange();
-    this.#showReport(tab.load("report"));
+    this.parts = [this.element];
   }
 
   open() {
-    fill(this.problem);
+    scrollTo(0, this.#scrolled);
     this.resume();
   }
 
   resume() {
     this.job.resume();
-    this.#listKept().catch(report);
+    Object.values(this.forms).forEach((form) => form.files.resume());
+    this.#refresh();
   }
 
   close() {
+    this.#scrolled = scrollY;
     this.job.pause();
   }
 
-  async drop(files) {
-    const old = this.#uploads.splice(0);
-    this.origin.value = "files";
-    fill(this.problem);
-    try {
-      await Promise.all(old.map(({ id }) => remove(`uploads/${id}`)));
-      const problems = await eachFile(files, async (file) => {
-        this.#uploads.push({ ...(await post("uploads", file)), name: file.name });
-      });
-      fill(this.problem, problems.join("\n"));
-      const uploads = this.#uploads.map(({ id }) => id);
-      const { people } = uploads.length ? await post("people", { uploads, listed: 2000 }) : { people: [] };
-      const option = ({ name, games }) => h("option", { value: name }, `${name} (${count(games, "game")})`);
-      fill(this.player, people.map(option));
-    } catch (error) {
-      fill(this.problem, error.message);
+  /** Files go to the open form. On a person's page they are more games, perhaps of that person. */
+  drop(files) {
+    const person = this.#person;
+    if (this.#page !== OPPONENTS) this.#choose(NEW_PERSON);
+    this.forms[this.#page].drop(files, person);
+  }
+
+  get #page() {
+    const { people } = this.#home;
+    const exists = Object.hasOwn(this.forms, this.#chosen) || people.some(({ key }) => key === this.#chosen);
+    return exists ? this.#chosen : (people[0]?.key ?? NEW_PERSON);
+  }
+
+  get #person() {
+    return this.#home.people.find(({ key }) => key === this.#page);
+  }
+
+  #choose(page) {
+    this.#chosen = page;
+    preferences.save("coach-page", page);
+    this.#draw();
+    this.#refresh();
+  }
+
+  #refresh = coalesced(() => this.#load().catch(report));
+
+  async #load() {
+    this.#home = await get("coach");
+    const person = this.#person;
+    const stamp = stampOf(person);
+    if (person?.pupil && stamp !== this.#loaded.stamp) {
+      try {
+        this.#loaded = { stamp, report: await get(`pupils/${person.pupil}`) };
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        this.#loaded = { stamp, problem: error.message };
+      }
     }
-    fill(this.files, this.#uploads.map(({ name }) => name).join(", "));
-    this.#arrange();
+    this.body.hidden = false;
+    this.#draw();
   }
 
-  #arrange() {
-    const [about, action] = ABOUT[this.kind.value];
-    const fromAccount = this.origin.value === "account";
-    this.named.hidden = !fromAccount;
-    this.dropped.hidden = fromAccount;
-    this.whose.hidden = !this.#uploads.length;
-    this.against.hidden = this.kind.value !== "prepare";
-    fill(this.about, about);
-    fill(this.submit, action);
-  }
-
-  async #start() {
-    const account = this.account.value();
-    const games =
-      this.origin.value === "account"
-        ? { account }
-        : { uploads: this.#uploads.map(({ id }) => id), player: this.player.value };
-    if (games.account && !account.name) throw new Refusal("Type the name of an account first.");
-    const request = {
-      ...games,
-      job: this.kind.value,
-      speed: this.speed.value,
-      colour: this.colour.value,
-      moves: this.moves.value,
-    };
-    tab.save("coach", request);
+  async #start(request) {
+    fill(this.outcome);
     await this.job.start(request);
+    tab.save("coach-request", request);
   }
 
-  #finish({ state, error, job, result, warnings }) {
-    if (state === "failed") fill(this.problem, error);
-    if (state !== "done") return;
-    if (job === "report") {
-      tab.save("report", { ...result, warnings });
-      this.#showReport({ ...result, warnings });
-      return setTimeout(() => this.report.scrollIntoView());
-    }
-    if (job === "prepare") this.go("prepare", { id: result.preparation });
-    else if (result.deck) this.go("puzzles", { deck: result.deck });
-    else fill(this.problem, `In ${count(result.games, "game")}, no mistake has one clearly best move.`);
-    if (warnings.length) notify(warnings.join("\n"));
+  /** Turn to a job's person as soon as their report is stored, while their cards are still being made. */
+  #follow(job) {
+    this.#disableWhileBusy();
+    if (!job.person || job.id === this.#followedJob) return;
+    this.#followedJob = job.id;
+    if (this.job.running) tab.save("coach-request", { job: "report", pupil: job.pupil });
+    const { files } = this.forms[NEW_PERSON];
+    const hasOtherFiles = files.ids.some((id) => !job.uploads.includes(id));
+    files.discard(files.ids.filter((id) => job.uploads.includes(id)));
+    const isWaitedFor = this.#page === job.person || (this.#page === NEW_PERSON && !hasOtherFiles);
+    if (isWaitedFor) return this.#choose(job.person);
+    this.#refresh();
+    notify("The plan is ready.", "Open", () => this.#choose(job.person));
   }
 
-  #showReport(made) {
-    fill(this.report, made && reportCards(made, this.go));
-  }
-
-  async #listKept() {
-    const { decks, problems } = await get("decks");
-    const { preparations } = await get("preparations");
-    const entry = (name, detail, ...controls) =>
-      h("li", h("span.avatar", { "aria-hidden": "true" }, [...name][0]), h("b", name, h("small", detail)), controls);
-    const deck = ({ id, waiting, puzzles, ...person }) => {
-      const name = nameWithSite(person);
-      return entry(
-        name,
-        `${waiting} of ${count(puzzles, "puzzle")} waiting`,
-        iconButton(`Delete the puzzles of ${name}`, "bin", () => this.#delete(id, name).catch(report)),
-        button("Solve", "play", () => this.go("puzzles", { deck: id })),
-      );
+  #finish({ state, error, lost, adopted, title, result, warnings = [] }) {
+    const request = tab.load("coach-request");
+    tab.remove("coach-request");
+    // What was graded before a restart is kept, so the same job goes on from there. A restart forgets dropped files.
+    if (lost && request && !request.uploads?.length) return this.#attempt(request);
+    this.#refresh();
+    if (state === "failed") return this.#say(h("p.problem", error));
+    const opens = result?.opens;
+    if (!opens) return this.#warn(warnings);
+    const open = () => {
+      this.go(opens.view, opens.wish);
+      if (warnings.length) notify(warnings.join("\n"));
     };
-    const preparation = ({ id, name, colour }) =>
-      entry(
-        name,
-        `Preparation for when they have ${colour}`,
-        button("Open", "branch", () => this.go("prepare", { id })),
-      );
-    fill(
-      this.kept,
-      h("h2", "Go on with"),
-      h("ul.partners.kept", preparations.map(preparation), decks.map(deck)),
-      problems.map((problem) => h("p.problem", problem)),
-    );
-    this.kept.hidden = !(preparations.length || decks.length || problems.length);
+    if (adopted) this.#say(h("div.row.apart", h("p", `${title}: done.`), button("Open", "next", open)));
+    else open();
   }
 
-  async #delete(id, name) {
-    if (!(await confirmed(`Delete the puzzles of ${name}?`, "Your progress goes with them.", "Delete"))) return;
-    await remove(`decks/${id}`);
-    await this.#listKept();
+  #attempt(request) {
+    this.#start(request).catch((error) => this.#say(h("p.problem", error.message)));
+  }
+
+  /** Show those of a finished job's warnings that the person's page does not show itself. */
+  async #warn(warnings) {
+    if (!warnings.length) return;
+    await this.#load().catch(report);
+    const news = warnings.filter((text) => !this.#loaded.report?.notes.includes(text));
+    if (news.length) this.#say(h("p.warning", news.join("\n")));
+  }
+
+  #say(content) {
+    fill(this.outcome, content, iconButton("Dismiss", "close", () => fill(this.outcome)));
+    this.outcome.scrollIntoView({ block: "nearest" });
+  }
+
+  #disableWhileBusy() {
+    for (const control of this.element.querySelectorAll(".starts-job")) control.disabled = this.job.running;
+  }
+
+  /** Fill `element` with what `draw()` gives, unless it was last drawn from equal `facts`. */
+  #redraw(element, facts, draw) {
+    const text = JSON.stringify(facts);
+    if (this.#drawnFrom.get(element) === text) return;
+    this.#drawnFrom.set(element, text);
+    fill(element, draw());
+  }
+
+  #draw() {
+    const { people, preparations, problems } = this.#home;
+    const page = this.#page;
+    const person = this.#person;
+    this.#redraw(this.pages, people, () => this.#pageButtons());
+    for (const control of this.pages.children) control.setAttribute("aria-pressed", control.dataset.page === page);
+    const form = page === OPPONENTS ? this.opponents : this.forms[NEW_PERSON].element;
+    const content = person ? this.person : form;
+    if (content !== this.body.firstChild) fill(this.body, content);
+    const loaded = this.#loaded.stamp === stampOf(person) ? this.#loaded : {};
+    const actions = {
+      go: this.go,
+      start: (request) => this.#attempt({ ...request, pupil: person.pupil }),
+      addFiles: (files) => this.drop(files),
+      setUp: () => this.#choose(NEW_PERSON),
+      forget: () => this.#forget(person).catch(report),
+    };
+    if (person) this.#redraw(this.person, [person, loaded.stamp], () => personCards(person, loaded, actions));
+    this.#redraw(this.preparations, preparations, () => [
+      h("h2", "Your preparations"),
+      h("ul.partners.kept", preparations.map((each) => this.#preparation(each))),
+    ]);
+    this.preparations.hidden = !preparations.length;
+    fill(this.problems, problems.join("\n"));
+    this.#disableWhileBusy();
+  }
+
+  #pageButtons() {
+    const { people } = this.#home;
+    const chip = (page, ...content) =>
+      h("button", { type: "button", "data-page": page, onclick: () => this.#choose(page) }, content);
+    const personChip = (person) => {
+      const hasNamesake = people.some((other) => other !== person && sameName(other.name, person.name));
+      const due = person.deck?.waiting;
+      const badge = due > 0 && h("b.due", due, h("span.spoken", " due"));
+      return chip(person.key, h("span", hasNamesake ? nameWithSite(person) : person.name), badge);
+    };
+    return [
+      people.map(personChip),
+      chip(NEW_PERSON, icon("plus"), h("span", people.length ? "Add games" : "Your games")),
+      chip(OPPONENTS, icon("branch"), h("span", "Opponents")),
+    ];
+  }
+
+  #preparation({ id, colour, lines, made, ...person }) {
+    const name = nameWithSite(person);
+    const discard = async () => {
+      if (!(await confirmed(`Delete the preparation against ${name}?`, "It cannot be brought back.", "Delete"))) return;
+      await remove(`preparations/${id}`);
+      this.#refresh();
+    };
+    return h(
+      "li",
+      h(`span.disc.${colour}`),
+      h("b", name, h("small", `They have ${colour} · ${count(lines, "line")} · ${dayOf(1000 * made)}`)),
+      iconButton(`Delete the preparation against ${name}`, "bin", () => discard().catch(report)),
+      button("Open", "branch", () => this.go("prepare", { id })),
+    );
+  }
+
+  async #forget(person) {
+    const warning = "Their plan, progress, cards and repairs are deleted, with any games or repertoire dropped for them.";
+    if (!(await confirmed(`Forget ${nameWithSite(person)}?`, warning, "Forget"))) return;
+    await remove(`coach/${encodeURIComponent(person.key)}`);
+    scrollTo(0, 0);
+    this.#refresh();
   }
 }
+
+const sameName = (first, second) => first.toLowerCase() === second.toLowerCase();
+
+/** A text that changes whenever a person's stored report does. */
+const stampOf = (person) => `${person?.pupil} ${person?.updated}`;
