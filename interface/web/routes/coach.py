@@ -8,10 +8,12 @@ from annchess.coach.pupils import load_pupil
 from annchess.interface.web import coach_home, coaching
 from annchess.interface.web.positions import Json
 from annchess.interface.web.routes.accounts import GameSources
+from annchess.interface.web.routes.jobs import job_routes
 from annchess.interface.web.services import Shared
 from annchess.support.errors import UsageError
 
 router = APIRouter()
+router.include_router(job_routes("/coaching", lambda services: services.coaching))
 
 _TITLES = {
     "report": "Studying the games of {}",
@@ -65,23 +67,3 @@ def start(request: CoachRequest, services: Shared) -> Json:
     work = partial(coaching.run, request, services.roster.judge.spec)
     title = _TITLES[request.job].format(request.whose())
     return services.coaching.start(work, games, job=request.job, title=title, uploads=request.uploads).status
-
-
-@router.get("/coaching")
-def unseen(services: Shared) -> Json:
-    """Return the coach's `job` that is running, or whose end no page has seen, or None."""
-    return {"job": services.coaching.unseen()}
-
-
-@router.get("/coaching/{id}")
-def status(id: str, services: Shared) -> Json:
-    """Return the status of one of the coach's jobs."""
-    return services.coaching.find(id).show()
-
-
-@router.delete("/coaching/{id}")
-def cancel(id: str, services: Shared) -> Json:
-    """Cancel one of the coach's jobs, and return its last status."""
-    job = services.coaching.find(id)
-    job.cancel()
-    return job.status

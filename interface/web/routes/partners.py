@@ -14,12 +14,14 @@ from annchess.interface.web import limits, partners
 from annchess.interface.web.positions import Body, Json, ShortText
 from annchess.interface.web.roster import partner_id
 from annchess.interface.web.routes.accounts import GameSources
+from annchess.interface.web.routes.jobs import job_routes
 from annchess.interface.web.services import Services, Shared
 from annchess.models.identity import identities_in
 from annchess.models.library import person_path, saved_path
 from annchess.support.progress import ProgressListener
 
 router = APIRouter()
+router.include_router(job_routes("/imitations", lambda services: services.imitations))
 
 _PEOPLE_LISTED = 40
 _MOST_NAMES = 1000
@@ -132,26 +134,6 @@ def start_partner(request: PartnerRequest, games: Sources, services: Services) -
 def start(request: PartnerRequest, services: Shared) -> Json:
     """Start making a partner from the request's games, and return the job's status."""
     return start_partner(request, request.sources(services), services)
-
-
-@router.get("/imitations")
-def unseen(services: Shared) -> Json:
-    """Return the `job` of making a partner that is running, or whose end no page has seen, or None."""
-    return {"job": services.imitations.unseen()}
-
-
-@router.get("/imitations/{id}")
-def status(id: str, services: Shared) -> Json:
-    """Return the status of a job that makes a partner."""
-    return services.imitations.find(id).show()
-
-
-@router.delete("/imitations/{id}")
-def cancel(id: str, services: Shared) -> Json:
-    """Cancel a job that makes a partner, and return its last status."""
-    job = services.imitations.find(id)
-    job.cancel()
-    return job.status
 
 
 @router.put("/partners/{id}")
