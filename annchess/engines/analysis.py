@@ -10,6 +10,8 @@ from annchess.players.base import Decision, Variation
 
 _NUMBERS = re.compile(r" (depth|nodes|multipv|cp|mate) ([+-]?[0-9]{1,19})\b")
 _WDL = re.compile(r" wdl ([0-9]{1,9}) ([0-9]{1,9}) ([0-9]{1,9})")
+_RECENT_DEPTHS = 2
+"""A move's exact score from further back says less than its bound now. At depth 1 it may be pawns off."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class _Scored:
     head: str
     """All that stands before `pv`."""
     pv: list[str]
+
+    @property
+    def depth(self) -> int:
+        """Its depth, or 0 if it names none."""
+        return int(self.numbers.get("depth", 0))
 
 
 def legal_move(board: chess.Board, text: str) -> chess.Move | None:
@@ -53,11 +60,12 @@ class Analysis:
         scored = _Scored(numbers, head, pv.lower().split())
         first = scored.pv[0] if scored.pv else ""
         earlier = self._by_move.get(first)
-        if "bound" in head and earlier and "bound" not in earlier.head:
+        is_recent = earlier is not None and earlier.depth >= scored.depth - _RECENT_DEPTHS
+        if "bound" in head and earlier and is_recent and "bound" not in earlier.head:
             # An unfinished iteration says less than the last whole one, but the move has this rank now.
             self._by_rank[rank] = earlier
             return False
-        self.depth = max(self.depth, int(numbers.get("depth", 0)))
+        self.depth = max(self.depth, scored.depth)
         self._by_rank[rank] = self._by_move[first] = scored
         return True
 

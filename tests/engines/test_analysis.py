@@ -28,3 +28,12 @@ def test_a_move_that_was_never_printed_does_not_get_another_moves_score(printed,
     analysis.read(f"info depth 6 {printed}")
     lines = analysis.decision(chess.Board(), chess.Move.from_uci("a2a3"), 2).variations
     assert [(line.moves[0].uci(), line.centipawns) for line in lines] == expected
+
+
+def test_a_move_that_returns_with_a_bound_does_not_get_its_shallow_score_back():
+    analysis = Analysis()
+    analysis.read("info depth 1 score cp 53 pv e2e4")
+    analysis.read("info depth 13 score cp -260 pv d2d4 d7d5")
+    analysis.read("info depth 14 score cp -240 lowerbound pv e2e4")
+    decision = analysis.decision(chess.Board(), chess.Move.from_uci("e2e4"), 1)
+    assert decision.variations[0].centipawns == -240
