@@ -84,6 +84,9 @@ _ALLOWED = {
     "open file": "lets {them}'s rook have the open {file}-file",
     "trade": "trades {trade}, which {best} avoids",
     "trade when behind": "trades {trade} while behind in material, which {best} avoids",
+    "trade ends attack": "trades {trade}, whereas {best} keeps them on and goes after the king",
+    "recapture with tempo": "lets {them} recapture with {reply}, which attacks the {0} on {square}",
+    "passive retreat": "puts the {0} where it has far fewer moves than on {square}, and {best} was better",
     "bishop shut in": "shuts in the bishop on {square}, which {best} avoids",
     "passive piece": "puts the {0} where it has far fewer moves than after {best}",
 }
@@ -162,7 +165,11 @@ def _material(haul: Haul) -> str:
     if haul.won == Counter([chess.ROOK]) and minors.total() == 1:
         won = "the exchange"
         given = given - minors
-    return f"{won} for {_listed(given)}" if given else won
+    if not given:
+        return won
+    # The loser takes what pawns it can for a piece, and the line stops before some of them come back.
+    is_desperate = haul.has_piece and given.keys() == {chess.PAWN} and given.total() > 1
+    return f"{won} for {'at most ' if is_desperate else ''}{_listed(given)}"
 
 
 def _telling_motif(motifs: list[Motif]) -> Motif | None:

@@ -250,6 +250,46 @@ def test_a_fork_whose_yield_is_unproven_is_named_without_an_amount(judge):
     assert reason.gain == 0
 
 
+@pytest.mark.parametrize(
+    ("fen", "best", "played", "words"),
+    [
+        (
+            "rnbqk1nr/ppp2ppp/4p3/3p4/1bPP4/P1N5/1P2PPPP/R1BQKBNR b KQkq - 0 4",
+            "Bxc3+ bxc3 c5 e3 Nf6 Bd3",
+            "Ba5 b4 Bxb4 axb4 dxc4 Nf3 Nf6 g3 h6 Bg2 a6 O-O O-O",
+            "for at most two pawns",
+        ),
+        (
+            "r1bq1rk1/ppp2ppp/8/3p4/4n3/2NB4/PPP2PPP/R2QK1NR w KQ - 0 9",
+            "h3 h6 a3 a6 Kf1 Kh7",
+            "Nxe4 dxe4 Be2 h6 a3 a6",
+            "Nxe4 lets Black recapture with dxe4, which attacks the bishop on d3.",
+        ),
+        (
+            "r4rk1/pp3ppp/8/2q5/8/4Q3/PP2KPPP/R6R b - - 0 20",
+            "Qb5+ Kf3 h6 b3 a6 g3",
+            "Qxe3+ Kxe3 h6 a3 a6 h3",
+            "Qxe3+ trades queens, whereas Qb5+ keeps them on and goes after the king",
+        ),
+        (
+            "r4rk1/pp3ppp/5n2/3n4/8/8/PP3PPP/R4RK1 b - - 0 20",
+            "Nb4 h3 h6 g3 a6 Kg2",
+            "Ne8 h3 h6 g3 a6 Kg2",
+            "Ne8 puts the knight where it has far fewer moves than on f6",
+        ),
+    ],
+)
+def test_a_true_fact_is_not_worded_as_a_false_one(judge, fen, best, played, words):
+    board = chess.Board(fen)
+    assert words in reason_for(board, line(board, best, 0), line(board, played, -200), judge).text
+
+
+def test_a_threat_to_a_pawn_that_is_simply_met_is_no_reason(judge):
+    board = chess.Board("3r2k1/5ppp/8/P7/8/8/1P3PPP/4N1K1 b - - 0 30")
+    best = line(board, "Ra8 b4 h6 h3 Kh7 g3", 0)
+    assert "threatens" not in reason_for(board, best, line(board, "h6 b4 Kh7 h3 g6 g3", -150), judge).text
+
+
 def test_a_long_mate_names_the_piece_that_it_begins_by_taking(judge):
     board = chess.Board("6k1/5ppp/2r5/8/8/8/2R3K1/8 b - - 0 40")
     mating = Assessment(Mate(13), tuple(parse_moves(board, "Rxc2+ Kg3")))

@@ -21,7 +21,8 @@ _VALUES = {"pawn": 1, "knight": 3, "bishop": 3, "rook": 5, "queen": 9}
 _NUMBERS = {"a": 1, "the": 1, "two": 2, "three": 3, "four": 4, "five": 5}
 _PIECE = r"(a|the|two|three|four|five) (pawn|knight|bishop|rook|queen)s?\b"
 _PIECES = rf"{_PIECE}(?:(?:,| and) {_PIECE})*"
-_AMOUNT = re.compile(rf"\b(?:wins|loses|hangs) (?P<won>the exchange|{_PIECES})(?: for (?P<given>{_PIECES}))?")
+_GIVEN = rf" for (?:at most )?(?P<given>{_PIECES})"
+_AMOUNT = re.compile(rf"\b(?:wins|loses|hangs) (?P<won>the exchange|{_PIECES})(?:{_GIVEN})?")
 _TAKES = re.compile(rf"takes (?P<given>{_PIECE}), but")
 _MATE = 100
 """Pawns."""

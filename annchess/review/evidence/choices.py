@@ -19,6 +19,7 @@ from annchess.review.evidence.material import (
     lead_of,
     piece_on,
 )
+from annchess.review.evidence.threats import capture_threats
 
 _OPENING_MOVES = 15
 
@@ -41,15 +42,23 @@ def _reach(board: chess.Board, square: chess.Square) -> int:
 
 
 def _bad_trade(best: Line, played: Line) -> Difference | None:
-    """Find a trade of pieces that the best line does without, or one that it makes while ahead."""
+    """Find a trade of pieces that has a drawback, or one that the best line makes while ahead."""
     lead = lead_of(played.boards[0], played.boards[0].turn)
-    if played.trade and not best.trade:
-        if played.moves[0] in best.moves:
-            return None
-        return replace(played.trade, name="trade when behind") if lead <= -2 else played.trade
     if best.trade and not played.trade and lead >= 2:
         return replace(best.trade, name="trade when ahead")
-    return None
+    if not played.trade or best.trade or played.moves[0] in best.moves:
+        return None
+    if lead <= -2:
+        return replace(played.trade, name="trade when behind")
+    if played.trade.pieces[0] == chess.QUEEN and best.boards[1].is_check():
+        return replace(played.trade, name="trade ends attack")
+    if played.boards[0].is_capture(played.moves[0]):
+        recapture = played.moves[1]
+        for threat in capture_threats(played.boards[2]):
+            victim = piece_on(played.boards[2], threat.to_square)
+            if threat.from_square == recapture.to_square and victim != chess.PAWN:
+                return Difference("recapture with tempo", played.moves[:2], threat.to_square, (victim,))
+    return played.trade if len(set(played.trade.pieces)) > 1 and lead < 2 else None
 
 
 def _wrong_capturer(best: Line, played: Line) -> Difference | None:
@@ -212,7 +221,8 @@ def _passive_piece(best: Line, played: Line) -> Difference | None:
     if piece == chess.KNIGHT and chess.square_file(move.to_square) in (0, 7) and reach < reach_at_best:
         return Difference("knight on rim", played.moves[:1])
     is_passive = 2 * reach <= reach_at_best and rank_for(board.turn, move.to_square) <= 2
-    return Difference("passive piece", played.moves[:1], pieces=(piece,)) if is_passive else None
+    name = "passive piece" if better.from_square == move.from_square else "passive retreat"
+    return Difference(name, played.moves[:1], move.from_square, (piece,)) if is_passive else None
 
 
 CHOICES: tuple[tuple[Callable[[Line, Line], Difference | None], int], ...] = (

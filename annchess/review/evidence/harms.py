@@ -129,6 +129,14 @@ def _mating_threat(contrast: Contrast) -> Difference | None:
     return Difference("mate threat", contrast.line.moves[:plies], move=threat)
 
 
+def _is_carried_out(contrast: Contrast, threat: chess.Move) -> bool:
+    """Return whether the pawn that `threat` would take does fall, and in this line only."""
+    start = contrast.line.boards[0]
+    winner = not contrast.victim
+    falls = prizes_in(start, contrast.line.far_moves, winner)
+    return threat.to_square in falls - prizes_in(start, contrast.other.far_moves, winner)
+
+
 def _threat(least_gain: int) -> Callable[[Contrast], Difference | None]:
     """Return a finder for a first move against the victim that threatens to win at least `least_gain`."""
 
@@ -153,6 +161,8 @@ def _threat(least_gain: int) -> Callable[[Contrast], Difference | None]:
                 continue
             shown = contrast.line.moves[: contrast.blow + 1]
             if threat in capture_threats(after):
+                if threats[threat] == 1 and not _is_carried_out(contrast, threat):
+                    continue
                 return Difference("threat", shown, threat.to_square, (piece_on(after, threat.to_square),))
             if threat.promotion:
                 return Difference("promotion threat", shown, threat.to_square)

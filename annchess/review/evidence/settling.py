@@ -120,33 +120,35 @@ class _Settler:
         if gain <= 0 or (is_one_pawn and len(node.moves) > _LONGEST_FOR_A_PAWN):
             return self._play_on(node)
         node = self._with_longer_line(node)
-        gain_in_line = self._gain_in_line(node)
+        gain_in_line = self._gain_in_line(node, _LASTING_PLIES)
         gain_by_force = self._gain_by_force(node)
         if not self._lasts(node, gain_in_line, gain_by_force):
             return self._play_on(node)
-        in_prospect = max(gain_by_force, gain_in_line) if gain < _PIECE else gain_by_force
+        is_winners_turn = node.board.turn == self._winner
+        at_once = max(gain_by_force, self._gain_in_line(node, 1)) if is_winners_turn else gain
+        in_prospect = max(at_once, gain_by_force, gain_in_line if gain < _PIECE else gain)
         if in_prospect >= _much_more_than(gain):
             longer = self._play_on(node)
             if longer and longer.gain >= _much_more_than(gain):
                 return longer
             # More may be on its way, and then to name the little that is certain would miss the point.
-            if gain == 1 and longer is None:
+            if (gain == 1 and longer is None) or at_once >= gain + _PIECE:
                 return None
         here = Win(node.moves, gain)
-        return here if node.board.turn == self._winner else self._against_best_defence(node, here)
+        return here if is_winners_turn else self._against_best_defence(node, here)
 
     def _gain(self, board: chess.Board) -> int:
         """Return the pawns' worth that the winner has gained between the start and `board`."""
         return lead_of(board, self._winner) - self._lead_at_start
 
-    def _gain_in_line(self, node: _Node) -> int:
-        """Return the winner's gain a few moves further down the judge's line."""
+    def _gain_in_line(self, node: _Node, plies: int) -> int:
+        """Return the winner's gain `plies` further down the judge's line, and any forcing moves on."""
         ahead = node.board.copy(stack=False)
         for ply, move in enumerate(node.onward.moves):
             is_forcing = (
                 ahead.is_capture(move) or move.promotion or ahead.is_check() or ahead.gives_check(move)
             )
-            if ply >= _LASTING_PLIES and not is_forcing:
+            if ply >= plies and not is_forcing:
                 break
             ahead.push(move)
         return self._gain(ahead)
