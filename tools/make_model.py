@@ -50,7 +50,7 @@ def _annchess(*arguments: object, flags: str) -> None:
 )
 @click.option("--passes", default=1.3, show_default=True, help="Passes of the shared layers.")
 @click.option("--lookahead", default=240_000, show_default=True, help="Positions to search for the networks.")
-@click.option("--positions", default=4000, show_default=True, help="Positions a band, to fit the strengths.")
+@click.option("--positions", default=2500, show_default=True, help="Positions a band, to fit the strengths.")
 @click.option(
     "--seed", default=5, show_default=True, help="A further leg needs another, to see a new sample."
 )

@@ -76,7 +76,7 @@ def _save(fitted: Model, out: Path) -> None:
     help="How many to sample from each band of ratings.",
 )
 @click.option(
-    "--spread", type=click.FloatRange(0.1, 4), default=1.0, help="Set the strengths this much further apart."
+    "--spread", type=click.FloatRange(0.1, 4), default=1.0, help="Set high strengths this much further apart."
 )
 @click.option("--games", "most_games", type=click.IntRange(min=1), metavar="N", help="Use the first N games.")
 @selection_options

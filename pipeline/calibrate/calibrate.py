@@ -36,7 +36,7 @@ class CalibrateSettings:
     positions: int = 2000
     """The size of each band's sample."""
     spread: float = 1.0
-    """How much further apart the strengths are set than the people's errors say."""
+    """How much further apart the high strengths are set than the people's errors say."""
     seed: int = 0
 
 

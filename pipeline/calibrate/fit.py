@@ -23,7 +23,7 @@ _FLATTEST_SLOPE = -0.0002
 _USUAL_SLOPE = -0.0005
 _FEWEST_TURNS = 200
 _UNSPREAD = 1900
-"""The strength that `spread` leaves as it was fitted."""
+"""`spread` leaves the strengths up to this as fitted. Spread out, the weak ones blunder too often."""
 _RATING_STEP = 100
 
 
@@ -117,7 +117,8 @@ def fit_curve(
 ) -> Curve:
     """Return one scale's strengths, given its bands, weakest first, with the errors and concessions of each.
 
-    Beyond the bands, the temperature continues the people's trend in mean loss. `spread` steepens that trend.
+    Beyond the bands, the temperature continues the people's trend in mean loss. `spread` sets the highest
+    strengths further apart.
     """
     ratings = np.array([band.rating for band in bands], float)
     lowest, highest = ratings[0], ratings[-1]
@@ -137,7 +138,8 @@ def fit_curve(
         nearest_band = np.abs(ratings - elo).argmin()
         nearest_care = np.abs(_CARES - care).argmin()
         mean_losses = grid_figures[nearest_band, :, nearest_care, MEAN_LOSS]
-        further_points = rating - elo + (spread - 1) * (_stretched(rating) - _stretched(_UNSPREAD))
+        spread_points = (spread - 1) * max(_stretched(rating) - _stretched(_UNSPREAD), 0)
+        further_points = rating - elo + spread_points
         log_temperature = _with_loss_changed(log_temperature, slope * further_points, mean_losses)
 
         *resigns, offers_draw = _chances_of_conceding(rating, ratings, concessions)

@@ -54,7 +54,9 @@ def test_the_fit_errs_as_the_people_do_and_goes_on_beyond_them():
             errors[band].people[:, -1].mean(), rel=0.08
         )
     assert loss(curve, 2600, 1) < 0.9 * loss(curve, 2000, 1) and curve.fitted == (1200, 2000)
-    assert loss(fit_curve(bands, errors, conceded, spread=1.5), 2000, 1) < loss(curve, 2000, 1)
+    spread = fit_curve(bands, errors, conceded, spread=1.5)
+    assert loss(spread, 2000, 1) < loss(curve, 2000, 1)
+    assert spread.at(1200) == curve.at(1200)
     assert curve.at(1600).resigns == pytest.approx((0.02, 0.04, 0))  # too few turns for the last
 
 
