@@ -32,9 +32,9 @@ pipeline.data
 pipeline.training
 pipeline.recipes
 pipeline.preprocess
-pipeline.train pipeline.named_runs
+pipeline.train pipeline.named_runs pipeline.inspection
 pipeline.compare pipeline.dry_run
-pipeline.demo pipeline.inspection pipeline.imitate pipeline.calibrate
+pipeline.demo pipeline.imitate pipeline.calibrate
 interface.record interface.signals interface.compiling
 interface.warm_up
 interface.api

@@ -94,7 +94,7 @@ def read_newest(
             is_wanted = (
                 np.isin(games.players, list(names)).any(axis=1) if names else np.ones(len(games), bool)
             )
-            from_source += np.count_nonzero(is_wanted)
+            from_source += int(is_wanted.sum())
             # Tags cost more than moves, so they are read only for games that may be kept.
             picked = np.flatnonzero(is_wanted & (games.dates >= oldest_kept))
             tags = _few_tags(chunk.text, spans[picked])
