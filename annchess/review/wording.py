@@ -111,6 +111,7 @@ _MISSED = {
     "in-between move": "misses the in-between move {best}, which should come first",
     "running pawn": "misses {best}, which gets a passed pawn to {square}",
     "weak pawn": "misses {best}, after which the pawn on {square} falls in the main line",
+    "delayed capture": "puts off taking the {0} on {square}, which {best} does at once",
     "queen trade": "misses {best}, which leads to a trade of queens",
     "pawn break": "misses the pawn break {best}, against the pawn on {square}",
     "wrong capturer": "takes with the wrong piece, where the {0} on {square} should",

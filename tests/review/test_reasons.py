@@ -151,6 +151,7 @@ WINS_D6 = "Rxd6 b5 g3 Kf8 Kg2 Ke7"
         (ROOKS, "a4 Rb6 a5 Ra6 Ra1 Kf8", LOSES_A2, "Re1 hangs the pawn on a2"),
         (ROOKS, "Rxd6 Rxa2 Rd7 Ra4 g3 Kf8", LOSES_A2, "Re1 is weaker than Rxd6"),
         (LOOSE_PAWNS, WINS_D6, "Kf1 Ra6 Ke2 Kf8 Ke3 Ke7", "Kf1 misses Rxd6, which wins a pawn"),
+        (LOOSE_PAWNS, WINS_D6, "Kf1 Kf8 Rxd6 Ke7 Rd1 Ra6", "Kf1 puts off taking the pawn on d6"),
         (LOOSE_PAWNS, WINS_D6, "Rxb6 Rxa2 Kf1 Kf8 g3 Ke7", "Rxb6 lets Rxa2 take the pawn on a2"),
     ],
 )

@@ -19,6 +19,7 @@ from annchess.review.evidence.material import (
     lead_of,
     piece_on,
 )
+from annchess.review.evidence.material_search import exchange_gain
 from annchess.review.evidence.threats import capture_threats
 
 _OPENING_MOVES = 15
@@ -108,6 +109,22 @@ def _first_capture(best: Line, played: Line) -> Difference | None:
     if not played.boards[1].is_capture(played.moves[1]):
         return None
     return Difference("first capture", played.shown(2), square, (piece_on(board, square),))
+
+
+def _delayed_capture(best: Line, played: Line) -> Difference | None:
+    """Find that the best move takes something at once, which the line of the move played only takes later."""
+    board = played.boards[0]
+    square = best.moves[0].to_square
+    if not board.piece_at(square) or board.is_capture(played.moves[0]) or board.is_castling(best.moves[0]):
+        return None
+    if exchange_gain(board, best.moves[0]) <= 0:
+        return None
+    for ply, move in enumerate(played.moves):
+        if move.from_square == square:
+            return None
+        if move.to_square == square and ply % 2 == 0:
+            return Difference("delayed capture", best.moves[:1], square, (piece_on(board, square),))
+    return None
 
 
 def _retreat(best: Line, played: Line) -> Difference | None:
@@ -238,5 +255,6 @@ CHOICES: tuple[tuple[Callable[[Line, Line], Difference | None], int], ...] = (
     (_passive_piece, SERIOUS),
     (_retreat, SERIOUS),
     (_opening_rule, SLIGHT),
+    (_delayed_capture, SERIOUS),
 )
 """What the two first moves themselves may do differently, with the most centipawns that each accounts for."""
