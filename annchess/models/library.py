@@ -170,7 +170,7 @@ def _read(path: str, _modified: int, _size: int) -> "Model":
         model = Model.read(file, path)
     if Path(path).resolve() != DEFAULT_PATH.resolve():
         return model
-    # The shipped model's constants lie beside it, so that fitting them again does not change an 11 MB file.
+    # The shipped model's constants lie beside it, so that fitting them again does not change a 12 MB file.
     coaching = CoachConstants.from_json(json.loads(COACHING_PATH.read_bytes()))
     return replace(model, about=replace(model.about, coaching=coaching))
 
