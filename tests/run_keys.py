@@ -27,16 +27,21 @@ class ReleasedRun(NamedTuple):
     """The settings that the release did not have."""
 
 
+_ADDED_TO_STANDARD_LATER = ("shortlist_width", "focus", "thrifty")
 _SMALL_STANDARD = {"width": 16, "passes": 2, "hidden": (4, 2), "book_plies": 0}
 RELEASED_RUNS = {
     "standard, 0.1.0": ReleasedRun(
-        "standard", _SMALL_STANDARD, "39e5cd6ace1fecf1", ADDED_TO_STANDARD_IN_0_2_0
+        "standard",
+        _SMALL_STANDARD,
+        "39e5cd6ace1fecf1",
+        (*ADDED_TO_STANDARD_IN_0_2_0, *_ADDED_TO_STANDARD_LATER),
     ),
-    "standard, 0.2.0": ReleasedRun("standard", _SMALL_STANDARD, "39e5cd6ace1fecf1"),
+    "standard, 0.2.0": ReleasedRun("standard", _SMALL_STANDARD, "39e5cd6ace1fecf1", _ADDED_TO_STANDARD_LATER),
     "look-ahead": ReleasedRun(
         "standard",
         {"base": V1 / "standard.annchess", "rating_bands": True, "lookahead": 9},
         "eab480487c7a2b0e",
+        _ADDED_TO_STANDARD_LATER,
     ),
     "poster": ReleasedRun(
         "poster",

@@ -174,7 +174,7 @@ def test_the_best_score_is_always_the_likeliest(seed, a, temperature):
         "elo=1.5",
         "depth=3",
         "eval=learned",
-        "strength=599",
+        "strength=299",
         "resign=true",
     ],
 )

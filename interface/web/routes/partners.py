@@ -133,6 +133,7 @@ def start_partner(request: PartnerRequest, games: Sources, services: Services) -
 @router.post("/imitations")
 def start(request: PartnerRequest, services: Shared) -> Json:
     """Start making a partner from the request's games, and return the job's status."""
+    person_path(request.name)  # a wrong name is refused before the games are looked for
     return start_partner(request, request.sources(services), services)
 
 

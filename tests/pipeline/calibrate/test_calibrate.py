@@ -87,7 +87,7 @@ def test_a_fallen_flag_or_a_mate_is_no_resignation():
 
 
 def test_the_command_fits_one_scale_and_keeps_the_others(annchess_json, rated, tmp_path):
-    flags = rated, *QUICK.split()
+    flags = rated, *QUICK.split(), "--positions", "900"
     out = tmp_path / "fitted.annchess"
     (unfitted,) = annchess_json("calibrate", *flags)["bands"]
     (band,) = annchess_json("calibrate", *flags, "--out", out)["bands"]

@@ -143,7 +143,11 @@ def test_the_games_depend_on_no_store_cluster_or_compression(add, store, pgn, s3
 
 @pytest.mark.parametrize(
     ("failure", "patience", "said"),
-    [(ConnectionError, 300, None), (ConnectionError, 0, "away"), (PermissionError, 300, "away")],
+    [
+        (ConnectionError, 300, None),
+        (ConnectionError, 0, "the server closed the connection"),
+        (PermissionError, 300, "away"),
+    ],
 )
 def test_a_files_server_is_waited_for_unless_it_refuses(
     add, pgn, tmp_path, monkeypatch, failure, patience, said
