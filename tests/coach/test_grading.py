@@ -6,7 +6,7 @@ import chess
 import numpy as np
 import pytest
 from chess.engine import Cp, Mate
-from made_up_games import FALLS_FOR_IT, MISSES_THE_MATE, MISSES_THE_QUEEN, careless_as_black, game_of, pgn_of
+from made_up_games import FALLS_FOR_IT, MISSES_THE_QUEEN, careless_as_black, game_of, pgn_of
 from small_model import opinionated_model
 
 from annchess.coach.graded import grade_person
@@ -82,7 +82,7 @@ def test_a_mistake_is_named_by_its_two_lines(fen, best, played, kind):
     [
         (FALLS_FOR_IT, "Black", "g8f6", None, "king-safety"),
         (MISSES_THE_QUEEN, "White", "d2d3", "f1g2", "free-material"),
-        (MISSES_THE_MATE, "Black", "h4e7", "h4f2", "mates"),
+        ("e4 e5 Bc4 Nc6 Qh5 Nf6 Qe2 a6", "White", "h5e2", "h5f7", "mates"),
     ],
 )
 def test_the_worst_mistake_of_a_game_is_found(moves, side, played, better, kind):

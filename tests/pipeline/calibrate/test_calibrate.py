@@ -25,7 +25,7 @@ def rated(tmp_path_factory):
     with zstd.open(PACKAGE_DATA / "demo.pgn.zst", "rt") as file:
         text = file.read(30_000).rpartition("[Event")[0]
     path = tmp_path_factory.mktemp("rated") / "games.pgn"
-    path.write_text(text.replace("[Result", '[WhiteElo "1050"]\n[BlackElo "1000"]\n[Result'))
+    path.write_text(text.replace("[Result", '[WhiteElo "750"]\n[BlackElo "700"]\n[Result'))
     return str(path)
 
 
@@ -87,7 +87,7 @@ def test_a_fallen_flag_or_a_mate_is_no_resignation():
 
 
 def test_the_command_fits_one_scale_and_keeps_the_others(annchess_json, rated, tmp_path):
-    flags = rated, *QUICK.split(), "--positions", "900"
+    flags = rated, *QUICK.split()
     out = tmp_path / "fitted.annchess"
     (unfitted,) = annchess_json("calibrate", *flags)["bands"]
     (band,) = annchess_json("calibrate", *flags, "--out", out)["bands"]
