@@ -37,6 +37,13 @@ def usual_value(entry: Field[Any]) -> Any:
     return entry.metadata.get("usual", entry.default)
 
 
+def fill_dependent_settings(settings: Any, **defaults: Any) -> None:
+    """Give each dependent setting that was not given its value in `defaults`, or else its usual one."""
+    for entry in fields(settings):
+        if entry.default is None and getattr(settings, entry.name) is None:
+            object.__setattr__(settings, entry.name, defaults.get(entry.name, usual_value(entry)))
+
+
 def flag_of(name: str) -> str:
     """Return the flag that gives a setting, such as `--learning-rate` for `learning_rate`."""
     return f"--{name.replace('_', '-')}"

@@ -1,10 +1,11 @@
 """The settings of the poster recipe, and the sample of patterns that they choose."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from annchess.pipeline.settings import check_settings, dependent_setting, setting, usual_value
+from annchess.pipeline.settings import check_settings, dependent_setting, fill_dependent_settings, setting
 from annchess.pipeline.training.network_settings import NetworkSettings
 from annchess.policies.networks import row_lengths
 from annchess.policies.poster import move_inputs
@@ -97,12 +98,10 @@ class PosterSettings:
 
     def _fill_defaults(self) -> None:
         """Give each dependent setting that was not given its default for these inputs, in place."""
-        defaults = {entry.name: usual_value(entry) for entry in fields(self) if entry.default is None}
+        defaults: dict[str, Any] = {}
         if self.inputs == MOVES:
-            defaults |= _ONE_NETWORK_DEFAULTS if self.one_network else _MOVES_DEFAULTS
-        for name, default in defaults.items():
-            if getattr(self, name) is None:
-                object.__setattr__(self, name, default)
+            defaults = _ONE_NETWORK_DEFAULTS if self.one_network else _MOVES_DEFAULTS
+        fill_dependent_settings(self, **defaults)
 
     @property
     def networks(self) -> NetworkSettings:

@@ -1,9 +1,9 @@
 """What a `standard` run learns, apart from where it runs."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 from annchess.pipeline.data.dataset import Dataset
-from annchess.pipeline.settings import check_settings, dependent_setting, setting, usual_value
+from annchess.pipeline.settings import check_settings, dependent_setting, fill_dependent_settings, setting
 from annchess.pipeline.training.batch_plan import DataSplit, TrainingSchedule, training_positions
 from annchess.pipeline.training.network_settings import NetworkSettings
 from annchess.policies.standard.groups import EVALUATION, GROUPS, Groups
@@ -69,9 +69,7 @@ class StandardSettings:
 
     def __post_init__(self) -> None:
         if not self.base:
-            for entry in fields(self):
-                if getattr(self, entry.name) is None:
-                    object.__setattr__(self, entry.name, usual_value(entry))
+            fill_dependent_settings(self)
         check_settings(self)
         names = dict.fromkeys(self.inputs.lower().replace(",", " ").split())
         for name in names:
