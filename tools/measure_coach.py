@@ -157,7 +157,8 @@ def speed(source: str, judge: str | None) -> None:
     person = load_person(source, (), EVERYTHING, 220)
     texts = [f"{person.record(game)}\n\n".encode() for game in range(len(person))]
     for label, games in (("First report", texts[20:]), ("20 new games", texts)):
-        wall, cpu = time.perf_counter(), sum(os.times()[:4])
+        wall = time.perf_counter()
+        cpu = sum(os.times()[:4])
         annchess.report_page(annchess.report(b"".join(games), person.names, judge=judge))
         click.echo(f"{label}: {time.perf_counter() - wall:.1f} s, {sum(os.times()[:4]) - cpu:.1f} s of CPU")
 

@@ -143,9 +143,9 @@ def _king_walk(best: Line, played: Line) -> Difference | None:
     """Find that only the move played takes the king up the board, in the face of a queen and other pieces."""
     board = played.boards[0]
     side = board.turn
-    now, after_best, after_played = (
-        rank_for(side, king_of(at, side)) for at in (board, best.boards[1], played.boards[1])
-    )
+    now = rank_for(side, king_of(board, side))
+    after_best = rank_for(side, king_of(best.boards[1], side))
+    after_played = rank_for(side, king_of(played.boards[1], side))
     if is_ending(board) or not board.pieces(chess.QUEEN, not side) or after_played <= max(now, after_best, 1):
         return None
     return Difference("king walk", played.moves[:1], played.moves[0].to_square)
