@@ -1,12 +1,12 @@
 import json
 import os
 import tarfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import chess
 import pytest
+from fake_clock import set_clock
 
 from annchess.coach.puzzles import decks
 from annchess.coach.puzzles.cards import Card
@@ -28,11 +28,15 @@ def waiting(deck, theme=None):
     return "".join(each.title for each in decks.load(deck.id).due(theme))
 
 
+def today():
+    return decks.time.time()
+
+
 @pytest.fixture
 def wait(monkeypatch):
     """Stops the clock, and gives a function that puts it forward by so many days."""
     now = [1_800_000_000.0]
-    monkeypatch.setattr(time, "time", lambda: now[0])
+    set_clock(monkeypatch.setattr, lambda: now[0])
     return lambda days: now.insert(0, now[0] + days * DAY)
 
 
@@ -63,7 +67,7 @@ def test_gaps_grow_with_each_success_and_shrink_after_a_failure(deck, wait):
     gaps = []
     for solved in (True, True, True, False, True):
         deck.answer(card("c"), solved)
-        gaps.append(round((deck.summary()["next_due"] - time.time()) / DAY) if solved else 0)
+        gaps.append(round((deck.summary()["next_due"] - today()) / DAY) if solved else 0)
         assert ("c" in waiting(deck)) != solved
         wait(gaps[-1])
         assert waiting(deck).startswith("c") == solved
@@ -84,7 +88,7 @@ def test_an_answer_counts_once_and_from_when_it_was_given(deck, wait):
         "waiting": 3,
         "new": 3,
         "later": 2,
-        "next_due": time.time() + DAY,
+        "next_due": today() + DAY,
         "themes": {"forks": {"cards": 2, "waiting": 1}, "pins": {"cards": 3, "waiting": 2}},
     }
 
@@ -128,17 +132,17 @@ def test_a_released_deck_keeps_all_that_its_puzzles_say(released):
 )
 def test_a_released_puzzle_keeps_its_date_and_its_history(released, wait, streak, days_left, last_gap):
     path, stored = released
-    due = None if days_left is None else days_left and time.time() + days_left * DAY
+    due = None if days_left is None else days_left and today() + days_left * DAY
     stored["deck"]["cards"] = [stored["deck"]["cards"][0] | {"due": due, "streak": streak}]
     path.write_text(json.dumps(stored))
-    os.utime(path, (time.time(), time.time()))
+    os.utime(path, (today(), today()))
     deck = decks.load(path.stem)
     assert [entry.schedule.due for entry in deck.entries] == [due]
     wait(1000 if days_left is None else days_left)
     assert bool(deck.due()) == (due is not None)
     if due is not None:
         deck.answer(deck.due()[0], True)
-        assert last_gap < (deck.summary()["next_due"] - time.time()) / DAY <= 3 * last_gap + 1
+        assert last_gap < (deck.summary()["next_due"] - today()) / DAY <= 3 * last_gap + 1
 
 
 def test_a_released_deck_that_mixes_sites_is_split_with_its_progress(released):
