@@ -51,15 +51,17 @@ def _errors(game: chess.pgn.Game, judge: Judge) -> Iterator[dict[str, Any]]:
 @click.command(help=__doc__)
 @click.argument("games", type=click.Path(exists=True, path_type=Path))
 @click.argument("out", type=click.Path(path_type=Path))
-@click.option("--count", default=100, show_default=True, help="How many games, from the file's start.")
+@click.option("--count", default=100, show_default=True, help="How many games.")
+@click.option("--skip", default=0, show_default=True, help="Pass over so many first, which served to tune.")
 @click.option("--below", default=2000, show_default=True, help="Both players are rated under this.")
 @click.option("--judge", "spec", default="stockfish:nodes=20000", show_default=True)
 @click.option("--cache", type=click.Path(path_type=Path), required=True, help="Keeps the judge's answers.")
-def main(games: Path, out: Path, count: int, below: int, spec: str, cache: Path) -> None:
+def main(games: Path, out: Path, count: int, skip: int, below: int, spec: str, cache: Path) -> None:
     """Write the errors to `out`, one line of JSON each, and print the shares with a concrete reason."""
     chosen = (game for game in read_annotated(games) if _is_amateurs(game, below))
+    measured = itertools.islice(chosen, skip, skip + count)
     with stored_judge(spec, cache) as judge:
-        errors = [error for game in itertools.islice(chosen, count) for error in _errors(game, judge)]
+        errors = [error for game in measured for error in _errors(game, judge)]
     out.write_text("".join(json.dumps(error) + "\n" for error in errors))
     made: Counter[str] = Counter()
     concrete: Counter[str] = Counter()
