@@ -310,3 +310,17 @@ def test_a_win_let_go_by_repetition(judge):
     board.pop()
     judged = judge_move(judge, board, board.parse_san("Rd1"))
     assert "by repetition" in reason_for(board, judged.best, judged.played, judge).text
+
+
+def test_a_double_attack_that_gains_nothing_is_no_reason(judge):
+    board = chess.Board("2r3k1/2q2p2/4p1pp/4P3/p3Q3/np1B2P1/5P1P/4R1K1 w - - 0 33")
+    best = line(board, "Qxa4 Qc3 Rd1 Rd8 Qxa3 Rxd3", -390)
+    played = line(board, "Qf4 b2 Qxa4 Qc3 Rd1 Rd8", -700)
+    assert "attacks both" not in reason_for(board, best, played, judge).text
+
+
+def test_a_gambit_pawn_is_won_back_and_not_won(judge):
+    board = chess.Board("rnbqkbnr/pppp1ppp/8/8/4P3/2p5/PP3PPP/RNBQKBNR w KQkq - 0 4")
+    best = line(board, "Nxc3 Nc6 Nf3 d6 Bc4 Nf6 O-O Be7", -30)
+    played = line(board, "Bc4 cxb2 Bxb2 Bb4+ Nc3 d6 Nf3 Nf6", -120)
+    assert "wins a pawn back" in reason_for(board, best, played, judge).text

@@ -220,7 +220,7 @@ def _tempo(contrast: Contrast) -> Difference | None:
 
 
 def _double_attack(contrast: Contrast) -> Difference | None:
-    """Find that the first move against the victim threatens to win two different pieces or pawns."""
+    """Find that the first move against the victim threatens two pieces or pawns, and gains by it."""
     blow = _quiet_blow(contrast)
     if not blow:
         return None
@@ -228,6 +228,8 @@ def _double_attack(contrast: Contrast) -> Difference | None:
     targets = [move.to_square for move in capture_threats(after) if move.from_square == blow.to_square]
     pieces = tuple(piece_on(after, square) for square in dict.fromkeys(targets))
     if len(pieces) < 2 or max(pieces[:2]) == chess.PAWN:
+        return None
+    if lead_of(contrast.line.boards[-1], contrast.victim) >= lead_of(after, contrast.victim):
         return None
     return Difference("double attack", contrast.line.moves[: contrast.blow + 1], pieces=pieces[:2])
 

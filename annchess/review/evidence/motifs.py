@@ -302,7 +302,13 @@ def _trapped_piece(line: _Line, ply: int) -> Motif | None:
     after = line.boards[ply + 1]
     for square in chess.SquareSet(after.occupied_co[line.loser] & ~after.pawns & ~after.kings):
         if not line.mates and line.fall_of(square, ply) is not None and _is_trapped(after, square):
-            return Motif("trappedPiece", ply, (piece_on(after, square),))
+            # The trap may have closed some moves before, while the other side put off the loss.
+            closed = ply
+            while closed > 0 and line.moves[closed - 1].to_square != square:
+                if not _is_trapped(line.boards[closed - 1], square):
+                    break
+                closed -= 2
+            return Motif("trappedPiece", closed, (piece_on(after, square),))
     return None
 
 
@@ -338,4 +344,4 @@ def motifs_in(board: chess.Board, moves: Moves) -> list[Motif]:
             motif = find(line, ply)
             if motif:
                 motifs.setdefault(motif.theme, motif)
-    return list(motifs.values())
+    return sorted(motifs.values(), key=lambda motif: motif.ply)

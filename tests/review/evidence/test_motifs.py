@@ -37,6 +37,12 @@ def test_a_motif_is_named_only_if_the_line_uses_it(fen, line, themes, mirrored):
     assert [motif.theme for motif in motifs_in(board, tuple(moves))] == themes
 
 
+def test_a_trap_is_credited_to_the_move_that_closed_it():
+    board = chess.Board("2kr4/Bp2b1pp/2p2pn1/4p3/P1N1P3/2P3P1/nP2KP1P/2RN4 w - - 1 19")
+    moves = tuple(parse_moves(board, "Ra1 b5 Nd2 Kb7 Be3 Nxc3+ Nxc3"))
+    assert [(motif.theme, motif.ply) for motif in motifs_in(board, moves)] == [("trappedPiece", 0)]
+
+
 @pytest.mark.parametrize(
     ("fen", "theme"),
     [
