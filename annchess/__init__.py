@@ -8,7 +8,7 @@ from pathlib import Path
 
 import lazy_loader
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # In a checkout, `pipeline`, `cluster` and `interface` lie beside this package and not inside it.
 _checkout = Path(__file__).resolve().parent.parent
