@@ -58,7 +58,7 @@ def test_each_game_is_listed_and_gives_the_pgn_that_it_gave(api, expected):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_the_partner_is_offered_and_predicts_as_it_did(api, expected):
-    assert any(player["name"].startswith("Ann") for player in api.get("players").json()["players"])
+    assert any(player["name"].endswith("Ann") for player in api.get("players").json()["players"])
     advice = build_player("advisor:model=ann").advise(chess.Board())
     found = {move.san: move.probability for move in advice.moves}
     assert found == pytest.approx(expected["partner"], abs=1e-4)

@@ -1,4 +1,4 @@
-"""What 0.3.0 stored in training: a store, with a model of `--inputs moves` and a thrifty one with a shortlist."""
+"""What 0.3.0 stored in training: a store, a model of `--inputs moves`, and a thrifty one."""
 
 import json
 import tarfile
