@@ -61,6 +61,15 @@ def test_a_threat_with_clear_defences_asks_for_one_too():
     assert [question.accepted for question in questions_of(card)] == [moves("g5h4"), moves("h4g3")]
 
 
+def test_a_move_that_met_the_strongest_threat_is_not_asked_about_as_a_threat():
+    """Qg8 stops Qxg7#, and loses to Qxh6+."""
+    board = chess.Board("r4r1k/pp2p1b1/6pp/6p1/3B4/2PQ4/qP4PP/4R1K1 w - - 0 25")
+    board.push_san("Qxg6")
+    with started_judge(judge_spec(QUICK)) as judge:
+        card = drill_for(board, judge_move(judge, board, board.parse_san("Qg8")), judge)
+    assert (card.kind, card.solution) == ("safe", moves("g6h6"))
+
+
 def test_a_spoiled_win_is_played_out_at_the_persons_rating(found):
     (card,) = found.playouts
     assert (card.game, card.theme, card.strength, card.scale) == (0, "win", 1200, "chesscom")

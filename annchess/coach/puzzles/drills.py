@@ -7,7 +7,7 @@ import chess
 from annchess.coach.puzzles.cards import Card, position_of
 from annchess.coach.puzzles.good_moves import good_moves
 from annchess.review.evidence.material_search import exchange_gain, forced_gain
-from annchess.review.evidence.threats import forcing_threats, passed
+from annchess.review.evidence.threats import forcing_threats, mate_threat, passed
 from annchess.review.judging import COSTS, Error, Judge, Judgement, played_out
 from annchess.review.reasons import IGNORED_THREAT, Reason, reason_for
 
@@ -33,12 +33,18 @@ def _better_card(board: chess.Board, reason: Reason, judge: Judge) -> Card | Non
     )
 
 
-def _threats(board: chess.Board, reply: chess.Move) -> tuple[chess.Move, ...]:
-    """Return the `reply` that the opponent threatens, and then every other move that would gain as much."""
+def _strongest_threats(board: chess.Board, reply: chess.Move) -> tuple[chess.Move, ...]:
+    """Return the `reply` that the opponent threatens, and then every other move that would gain as much.
+
+    Returns none if another threat is plainly stronger, as the move played may have met that one.
+    """
     turned = passed(board)
     assert turned is not None  # a side that is in check ignores no threat
     gain = forced_gain(turned, reply)
     others = forcing_threats(board)
+    mates_at_once = played_out(turned, [reply]).is_checkmate()
+    if not mates_at_once and (mate_threat(board) or max(others.values(), default=0) > gain + 1):
+        return ()
     return (reply, *(move for move in others if others[move] >= gain and move != reply))
 
 
@@ -48,9 +54,12 @@ def _threat_card(board: chess.Board, reason: Reason, better: chess.Move, judge: 
     Where the good answers to the threat can be told from the bad, it goes on to ask for one.
     """
     reply = reason.line[1]
+    threats = _strongest_threats(board, reply)
+    if not threats:
+        return None
     defence = _better_card(board, reason, judge)
     if defence:
-        return replace(defence, kind="threat", threats=_threats(board, reply))
+        return replace(defence, kind="threat", threats=threats)
     turned = played_out(board, [chess.Move.null()])
     accepted = good_moves(judge, turned.copy(stack=False))
     if reply not in accepted:

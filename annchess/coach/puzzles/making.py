@@ -29,7 +29,7 @@ from annchess.support.progress import Progress
 from annchess.support.records import digest
 from annchess.support.runner import Runner, stop_if_cancelled
 
-_RULES = 1
+_RULES = 2
 """Raise it when a change in the code changes the cards."""
 _ORDERS_PER_TASK = 8
 

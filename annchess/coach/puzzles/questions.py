@@ -111,6 +111,6 @@ def afterword(card: Card) -> str:
     if len(card.accepted) > 1:
         board = card.board()
         *others, last = map(board.san, card.accepted)
-        verb = "are as strong as each other" if card.is_for_opponent else "are good"
-        text += f" {', '.join(others)} and {last} {verb}."
+        listed = f"{', '.join(others)} and {last}"
+        text += f" The right answers are {listed}." if card.is_for_opponent else f" {listed} are good."
     return text.strip()
