@@ -312,11 +312,38 @@ def test_a_win_let_go_by_repetition(judge):
     assert "by repetition" in reason_for(board, judged.best, judged.played, judge).text
 
 
-def test_a_double_attack_that_gains_nothing_is_no_reason(judge):
-    board = chess.Board("2r3k1/2q2p2/4p1pp/4P3/p3Q3/np1B2P1/5P1P/4R1K1 w - - 0 33")
-    best = line(board, "Qxa4 Qc3 Rd1 Rd8 Qxa3 Rxd3", -390)
-    played = line(board, "Qf4 b2 Qxa4 Qc3 Rd1 Rd8", -700)
-    assert "attacks both" not in reason_for(board, best, played, judge).text
+@pytest.mark.parametrize(
+    ("fen", "best", "played", "words"),
+    [
+        (
+            "2r3k1/2q2p2/4p1pp/4P3/p3Q3/np1B2P1/5P1P/4R1K1 w - - 0 33",
+            "Qxa4 Qc3 Rd1 Rd8 Qxa3 Rxd3",
+            "Qf4 b2 Qxa4 Qc3 Rd1 Rd8",
+            "attacks both",
+        ),
+        (
+            "rnbqkb1r/pppp1ppp/8/4p3/3Pn3/5N2/PPP1QPPP/RNB1KB1R b KQkq - 1 4",
+            "d5 Nxe5 Be7 f3 Nd6 Nc3 c6",
+            "f5 Nxe5 Qe7 Be3 g6 f3 d6",
+            "shuts in",
+        ),
+        (
+            "rnbqkb1r/pppp2pp/8/4Np2/3Pn3/8/PPP1QPPP/RNB1KB1R b KQkq - 0 5",
+            "Qe7 Qh5+ g6 Nxg6 hxg6 Qxh8 Ng3+ Be3 Nxh1",
+            "Bb4+ c3 Be7 Qh5+ g6 Nxg6 Nf6 Qh3 Rg8",
+            "gain time",
+        ),
+        (
+            "5rk1/1b5p/nppp1qnb/p7/P1P1Pp1P/1P4P1/N1QPB3/2B1RRK1 w - - 4 22",
+            "Qc3 Qe6 gxf4 Nc5 d4 Bg7 Qe3 Qxe4 Qxe4 Nxe4",
+            "d3 Nc5 b4 Qd4+ Kh1 axb4 Nxb4 fxg3 Rxf8+ Bxf8 Bg4",
+            "to fall",
+        ),
+    ],
+)
+def test_a_difference_that_is_beside_the_point_is_no_reason(judge, fen, best, played, words):
+    board = chess.Board(fen)
+    assert words not in reason_for(board, line(board, best, 50), line(board, played, -150), judge).text
 
 
 def test_a_gambit_pawn_is_won_back_and_not_won(judge):

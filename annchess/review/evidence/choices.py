@@ -192,7 +192,8 @@ def _shut_in_bishop(best: Line, played: Line) -> Difference | None:
     """Find that the move played, unlike the best one, blocks a bishop that had room."""
     board, after = played.boards[:2]
     for bishop in board.pieces(chess.BISHOP, board.turn) & after.bishops & best.boards[1].bishops:
-        if _reach(after, bishop) <= 1 and _reach(best.boards[1], bishop) >= 4:
+        is_blocked = _reach(after, bishop) < _reach(board, bishop)
+        if is_blocked and _reach(after, bishop) <= 1 and _reach(best.boards[1], bishop) >= 4:
             return Difference("bishop shut in", played.moves[:1], bishop)
     return None
 

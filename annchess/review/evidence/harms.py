@@ -213,6 +213,9 @@ def _tempo(contrast: Contrast) -> Difference | None:
     piece = piece_on(after, fleeing.from_square)
     if before.is_capture(blow) or after.is_capture(fleeing) or piece in (chess.PAWN, chess.KING):
         return None
+    # If a check follows, the time was needed against that, and the check is the point.
+    if contrast.blow + 2 in line.checks(contrast.blow):
+        return None
     attacks = [move for move in capture_threats(after) if move.to_square == fleeing.from_square]
     if all(move.to_square in before.attacks(move.from_square) for move in attacks):
         return None
@@ -333,7 +336,9 @@ def _weak_pawn(contrast: Contrast) -> Difference | None:
         # A pawn that its owner pushes later in the line is given up by choice.
         origin = line.moves[0].from_square if contrast.blow and square == line.moves[0].to_square else square
         if origin in new_prizes and victim_of(line.boards[ply], line.moves[ply]) == chess.PAWN:
-            return Difference("weak pawn", line.shown(ply + 1), square)
+            # After other captures, the pawn may only be a part of what was traded.
+            is_first = not any(map(chess.Board.is_capture, line.boards[1:ply], line.moves[1:ply]))
+            return Difference("weak pawn", line.shown(ply + 1), square) if is_first else None
     return None
 
 
