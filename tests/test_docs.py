@@ -11,25 +11,29 @@ from pathlib import Path
 import chess.pgn
 import click
 import pytest
-from small_model import opinionated_model
+from chess_sites import dated
+from made_up_games import careless_as_black
 
 from annchess.interface.cli import annchess as commands
 from annchess.interface.cli import run
+from annchess.pipeline.recipes.poster.settings import PosterSettings
 from annchess.support.folders import PACKAGE_DATA
 from annchess.support.zstd import zstd
 
 ROOT = Path(__file__).parent.parent
-# The README comes first, because later pages use its store.
+# The README comes first, because later pages use its store and its demo.
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Measurements and package data take hours, or files that are not here. Nor are Gaviota, Lc0, SLURM
-# and the chess sites.
-# `serve` never ends, and `demo`, `calibrate`, `--base` and `--inputs moves` have their own tests.
-# These are only parsed.
-MEASUREMENTS = ("results", "model-card")
-ONLY_PARSED = re.compile(
-    r"gaviota|lc0|SLURM|lichess:|chesscom:|annchess/data|--base|annchess (serve|demo|calibrate)"
-    r"|annchess report --out|--inputs moves|annchess-demo/store"
+GUIDES = ("README", "poster", "improve", "cluster")
+MEASUREMENTS = ("results", "model-card", "maintaining")
+"""Their commands take hours, or files that are not here, and so are only parsed."""
+NEVER_RUN = re.compile(
+    r"annchess serve|lc0|SLURM" + ("" if os.environ.get("ANNCHESS_GAVIOTA") else "|gaviota")
 )
+"""`serve` never ends, and the others are not here."""
+TESTED_ELSEWHERE = re.compile(
+    r"lichess:|chesscom:|--base|annchess calibrate|annchess report --out|--inputs moves"
+)
+"""These are slow and have tests of their own, so outside the guides they are only parsed."""
 SMALLER = {
     r"(--games |games=)\d+": r"\g<1>2",
     r"--values \S+": "--values 0,1",
@@ -71,6 +75,12 @@ games = 2
 judge = "stockfish:depth=1"
 [advise]
 judge = "stockfish:depth=1"
+[report]
+judge = "stockfish:depth=2"
+[puzzles]
+judge = "stockfish:depth=2"
+[prepare]
+judge = "stockfish:depth=2"
 """.format(ending="7k/6pp/8/8/8/8/6PP/7K w - - 96 60")
 
 
@@ -105,18 +115,17 @@ def folder(tmp_path_factory):
     # Training refuses too few games, and the coach is slow with many.
     files = {
         "games.pgn": openings,
-        "games.pgn.zst": openings[:8],
+        "games.pgn.zst": openings,
+        "selfplay.pgn.zst": openings,
         "lichess.pgn.zst": openings,
         "my-games.pgn": openings[:8],
         "tal.pgn.zst": openings[:8],
         "downloads/a.pgn": openings[:8],
-        "annchess-demo/games.pgn.zst": openings,
     }
     for name, games in files.items():
         text = b"".join(games)
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(zstd.compress(text) if name.endswith("zst") else text)
-    opinionated_model().save(folder / "annchess-demo" / "demo.annchess")
     (folder / "wac.epd").write_text("7k/8/6K1/8/8/8/8/R7 w - - bm Ra8#;\n")
     (folder / "puzzles.csv").write_text(
         "PuzzleId,FEN,Moves,Rating\n1,6k1/8/6K1/8/8/8/8/R7 b - - 0 1,g8h8 a1a8,600\n"
@@ -126,19 +135,39 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture
-def as_here(folder, scheduler_address, s3_server, monkeypatch):
+def small_demo(folder, monkeypatch):
+    for module in ("pipeline", "interface.commands"):
+        monkeypatch.setattr(f"annchess.{module}.demo.GAMES", folder / "selfplay.pgn.zst")
+    monkeypatch.setattr("annchess.pipeline.demo.VALUES", (0.0, 8.0))
+    monkeypatch.setattr("annchess.pipeline.demo.SWEEP_GAMES", 2)
+    monkeypatch.setattr("annchess.pipeline.demo.MATCH_GAMES", 2)
+    monkeypatch.setattr(
+        "annchess.pipeline.demo.SETTINGS",
+        PosterSettings(inputs="moves", hidden=(2,), epochs=1, common_epochs=2),
+    )
+
+
+@pytest.fixture
+def as_here(folder, scheduler_address, s3_server, sites, small_demo, monkeypatch):
     """Turns an example's places into the test's own."""
+    sites.accounts["ann"] = dated(careless_as_black())
     monkeypatch.chdir(folder)
     monkeypatch.setenv("ANNCHESS_HOME", str(folder))
     monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", scheduler_address)
 
     def as_here(text):
-        text = text.replace("tcp://head:8786", scheduler_address)
+        text = text.replace("tcp://head:8786", scheduler_address).replace(":NAME", ":Ann")
         for pattern, smaller in SMALLER.items():
             text = re.sub(pattern, smaller, text)
         return text.replace("s3://bucket/", f"s3://{s3_server.bucket}/examples/")
 
     return as_here
+
+
+def is_only_parsed(page, example):
+    if page.stem in MEASUREMENTS or NEVER_RUN.search(example):
+        return True
+    return page.stem not in GUIDES and bool(TESTED_ELSEWHERE.search(example))
 
 
 def parse(words):
@@ -151,14 +180,14 @@ def test_the_examples_work(page, as_here, folder, monkeypatch, capsys):
     for script in blocks(page, "python"):
         compile(script, page.name, "exec")
         assert "from annchess." not in script
-        if not ONLY_PARSED.search(script):
+        if not is_only_parsed(page, script):
             path = folder / ("mine.py" if "class Checker" in script else "example.py")
             path.write_text(re.sub(r"Client\(n_workers.*?\)", "Client()", as_here(script)))
             done = subprocess.run([sys.executable, path], capture_output=True, text=True)
             assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
     for line in command_lines(page):
         words = shlex.split(as_here(line).partition("annchess ")[2], comments=True)
-        if page.stem in MEASUREMENTS or ONLY_PARSED.search(line):
+        if is_only_parsed(page, line):
             parse(words)
         elif line.startswith("PYTHONPATH"):
             own = os.environ | {"PYTHONPATH": "."}
@@ -167,3 +196,23 @@ def test_the_examples_work(page, as_here, folder, monkeypatch, capsys):
             monkeypatch.setattr(sys, "stdin", io.StringIO("quit\n"))
             few = ["--games", "2"] if "--sprt" in words else []
             assert run([*words, *few, "--config", "small.toml"]) == 0, f"{line}\n{capsys.readouterr().err}"
+
+
+def table_rows(page):
+    """The cells of each row of a page's tables."""
+    rows = re.findall(r"^\| (.*) \|$", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [row.split(" | ") for row in rows]
+
+
+def figures_in(text):
+    return re.findall(r"\d[\d,]*(?:\.\d+)?%?", text)
+
+
+def test_the_readme_repeats_the_figures_of_the_results():
+    """A row of the README's tables has the name of a row in the results, and only figures from that row."""
+    results = table_rows(ROOT / "docs/results.md")
+    repeated = [row for row in table_rows(ROOT / "README.md") if figures_in(row[1]) and "](" not in row[1]]
+    assert len(repeated) >= 8
+    for name, *cells in repeated:
+        sources = [set(figures_in(" ".join(row))) for row in results if row[0] == name]
+        assert any(set(figures_in(" ".join(cells))) <= source for source in sources), name

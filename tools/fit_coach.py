@@ -1,4 +1,4 @@
-"""Fits a model's constants for `report` and the puzzles' ratings. docs/coach.md gives the command."""
+"""Fits a model's constants for `report` and the puzzles' ratings. docs/maintaining.md gives the command."""
 
 import json
 from collections import Counter

@@ -20,7 +20,7 @@ GREETING = b"pickle-protocol"
 
 
 def scripts_under(heading):
-    section = MANUAL.read_text().partition(f"### {heading}\n")[2].partition("\n### ")[0]
+    section = MANUAL.read_text().partition(f"## {heading}\n")[2].partition("\n## ")[0]
     return re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
 
 
@@ -43,7 +43,8 @@ def greeting(visitor, address):
 @pytest.mark.slow
 def test_the_recipe_by_hand(tmp_path):
     (make_key,) = scripts_under("Make a key")
-    start_scheduler, start_workers, use_cluster = scripts_under("By hand")
+    start_scheduler, start_workers = scripts_under("Start the scheduler and the workers")
+    (use_cluster,) = scripts_under("Connect annchess")
     with connected_hosts(tmp_path / "hosts", ["head", "node", "laptop", "stranger"]) as hosts:
         head, node, laptop, stranger = hosts.values()
         environment = environment_for(laptop) | {
