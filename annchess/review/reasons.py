@@ -123,6 +123,13 @@ def _kind_of_loss(after: chess.Board, loss: Win, motifs: list[Motif]) -> str:
     return "hanging" if is_plain and themes <= {"hangingPiece", "pin"} else "tactic"
 
 
+def _is_aimed_at(board: chess.Board, reply: chess.Move, square: chess.Square) -> bool:
+    """Return whether `reply` takes the piece on a square, or else takes nothing and attacks it."""
+    if board.is_capture(reply):
+        return reply.to_square == square
+    return square in played_out(board, [reply]).attacks(reply.to_square)
+
+
 def _loss(board: chess.Board, loss: Win, settled: bool) -> Reason:
     """Describe the first move of a line in which the other side wins material."""
     move, reply = loss.moves[:2]
@@ -130,7 +137,7 @@ def _loss(board: chess.Board, loss: Win, settled: bool) -> Reason:
     motifs = motifs_in(after, loss.moves[1:])
     taken = victim_of(board, move)
     cost = loss.gain + (VALUES[taken] if taken else 0)
-    ignored = reply.to_square != move.to_square and was_threatened(board, reply, cost)
+    ignored = not _is_aimed_at(after, reply, move.to_square) and was_threatened(board, reply, cost)
     themes = (*_themes(motifs), IGNORED_THREAT) if ignored else _themes(motifs)
     is_bare_capture = len(loss.moves) == 2 and not after.is_en_passant(reply) and not reply.promotion
     if settled and is_bare_capture and not move.promotion:

@@ -351,3 +351,10 @@ def test_a_gambit_pawn_is_won_back_and_not_won(judge):
     best = line(board, "Nxc3 Nc6 Nf3 d6 Bc4 Nf6 O-O Be7", -30)
     played = line(board, "Bc4 cxb2 Bxb2 Bb4+ Nc3 d6 Nf3 Nf6", -120)
     assert "wins a pawn back" in reason_for(board, best, played, judge).text
+
+
+def test_an_attack_on_the_piece_that_has_just_moved_was_no_threat_before(judge):
+    board = chess.Board("r1b1k1nr/pppp1pp1/2n2q1p/2bN4/2B1P3/1Q3N2/PP3PPP/R1B1K2R b KQkq - 4 8")
+    best = line(board, "Qd8 Be3 Bxe3 Nxe3 Qe7 Nd5 Qd8", -70)
+    played = line(board, "Qd6 Bf4 Qg6 Nxc7+ Kf8 Nxa8 Qxe4+ Be3 Bxe3 fxe3 Nf6 O-O g6", -400)
+    assert reason_for(board, best, played, judge).text.startswith("Qd6 allows Bf4")
