@@ -8,6 +8,7 @@ from click.core import ParameterSource
 
 from annchess.coach.prepare.entry import DEFAULT_TURNS
 from annchess.coach.repair.entry import REPAIR_GAMES
+from annchess.coach.study import Study
 from annchess.interface.api.coaching import prepare, repair
 from annchess.interface.options.coaching import judge_option, person_options
 from annchess.interface.options.common import emit, result_options, seed_option
@@ -15,6 +16,7 @@ from annchess.interface.options.outputs import INPUT, OUTPUT
 from annchess.interface.report.preparation import preparation_json, preparation_lines
 from annchess.interface.report.repairs import repairs_json, repairs_lines
 from annchess.interface.report.unsaved import printing_if_saving_fails
+from annchess.interface.web.repairs import make_for_command
 from annchess.support.errors import UsageError
 from annchess.support.files import write_output
 
@@ -80,7 +82,11 @@ def command(
     """
     if repairing or repertoire:
         _refuse_flags_of_a_preparation()
-        repairs = repair(colour=colour, repertoire=repertoire, max_games=max_games or REPAIR_GAMES, **study)
+        study["max_games"] = max_games or REPAIR_GAMES
+        if colour or repertoire:
+            repairs = repair(colour=colour, repertoire=repertoire, **study)
+        else:  # Only a check of all their openings may replace the one that the board shows.
+            repairs = make_for_command(Study(**study))
         result = repairs_json(repairs)
         lines = repairs_lines(repairs)
         pgn = repairs.pgn

@@ -119,10 +119,7 @@ def _cards(study: Study, judge: str, progress: ProgressListener) -> str | None:
 
 def _repairs(study: Study, judge: str, progress: ProgressListener) -> str:
     """Make and store the repairs of a person's openings, and return their id."""
-    made = repairs.make(
-        study.sources, study.players, selection=study.selection, judge=judge, progress=progress
-    )
-    return made["repairs"]
+    return repairs.make(replace(study, judge=judge, listener=progress))
 
 
 def _preparation(study: Study, options: CoachOptions, judge: str, progress: ProgressListener) -> str:

@@ -1,7 +1,7 @@
 """The latest repairs of each person's openings, stored as the page shows them."""
 
+import logging
 import time
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +10,9 @@ from pydantic import BaseModel
 from annchess.coach.kept_games import keep_games
 from annchess.coach.person import Person, load_person
 from annchess.coach.repair.entry import REPAIR_GAMES, repair_openings
+from annchess.coach.repair.results import OpeningRepairs
 from annchess.coach.shelf import Shelf
 from annchess.coach.study import Study
-from annchess.games.pgn import Selection
 from annchess.games.pgn.export import pgn_text
 from annchess.games.pgn.reader import EVERYTHING
 from annchess.games.sources.inputs import Sources
@@ -20,9 +20,11 @@ from annchess.interface.report.repairs import repairs_json
 from annchess.interface.web import repertoires
 from annchess.interface.web.failures import for_page
 from annchess.interface.web.positions import Json, sendable
-from annchess.support.errors import InputError
+from annchess.support.errors import InputError, WriteError
 from annchess.support.progress import ProgressListener
 from annchess.support.records import JsonFormat, digest, locked
+
+log = logging.getLogger(__name__)
 
 
 class StoredRepairs(BaseModel):
@@ -51,10 +53,15 @@ def repertoire_path(id: str) -> Path:
     return REPAIRS.path(id, ".repertoire")
 
 
-def _check(id: str, person: Person, study: Study, *, has_new_games: bool) -> Json:
-    """Repair a person's openings with their kept repertoire, and store the result under the id."""
-    files = repertoires.load(repertoire_path(id))
-    found = repair_openings(person, study, None, [each.read() for each in files])
+def _id_of(person: Person) -> str:
+    """Return the id under which a person's repairs are stored."""
+    return digest(person.identities[0].key)
+
+
+def _store(
+    id: str, person: Person, found: OpeningRepairs, files: list[repertoires.KeptFile], *, has_new_games: bool
+) -> None:
+    """Store a person's repairs, which were made with the `files` of a repertoire. Raises WriteError."""
     stored = StoredRepairs(
         name=found.person.name,
         site=found.person.site,
@@ -68,23 +75,31 @@ def _check(id: str, person: Person, study: Study, *, has_new_games: bool) -> Jso
         if has_new_games:
             keep_games(REPAIRS.games_path(id), person)
         REPAIRS.write(id, stored.model_dump())
-    return {"repairs": id, "name": stored.name}
 
 
-def make(
-    games: Sources, players: Sequence[str], *, selection: Selection, judge: str, progress: ProgressListener
-) -> Json:
-    """Repair a person's openings, and return their `name` and the id of the stored `repairs`."""
-    study = Study(
-        sources=games,
-        players=players,
-        selection=selection,
-        max_games=REPAIR_GAMES,
-        judge=judge,
-        listener=progress,
-    )
+def _check(id: str, person: Person, study: Study, *, has_new_games: bool) -> None:
+    """Repair a person's openings with their kept repertoire, and store the result under the id."""
+    files = repertoires.load(repertoire_path(id))
+    found = repair_openings(person, study, None, [each.read() for each in files])
+    _store(id, person, found, files, has_new_games=has_new_games)
+
+
+def make(study: Study) -> str:
+    """Repair a person's openings with their kept repertoire, and return the id of the stored result."""
+    person = replace(study, max_games=REPAIR_GAMES).load_person(repeats=True)
+    _check(_id_of(person), person, study, has_new_games=True)
+    return _id_of(person)
+
+
+def make_for_command(study: Study) -> OpeningRepairs:
+    """Return a person's repairs without a repertoire, and store them for the page if the home allows."""
     person = study.load_person(repeats=True)
-    return _check(digest(person.identities[0].key), person, study, has_new_games=True)
+    found = repair_openings(person, study, None, [])
+    try:
+        _store(_id_of(person), person, found, [], has_new_games=True)
+    except WriteError as error:
+        log.warning("%s So the board will not show these repairs.", error)
+    return found
 
 
 def _kept_person(id: str) -> Person:

@@ -8,6 +8,7 @@ from made_up_games import FALLS_FOR_IT, game_of, pgn_of
 from playwright.sync_api import expect
 
 import annchess
+from annchess.interface.cli import run
 from annchess.interface.web import repairs
 from annchess.interface.web.routes import partners
 from annchess.models.about import About
@@ -71,9 +72,11 @@ def test_a_stored_preparation_is_extended_and_played_on_a_phone(board, open_tab,
     assert not list(annchess.coach.prepare.stored.PREPARATIONS.folder.glob(f"{id}*"))
 
 
-def test_repairs_lead_to_their_games_a_repertoire_and_drills(board, open_tab):
-    made = repairs.make(GAMES, ["Ann"], selection=annchess.Selection(), judge=JUDGE, progress=lambda *_: None)
-    tab = open_view(open_tab, "repairs", "repairs", made["repairs"])
+def test_a_commands_repairs_lead_to_their_games_a_repertoire_and_drills(board, open_tab, tmp_path):
+    (tmp_path / "ann.pgn").write_bytes(GAMES)
+    assert run(["prepare", str(tmp_path / "ann.pgn"), "--player", "Ann", "--repair", "--judge", JUDGE]) == 0
+    [made], _problems = repairs.listing()
+    tab = open_view(open_tab, "repairs", "repairs", made["id"])
     page = tab.page
     card = page.locator(".repair")
     expect(card).to_contain_text("You played 3... Nf6 in 6 of 6 games.")
