@@ -11,17 +11,16 @@ from playwright.sync_api import expect
 from tools.planted_games import planted_games
 
 WINDOW = (1360, 780)
-OPENING = "e4 e5 Nf3 Nc6 Bc4 Nf6 Ng5 d5 exd5"
+OPENING = "e4 e5 Nf3 Nc6 Bc4 Nf6 Ng5 d5 exd5 Nxd5"
 
 
 def advice(tab, folder):
-    """The advice in a position where the natural move is a mistake."""
+    """The advice after an error, with the judge's word on it."""
     tab.go("Analyse")
     tab.play(*OPENING.split())
     tab.advice()
-    expect(tab.page.locator("[aria-busy=true]")).to_have_count(0)
-    tab.page.wait_for_load_state("networkidle")
-    tab.page.wait_for_timeout(5000)
+    expect(tab.page.locator(".judged")).to_contain_text("Nxd5", timeout=30_000)
+    expect(tab.page.get_by_role("img", name="From FIDE")).to_contain_text("Nxf7", timeout=30_000)
     tab.page.screenshot(path=folder / "board.png")
 
 
