@@ -7,7 +7,7 @@ from annchess.review.judging import COSTS, Error, Judge, assess, assess_move
 
 GOOD = COSTS[Error.INACCURACY]
 """A good move loses less winning chance than this."""
-_BAD = 0.08
+_BAD = 0.07
 """Every other move must lose this much, so that a deeper search seldom finds it good after all."""
 _PLAINLY_BAD = 0.16
 """A move that one search finds to lose so much needs no second."""
