@@ -115,8 +115,8 @@ def folder(tmp_path_factory):
     # Training refuses too few games, and the coach is slow with many.
     files = {
         "games.pgn": openings,
-        "games.pgn.zst": openings,
-        "selfplay.pgn.zst": openings,
+        "games.pgn.zst": bundled_games(100, plies=50),
+        "selfplay.pgn.zst": bundled_games(100, plies=24),
         "lichess.pgn.zst": openings,
         "my-games.pgn": openings[:8],
         "tal.pgn.zst": openings[:8],
@@ -150,13 +150,17 @@ def small_demo(folder, monkeypatch):
 @pytest.fixture
 def as_here(folder, scheduler_address, s3_server, sites, small_demo, monkeypatch):
     """Turns an example's places into the test's own."""
-    sites.accounts["ann"] = dated(careless_as_black())
+    games = dated(careless_as_black())
+    sites.accounts["ann"] = games
+    bobs = [game.replace('"Ann"', '"Bob"') for game in games]
+    sites.accounts["bob"] = [re.sub(r"https://lichess.org/\w+", "Chess.com", game) for game in bobs]
     monkeypatch.chdir(folder)
     monkeypatch.setenv("ANNCHESS_HOME", str(folder))
     monkeypatch.setenv("DASK_SCHEDULER_ADDRESS", scheduler_address)
 
     def as_here(text):
-        text = text.replace("tcp://head:8786", scheduler_address).replace(":NAME", ":Ann")
+        text = text.replace("tcp://head:8786", scheduler_address)
+        text = text.replace("lichess:NAME", "lichess:Ann").replace("chesscom:NAME", "chesscom:Bob")
         for pattern, smaller in SMALLER.items():
             text = re.sub(pattern, smaller, text)
         return text.replace("s3://bucket/", f"s3://{s3_server.bucket}/examples/")
@@ -205,7 +209,7 @@ def table_rows(page):
 
 
 def figures_in(text):
-    return re.findall(r"\d[\d,]*(?:\.\d+)?%?", text)
+    return re.findall(r"\d+(?:[,.]\d+)*%?", text)
 
 
 def test_the_readme_repeats_the_figures_of_the_results():
