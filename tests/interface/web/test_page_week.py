@@ -123,6 +123,8 @@ def test_no_drop_loses_a_file_and_any_tab_can_cancel_the_job(open_tab, sites):
     page = tab.page
     files = page.locator(".files li:visible")
     problem = page.locator(".problem:visible")
+    tab.press("Make the plan")
+    expect(problem).to_have_text("Type the name of an account first.")
     tab.drop({"one.pgn": pgn_of([game_of("e4 e5")]).decode(), "photo.jpg": "JFIF"})
     expect(problem).to_contain_text("photo.jpg: No usable games")
     tab.drop({"two.pgn": pgn_of([game_of(FALLS_FOR_IT, Black="Bob")]).decode()})

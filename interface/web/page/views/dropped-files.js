@@ -30,10 +30,11 @@ export class DroppedFiles {
   /** Run `action` after those before it, so that files dropped in quick succession all arrive. It may return problems. */
   inTurn(action, { quietly = false } = {}) {
     if (!quietly) fill(this.problem);
-    this.#busy = this.#busy.then(async () => {
-      const problems = await action().catch((error) => [error.message]);
-      if (problems?.length) fill(this.problem, problems.join("\n"));
-    });
+    // The chain must never be left rejected, or no later action would run.
+    this.#busy = this.#busy
+      .then(action)
+      .catch((error) => [error.message])
+      .then((problems) => problems?.length && fill(this.problem, problems.join("\n")));
     return this.#busy;
   }
 
