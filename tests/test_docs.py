@@ -213,10 +213,12 @@ def figures_in(text):
 
 
 def test_the_readme_repeats_the_figures_of_the_results():
-    """A row of the README's tables has the name of a row in the results, and only figures from that row."""
+    """A row of the README's tables is named as one in the results, and has figures from it, in order."""
     results = table_rows(ROOT / "docs/results.md")
     repeated = [row for row in table_rows(ROOT / "README.md") if figures_in(row[1]) and "](" not in row[1]]
     assert len(repeated) >= 8
     for name, *cells in repeated:
-        sources = [set(figures_in(" ".join(row))) for row in results if row[0] == name]
-        assert any(set(figures_in(" ".join(cells))) <= source for source in sources), name
+        wanted = figures_in(" ".join(cells))
+        # `in` uses an iterator up, so each figure is looked for after the one before.
+        sources = [iter(figures_in(" ".join(row[1:]))) for row in results if row[0] == name]
+        assert any(all(figure in source for figure in wanted) for source in sources), name

@@ -123,11 +123,16 @@ def _kind_of_loss(after: chess.Board, loss: Win, motifs: list[Motif]) -> str:
     return "hanging" if is_plain and themes <= {"hangingPiece", "pin"} else "tactic"
 
 
-def _is_aimed_at(board: chess.Board, reply: chess.Move, square: chess.Square) -> bool:
-    """Return whether `reply` takes the piece on a square, or else takes nothing and attacks it."""
-    if board.is_capture(reply):
-        return reply.to_square == square
-    return square in played_out(board, [reply]).attacks(reply.to_square)
+def _is_aimed_at_mover(board: chess.Board, moves: Moves) -> bool:
+    """Return whether the second of the `moves` takes the piece that made the first, or chases it."""
+    square = moves[0].to_square
+    reply = moves[1]
+    if reply.to_square == square:
+        return True
+    before_reply = played_out(board, moves[:1])
+    attacks_it = square in played_out(before_reply, [reply]).attacks(reply.to_square)
+    flees_or_falls = any(square in (later.from_square, later.to_square) for later in moves[2:4])
+    return attacks_it and flees_or_falls and not before_reply.is_capture(reply)
 
 
 def _loss(board: chess.Board, loss: Win, settled: bool) -> Reason:
@@ -137,7 +142,7 @@ def _loss(board: chess.Board, loss: Win, settled: bool) -> Reason:
     motifs = motifs_in(after, loss.moves[1:])
     taken = victim_of(board, move)
     cost = loss.gain + (VALUES[taken] if taken else 0)
-    ignored = not _is_aimed_at(after, reply, move.to_square) and was_threatened(board, reply, cost)
+    ignored = not _is_aimed_at_mover(board, loss.moves) and was_threatened(board, reply, cost)
     themes = (*_themes(motifs), IGNORED_THREAT) if ignored else _themes(motifs)
     is_bare_capture = len(loss.moves) == 2 and not after.is_en_passant(reply) and not reply.promotion
     if settled and is_bare_capture and not move.promotion:

@@ -221,7 +221,7 @@ def _winnings(board: chess.Board, moves: Moves) -> str:
         return "promotes a pawn" if moves[0].promotion else "gets a pawn through to promote"
     lead_before = lead_of(board, board.turn)
     lead_after = lead_of(end, board.turn)
-    is_recovery = lead_after <= 0 or (lead_before <= -3 and lead_after == 1)
+    is_recovery = lead_after in (-1, 0) or (lead_before <= -3 and lead_after == 1)
     return f"wins {_material(haul)}{' back' if is_recovery and not haul.given else ''}"
 
 

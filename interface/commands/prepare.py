@@ -82,11 +82,12 @@ def command(
     """
     if repairing or repertoire:
         _refuse_flags_of_a_preparation()
-        study["max_games"] = max_games or REPAIR_GAMES
-        if colour or repertoire:
-            repairs = repair(colour=colour, repertoire=repertoire, **study)
-        else:  # Only a check of all their openings may replace the one that the board shows.
-            repairs = make_for_command(Study(**study))
+        if colour or repertoire or max_games:
+            repairs = repair(
+                colour=colour, repertoire=repertoire, max_games=max_games or REPAIR_GAMES, **study
+            )
+        else:
+            repairs = make_for_command(Study(max_games=REPAIR_GAMES, **study))
         result = repairs_json(repairs)
         lines = repairs_lines(repairs)
         pgn = repairs.pgn

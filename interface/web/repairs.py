@@ -92,9 +92,15 @@ def make(study: Study) -> str:
 
 
 def make_for_command(study: Study) -> OpeningRepairs:
-    """Return a person's repairs without a repertoire, and store them for the page if the home allows."""
+    """Return a person's repairs without a repertoire, and store them for the page if the home allows.
+
+    They are not stored if they would show less than the page does: if filters leave games out, or if the
+    page keeps a repertoire for the person.
+    """
     person = study.load_person(repeats=True)
     found = repair_openings(person, study, None, [])
+    if study.selection != EVERYTHING or repertoire_path(_id_of(person)).exists():
+        return found
     try:
         _store(_id_of(person), person, found, [], has_new_games=True)
     except WriteError as error:

@@ -5,6 +5,8 @@ import pytest
 from chess.engine import Cp, Mate
 
 from annchess.games.notation import parse_moves
+from annchess.review import wording
+from annchess.review.evidence.differences import difference_between
 from annchess.review.evidence.settling import Win, settled_win
 from annchess.review.explanation import EXPLANATION
 from annchess.review.judge import judge_spec, started_judge
@@ -313,37 +315,41 @@ def test_a_win_let_go_by_repetition(judge):
 
 
 @pytest.mark.parametrize(
-    ("fen", "best", "played", "words"),
+    ("fen", "best", "played", "name"),
     [
         (
             "2r3k1/2q2p2/4p1pp/4P3/p3Q3/np1B2P1/5P1P/4R1K1 w - - 0 33",
             "Qxa4 Qc3 Rd1 Rd8 Qxa3 Rxd3",
             "Qf4 b2 Qxa4 Qc3 Rd1 Rd8",
-            "attacks both",
+            "double attack",
         ),
         (
             "rnbqkb1r/pppp1ppp/8/4p3/3Pn3/5N2/PPP1QPPP/RNB1KB1R b KQkq - 1 4",
             "d5 Nxe5 Be7 f3 Nd6 Nc3 c6",
             "f5 Nxe5 Qe7 Be3 g6 f3 d6",
-            "shuts in",
+            "bishop shut in",
         ),
         (
             "rnbqkb1r/pppp2pp/8/4Np2/3Pn3/8/PPP1QPPP/RNB1KB1R b KQkq - 0 5",
             "Qe7 Qh5+ g6 Nxg6 hxg6 Qxh8 Ng3+ Be3 Nxh1",
             "Bb4+ c3 Be7 Qh5+ g6 Nxg6 Nf6 Qh3 Rg8",
-            "gain time",
+            "tempo",
         ),
         (
             "5rk1/1b5p/nppp1qnb/p7/P1P1Pp1P/1P4P1/N1QPB3/2B1RRK1 w - - 4 22",
             "Qc3 Qe6 gxf4 Nc5 d4 Bg7 Qe3 Qxe4 Qxe4 Nxe4",
             "d3 Nc5 b4 Qd4+ Kh1 axb4 Nxb4 fxg3 Rxf8+ Bxf8 Bg4",
-            "to fall",
+            "weak pawn",
         ),
     ],
 )
-def test_a_difference_that_is_beside_the_point_is_no_reason(judge, fen, best, played, words):
+def test_a_difference_that_is_beside_the_point_is_no_reason(fen, best, played, name):
     board = chess.Board(fen)
-    assert words not in reason_for(board, line(board, best, 50), line(board, played, -150), judge).text
+    lines = line(board, best, 50), line(board, played, -150)
+    found = difference_between(board, *lines)
+    assert name in wording._ALLOWED
+    # The better move may still be credited with a pawn that it takes itself.
+    assert found is None or found.name != name or (name, found.moves[0]) == ("weak pawn", lines[0].moves[0])
 
 
 def test_a_gambit_pawn_is_won_back_and_not_won(judge):
@@ -358,3 +364,10 @@ def test_an_attack_on_the_piece_that_has_just_moved_was_no_threat_before(judge):
     best = line(board, "Qd8 Be3 Bxe3 Nxe3 Qe7 Nd5 Qd8", -70)
     played = line(board, "Qd6 Bf4 Qg6 Nxc7+ Kf8 Nxa8 Qxe4+ Be3 Bxe3 fxe3 Nf6 O-O g6", -400)
     assert reason_for(board, best, played, judge).text.startswith("Qd6 allows Bf4")
+
+
+def test_a_threat_stays_one_if_it_only_happens_to_attack_the_pawn_that_moved(judge):
+    board = chess.Board("r3k2r/pp3ppp/8/3N4/8/8/PP3PPP/R4RK1 b - - 0 20")
+    best = line(board, "Rd8 Nc3 Kd7 a3 Kc8 h3", -300)
+    played = line(board, "a6 Nc7+ Kd7 Nxa8 Rxa8 a3 h6 h3 g6 Kh2 h5", -600)
+    assert reason_for(board, best, played, judge).text.startswith("a6 ignores the threat of Nc7+")

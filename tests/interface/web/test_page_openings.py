@@ -74,7 +74,11 @@ def test_a_stored_preparation_is_extended_and_played_on_a_phone(board, open_tab,
 
 def test_a_commands_repairs_lead_to_their_games_a_repertoire_and_drills(board, open_tab, tmp_path):
     (tmp_path / "ann.pgn").write_bytes(GAMES)
-    assert run(["prepare", str(tmp_path / "ann.pgn"), "--player", "Ann", "--repair", "--judge", JUDGE]) == 0
+    command = ["prepare", str(tmp_path / "ann.pgn"), "--player", "Ann", "--repair", "--judge", JUDGE]
+    for partial in (["--games", "3"], ["--speed", "unknown"]):
+        assert run([*command, *partial]) == 0
+    assert repairs.listing() == ([], [])
+    assert run(command) == 0
     [made], _problems = repairs.listing()
     tab = open_view(open_tab, "repairs", "repairs", made["id"])
     page = tab.page
@@ -97,6 +101,7 @@ def test_a_commands_repairs_lead_to_their_games_a_repertoire_and_drills(board, o
     expect(page.locator(".departures")).to_contain_text(
         "2... Nc6 in 6 of 6 games. Your repertoire has 2... Nf6."
     )
+    assert run(command) == 0  # which must leave the check against the repertoire
     board.restart()
     tab.reload()
     expect(page.locator(".game-links b")).to_have_text(["You left it with 2... Nc6"] * 6)
