@@ -6,6 +6,7 @@ import unicodedata
 import chess.pgn
 from board_driver import replayed
 from playwright.sync_api import expect
+from servers import until
 
 from annchess import Advisor
 from annchess.models.library import load_model, people, person_path
@@ -125,3 +126,20 @@ def test_partners_are_renamed_and_deleted_in_every_tab(open_tab):
     expect(playing.page.locator(".panel .notice")).to_be_visible()
     assert len(playing.moves()) == 2
     assert playing.advice()
+
+
+def test_advice_from_a_partner_who_is_deleted_meanwhile_is_no_failure(open_tab):
+    load_model().save(person_path("ann"))
+    tab = open_tab("analyse")
+    tab.advice()
+    held = []
+    tab.page.route("**/api/advice", lambda route: held.append(route), times=1)
+    adviser = tab.page.get_by_label("Adviser")
+    adviser.select_option("partner-ann")
+    until(lambda: tab.page.evaluate("0") or held, "the request for advice")
+    person_path("ann").unlink()
+    expect(adviser).not_to_have_value("partner-ann")
+    held[0].continue_()
+    tab.play("e4")
+    assert tab.advice()
+    expect(tab.toast).to_be_hidden(timeout=1)
