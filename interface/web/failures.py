@@ -22,6 +22,10 @@ class Stopping(HTTPException):
         super().__init__(503, "The server is stopping.")
 
 
+class PlayerGone(UsageError):
+    """A request names a player whom the server does not offer, perhaps since a restart or a deletion."""
+
+
 def for_page(message: str) -> str:
     """Return a message fit for the page: valid Unicode, with no URL's secrets and no name for an upload."""
     message = message.replace(f"{Content.name}:", "line ")
@@ -56,7 +60,10 @@ def _status_of(error: Exception) -> int:
 
 async def _error_response(_request: Request, error: Exception) -> Response:
     """Answer a request that raised `error` with a status and the reason as JSON."""
-    return JSONResponse({"error": reason_of(error)}, _status_of(error))
+    body: dict[str, Any] = {"error": reason_of(error)}
+    if isinstance(error, PlayerGone):
+        body["gone"] = True
+    return JSONResponse(body, _status_of(error))
 
 
 # Only what falls through to `Exception` is also logged.

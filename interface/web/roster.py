@@ -12,6 +12,7 @@ from annchess.advisor.sparring.levels import LEVELS, STRENGTHS
 from annchess.advisor.sparring.strength import Curve
 from annchess.engines.locate import find_engine
 from annchess.interface.web import partners
+from annchess.interface.web.failures import PlayerGone
 from annchess.interface.web.positions import Json, sendable
 from annchess.models.library import load_model, people, saved_path
 from annchess.players.ratings import DEFAULT_SCALE, SCALE_NAMES, rating_text
@@ -234,6 +235,6 @@ class Roster:
         for entry in candidates:
             if entry.id == id:
                 return entry
-        raise UsageError(
+        raise PlayerGone(
             "This server does not offer that player. Choose another, or add it with `annchess serve SPEC`."
         )

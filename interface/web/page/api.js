@@ -8,6 +8,9 @@ export const LOCKED = "Open the address that “annchess serve” printed.";
 /** The server said no, and why. Any other failure may pass if tried again. */
 export class Refusal extends Error {}
 
+/** The player who was asked has been renamed or deleted, or has gone with a restart. Each view shows that itself. */
+export class PlayerGone extends Refusal {}
+
 /** The server is away. The page says so in one place, and resumes by itself. */
 export class Outage extends Error {}
 
@@ -36,8 +39,9 @@ async function failureOf(response) {
   if (status === 401) return announced(new Locked(LOCKED));
   if (status === 503) return announced(new Outage(OUTAGE));
   if (status === 413) return new Refusal(`That is larger than the limit of ${headers.get("X-Limit-Megabytes")} MB.`);
-  const { error } = await response.json().catch(() => ({}));
+  const { error, gone } = await response.json().catch(() => ({}));
   const reason = error ?? `The server answered ${status}.`;
+  if (gone) return new PlayerGone(reason);
   return status < 500 ? new Refusal(reason) : new Error(reason);
 }
 

@@ -1,6 +1,6 @@
 // One passing message: a failure that belongs to no form, or the offer to undo something.
 
-import { LOCKED, OUTAGE, Outage, Refusal } from "./api.js";
+import { LOCKED, OUTAGE, Outage, PlayerGone, Refusal } from "./api.js";
 import { fill, h } from "./dom.js";
 import { button, iconButton } from "./widgets.js";
 
@@ -34,9 +34,9 @@ function show(kind, text, label, action) {
 /** Say something about the open view, with a button if there is a `label`. */
 export const notify = (text, label, action) => show("notice", text, label, action);
 
-/** Show a failure, unless it was called off or is an outage, which has its own banner. */
+/** Show a failure, unless it was called off, or is an outage or a player's absence, which have their own signs. */
 export function report(error) {
-  if (error.name === "AbortError" || error instanceof Outage) return;
+  if (error.name === "AbortError" || error instanceof Outage || error instanceof PlayerGone) return;
   if (error instanceof TypeError) reportError(error);
   const label = error instanceof Refusal ? undefined : "Try again";
   show("failure", error.message, label, () => dispatchEvent(new Event("resume")));

@@ -10,7 +10,9 @@ from playwright.sync_api import expect
 from servers import until
 
 from annchess.coach.puzzles import decks, themes
+from annchess.coach.puzzles.playouts import opponent_of
 from annchess.coach.puzzles.questions import questions_of
+from annchess.interface.web.routes import puzzles
 
 
 @pytest.fixture
@@ -100,6 +102,8 @@ def test_an_answer_outlasts_the_server_and_the_tab(drill, board, open_tab):
 
 def test_a_theme_is_drilled_against_the_clock_and_a_win_is_played_out(drill, monkeypatch):
     monkeypatch.setattr(themes, "SECONDS_A_MOVE", 1)
+    # A rook down, it would now and then resign before the mate.
+    monkeypatch.setattr(puzzles, "opponent_of", lambda card: f"{opponent_of(card)},resign=false")
     tab = drill(BETTER, FORK, replace(PLAYOUT, strength=600))
     tab.page.get_by_label("Theme").select_option(label="Missing free material")
     expect(tab.page.locator(".sitting small")).to_have_text("1 waiting")

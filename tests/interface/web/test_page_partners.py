@@ -143,3 +143,19 @@ def test_advice_from_a_partner_who_is_deleted_meanwhile_is_no_failure(open_tab):
     tab.play("e4")
     assert tab.advice()
     expect(tab.toast).to_be_hidden(timeout=1)
+
+
+def test_a_draw_offer_to_a_partner_who_is_deleted_meanwhile_is_no_failure(open_tab):
+    load_model().save(person_path("ann"))
+    tab = open_tab()
+    tab.new_game("partner-ann")
+    tab.play("e4")
+    tab.moves(2)
+    held = []
+    tab.page.route("**/api/draw", lambda route: held.append(route), times=1)
+    tab.press("Draw")
+    until(lambda: tab.page.evaluate("0") or held, "the offer")
+    person_path("ann").unlink()
+    tab.answered("draw", held[0].continue_)
+    expect(tab.page.locator(".panel .notice")).to_be_visible()
+    expect(tab.toast).to_be_hidden(timeout=1)

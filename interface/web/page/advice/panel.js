@@ -174,7 +174,6 @@ export class AdvicePanel {
     if (!this.toggle.checked || !this.#position.request) return;
     const { key, fen } = this.#position;
     const chartKey = JSON.stringify(this.#chartQuery);
-    const adviser = this.adviser.value;
     try {
       const advice = await post("advice", this.#query);
       if (key !== this.#position.key) return;
@@ -188,27 +187,26 @@ export class AdvicePanel {
       if (advice.elo_range) this.#chartTimer = setTimeout(this.#fetchCurves, CHART_DELAY_MS);
     } catch (error) {
       fill(this.rows).removeAttribute("data-fen");
-      await this.#failed(error, adviser);
+      await this.#failed(error);
     }
   });
 
   #fetchCurves = coalesced(async () => {
     const key = JSON.stringify(this.#chartQuery);
     if (key === this.#curves?.key) return;
-    const adviser = this.adviser.value;
     try {
       this.#curves = { ...(await post("ratings", this.#chartQuery)), key };
       this.#drawChart();
     } catch (error) {
-      await this.#failed(error, adviser);
+      await this.#failed(error);
     }
   });
 
-  /** If the `adviser` who was asked has gone, that is no failure: the usual one takes its place. */
-  async #failed(error, adviser) {
+  /** An adviser that has gone is no failure: the usual one takes its place. */
+  async #failed(error) {
     this.#position.key = undefined;
     if (error instanceof Refusal) await roster.refresh().catch(report);
-    if (adviser === this.adviser.value) report(error);
+    report(error);
   }
 
   #draw() {

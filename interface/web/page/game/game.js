@@ -136,8 +136,6 @@ export class Game extends Scoresheet {
     this.#turn = new AbortController();
     const { signal } = this.#turn;
     const { tree, toMove, forfeit } = this;
-    const offeredId = () => roster.offered(this[toMove].id)?.id;
-    const idAtFirst = offeredId();
     this.changed();
     try {
       const { outcome } = await describe({ ...tree.request(tree.end), forfeit });
@@ -156,8 +154,7 @@ export class Game extends Scoresheet {
       this.failed = !(error instanceof Outage);
       this.changed();
       if (error instanceof Refusal) await roster.refresh().catch(report);
-      // A player who was renamed or deleted meanwhile is no failure.
-      if (!this.lacks(toMove) && offeredId() === idAtFirst) report(error);
+      if (!this.lacks(toMove)) report(error);
     }
   }
 
