@@ -212,3 +212,25 @@ def test_a_phone_shows_the_last_move_the_ending_and_both_clocks(open_tab):
     tab.press("Really?")
     expect(latest).to_have_text("Black wins by resignation")
     expect(latest).to_be_in_viewport(ratio=1)
+
+
+def test_a_slow_answer_does_not_pull_the_person_out_of_the_view_that_they_opened_since(open_tab):
+    tab = open_tab("analyse")
+    tab.play("e4", "e5")
+
+    def leave_meanwhile(request, ask, view):
+        held = []
+        tab.page.route(f"**/api/{request}", lambda route: held.append(route), times=1)
+        ask()
+        until(lambda: tab.page.evaluate("1") and held, "the request")
+        tab.go(view)
+        with tab.page.expect_response(f"**/api/{request}") as answer:
+            held[0].continue_()
+        answer.value.finished()
+        tab.page.evaluate("fetch('/').then(() => new Promise(requestAnimationFrame))")
+        expect(tab.page).to_have_title(f"{view} · annchess")
+
+    leave_meanwhile("tree", lambda: tab.press("Review"), "Games")
+    leave_meanwhile("tree", lambda: tab.press("Review"), "Play")
+    leave_meanwhile("tree", lambda: tab.drop({"game.pgn": SCHOLARS_MATE}), "Games")
+    leave_meanwhile("saved/*", lambda: tab.hit(tab.page.locator(".reopen")), "Partners")

@@ -3,6 +3,7 @@
 import { arrow } from "../board/shapes.js";
 import { turnOf } from "../board/squares.js";
 import { h, svg } from "../dom.js";
+import { setOut } from "../navigation.js";
 import { report } from "../toast.js";
 import { button, count, openDialog, ShortList } from "../widgets.js";
 import { diagram } from "./games.js";
@@ -70,9 +71,11 @@ export class Evidence {
 
   /** Review a game, just after the move that follows `ply` others, or else from its start. */
   async #open(number, ply = -1) {
+    const isWanted = setOut();
     try {
       const { pgn, colour: side } = this.cited[number];
       const { tags, tree, state } = await recordOf(pgn, side === "black");
+      if (!isWanted()) return;
       const cursor = Math.min(ply + 1, tree.nodes.length);
       this.go("review", { record: { tags, tree: { ...tree, cursor }, state: { ...state, side } } });
     } catch (error) {

@@ -6,6 +6,7 @@ import { outcomeText } from "../game/moves.js";
 import { Notation } from "../game/notation.js";
 import { downloadRecord, known, pgnOf, Scoresheet } from "../game/scoresheet.js";
 import { labelOf, sameMainLine, subtree, Tree } from "../game/tree.js";
+import { setOut } from "../navigation.js";
 import { tab } from "../storage.js";
 import { notify, report } from "../toast.js";
 import { button, capital, count, ratingText } from "../widgets.js";
@@ -200,7 +201,9 @@ export class GameView {
   /** Have the game reviewed. With `moments`, its key moments come first, and no answer is shown. */
   async review(moments = false) {
     const { game } = this;
-    this.go("review", { record: await recordOf(await pgnOf(game.toJSON()), game.tree.flipped), moments });
+    const isWanted = setOut();
+    const record = await recordOf(await pgnOf(game.toJSON()), game.tree.flipped);
+    if (isWanted()) this.go("review", { record, moments });
   }
 
   /** Go on with a copy in Analyse, where `change(copy)` may alter the main line. */

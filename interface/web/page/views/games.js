@@ -6,6 +6,7 @@ import { fill, h } from "../dom.js";
 import { archive } from "../game/archive.js";
 import { scoreText } from "../game/moves.js";
 import { downloadRecord, known, pgnOf } from "../game/scoresheet.js";
+import { setOut } from "../navigation.js";
 import { report } from "../toast.js";
 import { button, confirmed, count, iconButton, segments } from "../widgets.js";
 import { recordOf } from "./import.js";
@@ -132,23 +133,23 @@ export class GamesView {
 
   #entry(game) {
     const { id, kind, result, plies, variations, opening } = game;
-    const withRecord = (action) => () => archive.load(id).then(action).catch(report);
-    const reopen = (record) => this.go(kind, { record });
-    const review = async (record) =>
-      this.go("review", { record: await recordOf(await pgnOf(record), record.tree.flipped) });
+    const reopen = () => this.#open(id, kind);
+    const asReview = async (record) => recordOf(await pgnOf(record), record.tree.flipped);
+    const review = kind === "review" ? reopen : () => this.#open(id, "review", asReview);
+    const download = () => archive.load(id).then(downloadRecord).catch(report);
     const facts = [
       count(Math.ceil(plies / 2), "move"),
       variations && count(variations, "variation"),
       opening,
     ];
-    const reviewButton = iconButton("Review", "chart", withRecord(kind === "review" ? reopen : review));
+    const reviewButton = iconButton("Review", "chart", review);
     reviewButton.disabled = !plies;
     return h(
       "li",
       { "data-id": id },
       h(
         "button.reopen",
-        { type: "button", onclick: withRecord(reopen) },
+        { type: "button", onclick: reopen },
         diagram(game),
         h(
           "span.about",
@@ -160,10 +161,21 @@ export class GamesView {
       h(
         "div.tools",
         reviewButton,
-        iconButton("Download PGN", "download", withRecord(downloadRecord)),
+        iconButton("Download PGN", "download", download),
         iconButton("Delete", "bin", () => this.#delete(game).catch(report)),
       ),
     );
+  }
+
+  /** Open a saved game in a view, as the record that `convert` makes of it. */
+  async #open(id, view, convert = (record) => record) {
+    const isWanted = setOut();
+    try {
+      const record = await convert(await archive.load(id));
+      if (isWanted()) this.go(view, { record });
+    } catch (error) {
+      report(error);
+    }
   }
 
   async #delete(game) {

@@ -3,6 +3,7 @@
 import { describe, post, Refusal } from "../api.js";
 import { droppedFrom } from "../board/draft.js";
 import { fill, h } from "../dom.js";
+import { setOut } from "../navigation.js";
 import { roster } from "../roster.js";
 import { tab } from "../storage.js";
 import { report } from "../toast.js";
@@ -62,7 +63,7 @@ export class Importer {
       filePicker("Drop files of games here", (files) => this.read(files)),
       accountBox(
         ACCOUNT_GAMES,
-        (file, incomplete) => this.read([file], incomplete),
+        (file, incomplete) => this.#visible && this.read([file], incomplete),
         (message) => this.#complain(message),
       ),
       field("Or paste a game", this.text),
@@ -96,6 +97,7 @@ export class Importer {
 
   /** Open the files' only game, or list their games. `incomplete` says what an account's games lack. */
   async read(files, incomplete = []) {
+    const isWanted = setOut();
     this.reset();
     const found = { games: [], problems: [], more: false };
     const failures = await eachFile(files, async (file) => {
@@ -104,6 +106,7 @@ export class Importer {
       found.problems.push(...problems);
       found.more ||= more;
     });
+    if (!isWanted()) return;
     const { games, more } = found;
     const problems = [...failures, ...found.problems];
     // Pasted text has served once its only game is open; with more games in it, it may be wanted again.
@@ -140,8 +143,10 @@ export class Importer {
 
   /** A position has no moves to review, so it always goes to Analyse. */
   async #openPosition(fen) {
+    const isWanted = setOut();
     try {
       const start = await describe({ fen, moves: [] });
+      if (!isWanted()) return;
       this.go("analyse", { record: { tree: { start } }, note: droppedFrom(fen) });
       this.#clearText();
     } catch (error) {
@@ -150,10 +155,12 @@ export class Importer {
   }
 
   async #choose(pgn, pasted) {
+    const isWanted = setOut();
     try {
       // Settings that are out of sight, as when a file is dropped on the board, do not apply.
       const chosen = this.#visible ? this.chosen() : {};
       const record = await recordOf(pgn);
+      if (!isWanted()) return;
       this.go(this.kind, { record: { ...record, state: { ...record.state, ...chosen } } });
       if (pasted) this.#clearText();
     } catch (error) {

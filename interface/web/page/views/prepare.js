@@ -6,6 +6,7 @@ import { fill, h } from "../dom.js";
 import { YOU } from "../game/game.js";
 import { Notation } from "../game/notation.js";
 import { moverOf, pathTo, Tree } from "../game/tree.js";
+import { setOut } from "../navigation.js";
 import { roster } from "../roster.js";
 import { tab } from "../storage.js";
 import { notify, report } from "../toast.js";
@@ -180,7 +181,9 @@ export class PrepareView {
   }
 
   async #meet(partner) {
+    const isWanted = setOut();
     if (!roster.offered(partner)) await roster.refresh();
+    if (!isWanted()) return;
     const { name, colour } = this.#made;
     const opponent = roster.find(partner);
     const record = gameAgainst(opponent, { colour: other(colour) });

@@ -3,6 +3,7 @@
 import { get, post, put, Refusal, remove } from "../api.js";
 import { fill, h } from "../dom.js";
 import { Tree } from "../game/tree.js";
+import { setOut } from "../navigation.js";
 import { tab } from "../storage.js";
 import { report } from "../toast.js";
 import { button, download, filePicker, iconButton, openDialog, segments } from "../widgets.js";
@@ -176,12 +177,13 @@ export class RepairsView {
 
   /** Open an entry's position in Analyse, with each of `lines` as a variation from there. */
   async #analyse({ moves, colour }, lines) {
+    const isWanted = setOut();
     const treeOf = async (line) => (await recordOf(`1. ${[...moves, ...line].join(" ")}`)).tree;
     const trees = await Promise.all(lines.map((line) => treeOf(line.filter(Boolean))));
     const tree = new Tree({ ...trees[0], flipped: colour === "black" });
     trees.toReversed().forEach((each) => tree.merge(each));
     tree.current = tree.at(moves.length);
-    this.go("analyse", { record: { tags: {}, tree: tree.toJSON(), state: {} } });
+    if (isWanted()) this.go("analyse", { record: { tags: {}, tree: tree.toJSON(), state: {} } });
   }
 
   #listGames({ games, fen }) {
@@ -192,8 +194,10 @@ export class RepairsView {
 
   /** Open a game in Review after so many plies or, if `place` is a FEN, after the move that was played there. */
   async #openGame(key, place) {
+    const isWanted = setOut();
     const { pgn, colour: side } = await get(`repairs/${this.#id}/games/${key}`);
     const { tags, tree, state } = await recordOf(pgn, side === "black");
+    if (!isWanted()) return;
     const isThere = ({ fen }) => fen.split(" ", 4).join() === place.split(" ", 4).join();
     const plies = typeof place === "string" ? [tree.start, ...tree.nodes].findIndex(isThere) + 1 : place;
     this.go("review", { record: { tags, tree: { ...tree, cursor: plies }, state: { ...state, side } } });

@@ -6,6 +6,7 @@ import { canCastle, impossibleIn, passable, possible, readFen, RIGHTS, writeFen 
 import { Input } from "../board/input.js";
 import { pieceName, START } from "../board/squares.js";
 import { fill, h } from "../dom.js";
+import { setOut } from "../navigation.js";
 import { preferences, tab } from "../storage.js";
 import { notify } from "../toast.js";
 import { button, icon, segments } from "../widgets.js";
@@ -51,9 +52,13 @@ export class SetupView {
       (text) => this.#typed(text),
     );
     const leave = (next) => async () => {
+      const isWanted = setOut();
       if (!(await this.fenBox.submit())) return;
       const request = { fen: writeFen(possible(this.#draft)), moves: [] };
-      describe(request).then(next, (error) => this.fenBox.complain(error.message));
+      describe(request).then(
+        (position) => isWanted() && next(position),
+        (error) => this.fenBox.complain(error.message),
+      );
     };
     const play = leave(({ fen }) => go("play", { fen }));
     const analyse = leave((start) => go("analyse", { record: { tree: { start, flipped: this.#flipped } } }));
