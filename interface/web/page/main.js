@@ -5,7 +5,7 @@ import { watchServer } from "./connection.js";
 import { fill } from "./dom.js";
 import { archive } from "./game/archive.js";
 import { Stage } from "./game/stage.js";
-import { setOut } from "./navigation.js";
+import { moveOn } from "./navigation.js";
 import { watchPointer } from "./pointer.js";
 import { roster } from "./roster.js";
 import { listenForShortcuts, showShortcuts } from "./shortcuts.js";
@@ -61,7 +61,7 @@ function arrange() {
 
 /** Open the view with this name. `wish` says what it is to show, such as a game's `record`. */
 function go(name, wish) {
-  setOut();
+  moveOn(wish ? undefined : name);
   current?.close();
   document.querySelector("dialog[open]")?.close();
   forgetMessage();

@@ -1,6 +1,7 @@
 // The small controls and formats that every view shares.
 
 import { fill, h, svg } from "./dom.js";
+import { moveOn } from "./navigation.js";
 
 const ICONS = {
   first: "M6 5v14M18 5l-8 7 8 7z",
@@ -88,6 +89,7 @@ export function filePicker(text, onfiles) {
 
 /** A modal dialog that leaves the page when it closes. */
 export function openDialog(title, ...content) {
+  moveOn();
   const dialog = h(
     "dialog",
     { "aria-label": title, onclose: () => dialog.remove() },

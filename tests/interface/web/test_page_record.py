@@ -218,12 +218,12 @@ def test_a_slow_answer_does_not_pull_the_person_out_of_the_view_that_they_opened
     tab = open_tab("analyse")
     tab.play("e4", "e5")
 
-    def leave_meanwhile(request, ask, view):
+    def leave_meanwhile(request, ask, view, leave=tab.go):
         held = []
         tab.page.route(f"**/api/{request}", lambda route: held.append(route), times=1)
         ask()
         until(lambda: tab.page.evaluate("1") and held, "the request")
-        tab.go(view)
+        leave(view)
         with tab.page.expect_response(f"**/api/{request}") as answer:
             held[0].continue_()
         answer.value.finished()
@@ -233,4 +233,13 @@ def test_a_slow_answer_does_not_pull_the_person_out_of_the_view_that_they_opened
     leave_meanwhile("tree", lambda: tab.press("Review"), "Games")
     leave_meanwhile("tree", lambda: tab.press("Review"), "Play")
     leave_meanwhile("tree", lambda: tab.drop({"game.pgn": SCHOLARS_MATE}), "Games")
-    leave_meanwhile("saved/*", lambda: tab.hit(tab.page.locator(".reopen")), "Partners")
+    leave_meanwhile("saved/*", lambda: tab.hit(tab.page.locator(".reopen")), "Watch")
+    leave_meanwhile("games", lambda: tab.drop({"two.pgn": "1. d4 *\n\n1. c4 *"}), "Analyse")
+    expect(tab.dialog).to_have_count(0)
+    leave_meanwhile("tree", lambda: tab.press("Review"), "Analyse", leave=lambda _: tab.press("Open"))
+    expect(tab.dialog).to_be_visible()
+
+    # Going ahead to the view that was asked for is no change of mind.
+    tab.keys("Escape")
+    leave_meanwhile("tree", lambda: tab.press("Review"), "Review")
+    expect(tab.page.locator(".moves")).to_contain_text("e5")

@@ -71,7 +71,7 @@ export class Evidence {
 
   /** Review a game, just after the move that follows `ply` others, or else from its start. */
   async #open(number, ply = -1) {
-    const isWanted = setOut();
+    const isWanted = setOut("review");
     try {
       const { pgn, colour: side } = this.cited[number];
       const { tags, tree, state } = await recordOf(pgn, side === "black");

@@ -201,7 +201,7 @@ export class GameView {
   /** Have the game reviewed. With `moments`, its key moments come first, and no answer is shown. */
   async review(moments = false) {
     const { game } = this;
-    const isWanted = setOut();
+    const isWanted = setOut("review");
     const record = await recordOf(await pgnOf(game.toJSON()), game.tree.flipped);
     if (isWanted()) this.go("review", { record, moments });
   }

@@ -169,7 +169,7 @@ export class GamesView {
 
   /** Open a saved game in a view, as the record that `convert` makes of it. */
   async #open(id, view, convert = (record) => record) {
-    const isWanted = setOut();
+    const isWanted = setOut(view);
     try {
       const record = await convert(await archive.load(id));
       if (isWanted()) this.go(view, { record });

@@ -6,7 +6,7 @@ import { fill, h } from "../dom.js";
 import { setOut } from "../navigation.js";
 import { roster } from "../roster.js";
 import { tab } from "../storage.js";
-import { report } from "../toast.js";
+import { notify, report } from "../toast.js";
 import { count, field, filePicker, openDialog } from "../widgets.js";
 import { accountBox } from "./account.js";
 
@@ -63,7 +63,7 @@ export class Importer {
       filePicker("Drop files of games here", (files) => this.read(files)),
       accountBox(
         ACCOUNT_GAMES,
-        (file, incomplete) => this.#visible && this.read([file], incomplete),
+        (file, incomplete) => this.#receive(file, incomplete),
         (message) => this.#complain(message),
       ),
       field("Or paste a game", this.text),
@@ -95,9 +95,16 @@ export class Importer {
     this.problem.scrollIntoView({ block: "nearest" });
   }
 
+  /** An account's games may take minutes, so a person who has left the form meanwhile is only offered them. */
+  #receive(file, incomplete) {
+    const read = () => this.read([file], incomplete);
+    if (this.#visible) read();
+    else notify("The account’s games have arrived.", "Open", read);
+  }
+
   /** Open the files' only game, or list their games. `incomplete` says what an account's games lack. */
   async read(files, incomplete = []) {
-    const isWanted = setOut();
+    const isWanted = setOut(this.kind);
     this.reset();
     const found = { games: [], problems: [], more: false };
     const failures = await eachFile(files, async (file) => {
@@ -143,7 +150,7 @@ export class Importer {
 
   /** A position has no moves to review, so it always goes to Analyse. */
   async #openPosition(fen) {
-    const isWanted = setOut();
+    const isWanted = setOut("analyse");
     try {
       const start = await describe({ fen, moves: [] });
       if (!isWanted()) return;
@@ -155,7 +162,7 @@ export class Importer {
   }
 
   async #choose(pgn, pasted) {
-    const isWanted = setOut();
+    const isWanted = setOut(this.kind);
     try {
       // Settings that are out of sight, as when a file is dropped on the board, do not apply.
       const chosen = this.#visible ? this.chosen() : {};

@@ -143,6 +143,7 @@ export class PartnerForm {
     const uploads = this.files.ids;
     if (!players.length) throw new Error("Tick the person to imitate.");
     const { name, taken } = await this.#plan(this.#draft.name);
+    if (taken && !this.element.isConnected) return;
     const warning = `You already have a partner called ${taken}. The new one would take its place for good.`;
     if (taken && !(await confirmed(`Replace ${taken}?`, warning, "Replace"))) return;
     await this.begin({ uploads, players, name, replace: Boolean(taken), exact: true });

@@ -169,8 +169,10 @@ export class PrepareView {
 
   /** Start a game after the moves to a node. Their model is made first if there is none. */
   async #play(node) {
+    const isWanted = setOut();
     // A partner may have been made, renamed or deleted since the preparation was opened.
     const { name, colour, partner } = await get(`preparations/${this.#id}`);
+    if (!isWanted()) return;
     const ply = (step, parent) => {
       const { uci, san, fen, check } = step;
       return { parent, uci, san, fen, check, by: moverOf(step) === colour ? name : YOU.name };

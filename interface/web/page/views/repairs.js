@@ -177,7 +177,7 @@ export class RepairsView {
 
   /** Open an entry's position in Analyse, with each of `lines` as a variation from there. */
   async #analyse({ moves, colour }, lines) {
-    const isWanted = setOut();
+    const isWanted = setOut("analyse");
     const treeOf = async (line) => (await recordOf(`1. ${[...moves, ...line].join(" ")}`)).tree;
     const trees = await Promise.all(lines.map((line) => treeOf(line.filter(Boolean))));
     const tree = new Tree({ ...trees[0], flipped: colour === "black" });
@@ -194,7 +194,7 @@ export class RepairsView {
 
   /** Open a game in Review after so many plies or, if `place` is a FEN, after the move that was played there. */
   async #openGame(key, place) {
-    const isWanted = setOut();
+    const isWanted = setOut("review");
     const { pgn, colour: side } = await get(`repairs/${this.#id}/games/${key}`);
     const { tags, tree, state } = await recordOf(pgn, side === "black");
     if (!isWanted()) return;
