@@ -54,8 +54,8 @@ def test_a_stronger_player_sees_more_threats():
 
 
 def test_raising_a_makes_a_strength_more_careful():
-    assert chance_of_allowing_mate("strength=600,a=0.2") == chance_of_allowing_mate("strength=600") > 0.05
-    assert chance_of_allowing_mate("strength=600,a=1") == 0
+    assert chance_of_allowing_mate("strength=300,a=0.2") == chance_of_allowing_mate("strength=300") > 0.05
+    assert chance_of_allowing_mate("strength=300,a=1") == 0
 
 
 def test_without_temperature_a_strength_plays_its_best_score():

@@ -150,7 +150,7 @@ def test_only_one_persons_moves_are_marked_and_explained(annotate):
     assert [game["black"]["blunders"] for game in result["per_game"]] == [None, None]
     assert not any(node.comments for node in others + lost[1::2])
     assert (won[5].nags, won[5].comments, len(won[4].variations)) == (set(), ["Oops."], 1)
-    assert "would have found it. g4 allows mate in 1: Qh4#." in lost[2].comments[0]
+    assert "would have found it. g4 allows mate in 1: Qh4#." in lost[2].comments[0].replace("\n", " ")
 
 
 def test_other_peoples_games_and_unreadable_ones_are_copied_as_they_are(annotate):
