@@ -27,7 +27,7 @@ class ReleasedRun(NamedTuple):
     """The settings that the release did not have."""
 
 
-_ADDED_TO_STANDARD_LATER = ("shortlist_width", "focus", "thrifty")
+_ADDED_TO_STANDARD_LATER = ("shortlist_width", "focus", "thrifty", "base_share")
 _SMALL_STANDARD = {"width": 16, "passes": 2, "hidden": (4, 2), "book_plies": 0}
 RELEASED_RUNS = {
     "standard, 0.1.0": ReleasedRun(

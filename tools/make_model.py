@@ -23,7 +23,8 @@ from annchess.pipeline.recipes.standard.settings import StandardSettings
 _HELD_OUT = "--held-out 0.01"
 _RESERVED = "--reserved 0.03"
 _MIX = "--focus 2000 --online-weight 2"
-_SHARED_LAYERS = "--shortlist-width 128 --batch 2048 --learning-rate 0.0035 --base-rate 0.3 --cooldown 0.9"
+_SHARED_LAYERS = "--shortlist-width 128 --batch 2048 --learning-rate 0.0035 --cooldown 0.9"
+_BASE = "--base-rate 0.3 --base-share 0.3"
 _STRENGTHS = "--speed blitz,unknown --judge stockfish:depth=7 --max-elo 2899 --spread 1.45"
 """Online strengths are for blitz. Few games over the board state a speed."""
 
@@ -48,8 +49,8 @@ def _annchess(*arguments: object, flags: str) -> None:
     help="A file with a name on each line. Only these people's opponents are learned from.",
 )
 @click.option("--passes", default=0.42, show_default=True, help="Passes of the shared layers.")
-@click.option("--lookahead", default=240_000, show_default=True, help="Positions to search for the networks.")
-@click.option("--positions", default=2500, show_default=True, help="Positions a band, to fit the strengths.")
+@click.option("--lookahead", default=720_000, show_default=True, help="As in `train`, before --focus.")
+@click.option("--positions", default=3000, show_default=True, help="Positions a band, to fit the strengths.")
 @click.option(
     "--seed", default=6, show_default=True, help="A further leg needs another, to see a new sample."
 )
@@ -73,7 +74,7 @@ def main(
 
     _annchess("preprocess", games, "--store", store, *skipped, flags=f"{_HELD_OUT} {where}")
     amounts = f"--passes {passes} --lookahead {lookahead} --thrifty --seed {seed} --replicas {workers}"
-    learning = f"{_RESERVED} {_MIX} {_SHARED_LAYERS} {amounts} {where}"
+    learning = f"{_RESERVED} {_MIX} {_SHARED_LAYERS} {_BASE} {amounts} {where}"
     _annchess("train", "--store", store, "--name", run, "--base", base, flags=learning)
 
     # `train` stores the games' median rating, but the advisor is to go on playing as the base does.

@@ -47,7 +47,7 @@ class DataSplit:
     split: Split
     reserved_share: float
     focus: int = 0
-    """If not 0, rounds show only a sample of the moves, but for those of online players below this rating."""
+    """If not 0, only a sample of the moves is trained on, but all of online players below this rating."""
 
     def held_out(self, games: Games) -> np.ndarray:
         """Return bool[games]: which games are only measured on."""
@@ -61,6 +61,13 @@ class DataSplit:
     def shared(self, games: Games) -> np.ndarray:
         """Return bool[games]: which games are trained on in rounds."""
         return ~(self.held_out(games) | self.reserved(games))
+
+    def focused(self, contexts: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """Return bool[n]: which moves of CONTEXT[n] the `focus` keeps. Without one, it keeps all."""
+        if not self.focus:
+            return np.ones(len(contexts), bool)
+        in_focus = (contexts["site"] != Site.FIDE) & (contexts["elo"] > 0) & (contexts["elo"] < self.focus)
+        return in_focus | (random.random(len(contexts)) < _UNFOCUSED_SHARE)
 
 
 @dataclass(frozen=True)
@@ -129,13 +136,6 @@ def _cached_games(store: Store, shard: Shard) -> Games:
     return replace(games, players=np.zeros((len(games), 2), "U1"))
 
 
-def _focused(examples: Examples, rating: int, random: np.random.Generator) -> Examples:
-    """Return the examples of online players below a rating, and a sample of the rest."""
-    contexts = examples.contexts
-    in_focus = (contexts["site"] != Site.FIDE) & (contexts["elo"] > 0) & (contexts["elo"] < rating)
-    return examples.take(in_focus | (random.random(len(examples)) < _UNFOCUSED_SHARE))
-
-
 def examples_in(
     store: Store, data_split: DataSplit, assignment: Assignment, random: np.random.Generator
 ) -> Examples:
@@ -156,9 +156,7 @@ def examples_in(
         kept = games.chosen[moves] & wanted_games[game] & is_sampled
         parts.append(Examples.of(games, moves[kept]))
     examples = Examples.join(parts)
-    if data_split.focus:
-        examples = _focused(examples, data_split.focus, random)
-    return examples.for_training(random)
+    return examples.take(data_split.focused(examples.contexts, random)).for_training(random)
 
 
 def held_out_examples(store: Store, data_split: DataSplit, shards: Sequence[Shard], most: int) -> Examples:

@@ -68,6 +68,10 @@ class SharedRounds(Rounds[StandardSettings]):
     def final_weights(self) -> State:
         """Return the last weights as the model stores them, so that the networks train on what play sees."""
         weights = section(self.state_after(self.count), "weights")
+        share = self.settings.base_share
+        if share:
+            first = self.first_weights()
+            weights = {name: share * first[name] + (1 - share) * weight for name, weight in weights.items()}
         return {name: weight.astype(np.float16) for name, weight in weights.items()}
 
     def trainer_with(self, weights: State) -> AbstractContextManager["SharedTrainer"]:

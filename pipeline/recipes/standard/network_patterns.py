@@ -18,6 +18,7 @@ from annchess.pipeline.data.examples import Examples
 from annchess.pipeline.data.patterns import Patterns, write_patterns
 from annchess.pipeline.recipes.standard.layer_training import SharedRounds
 from annchess.pipeline.recipes.standard.predictions import Scores
+from annchess.policies.context import contexts_of
 from annchess.policies.standard.lookahead import LOOKAHEAD_FEATURES, lookahead_features
 from annchess.policies.standard.probe import PROBE, THRIFTY_PROBE
 from annchess.support.records import digest
@@ -82,7 +83,9 @@ def pattern_folder(rounds: SharedRounds, dataset: Dataset) -> str:
     nnue = rounds.nnue() if settings.lookahead else None
     if nnue is None:
         return f"{rounds.folder}/patterns-{weights_hash}"
-    sample = (settings.lookahead, _MATE_SEARCH, settings.reserved, rounds.seed, dataset.fingerprint)
+    sample = [settings.lookahead, _MATE_SEARCH, settings.reserved, rounds.seed, dataset.fingerprint]
+    if settings.focus:
+        sample.append(settings.focus)
     probe = (THRIFTY_PROBE if settings.thrifty else PROBE, hashlib.sha256(nnue.weights.tobytes()).hexdigest())
     return f"patterns/{digest(weights_hash, settings.inputs, probe, sample)}"
 
@@ -96,6 +99,7 @@ def _samples(
     """
     game_of_move = games.game_of_move()
     reserved = np.flatnonzero(games.chosen & rounds.data_split.reserved(games)[game_of_move])
+    reserved = reserved[rounds.data_split.focused(contexts_of(games, reserved), random)]
     held_out = np.flatnonzero(games.chosen & rounds.data_split.held_out(games)[game_of_move])
     probes = rounds.settings.lookahead
 

@@ -56,6 +56,9 @@ class StandardSettings:
     inputs: str = setting("", f"Further inputs, from {','.join(GROUPS)}.")
     base: str = setting("", "Go on from this model's weights, or from `shipped`.", names_file=True)
     base_rate: float = setting(0.2, "With --base, the share of the learning rate to use.", 1e-6, 1)
+    base_share: float = setting(
+        0.0, "With --base, end with an average of the shared layers in which the base has this share.", 0, 1
+    )
     cooldown: float = setting(0.85, "The share of the run in which the learning rate falls to 0.", 0, 1)
     networks_only: bool = setting(False, "Leave the base's shared layers as they are.")
     lookahead: int = setting(0, "Give the networks small searches, run in this many positions.", 0)
@@ -78,6 +81,8 @@ class StandardSettings:
         object.__setattr__(self, "inputs", ",".join(names))
         if self.networks_only and not self.base:
             raise UsageError("--networks-only needs a --base to take the shared layers from.")
+        if self.base_share and not self.base:
+            raise UsageError("--base-share needs a --base to average with.")
         if self.thrifty and not (self.lookahead or self.base):
             raise UsageError("--thrifty is for --lookahead. Give that too.")
         if self.nnue and not (self.evaluates or self.base):

@@ -71,7 +71,10 @@ def test_a_pass_assigns_each_position_once_and_none_that_is_kept_back(store):
     assert sorted((games.offsets[game] + ply)[ply >= 8]) == np.flatnonzero(wanted).tolist()
 
 
-def test_a_focus_keeps_weaker_online_players_and_a_third_of_the_rest(cluster, tmp_path):
+@pytest.fixture(scope="module")
+def three_kinds(cluster, tmp_path_factory):
+    """A store with as many games of online 1000s, of online 2000s, and of 1200s over the board."""
+    tmp_path = tmp_path_factory.mktemp("kinds")
     players = [("https://lichess.org/x", 1000), ("https://lichess.org/x", 2000), ("London", 1200)]
     text = ""
     for number in range(90):
@@ -84,16 +87,29 @@ def test_a_focus_keeps_weaker_online_players_and_a_third_of_the_rest(cluster, tm
     preprocess(
         tmp_path / "games.pgn", store, PreprocessSettings(held_out=0), cluster=cluster, games_only=True
     )
+    return store
 
+
+def test_a_focus_keeps_weaker_online_players_and_a_third_of_the_rest(three_kinds):
     def shown(focus):
-        schedule = replace(SMALL, focus=focus, reserved=0.001).schedule(Dataset.open(store))
+        schedule = replace(SMALL, focus=focus, reserved=0.001).schedule(Dataset.open(three_kinds))
         assignment = [piece for round_ in plan_batches(schedule, 1, seed=0) for piece in round_[0]]
-        ratings = examples_in(store, schedule.data_split, assignment, np.random.default_rng(0)).contexts[
-            "elo"
-        ]
-        return np.array([np.count_nonzero(ratings == elo) for _, elo in players])
+        examples = examples_in(three_kinds, schedule.data_split, assignment, np.random.default_rng(0))
+        return np.array([np.count_nonzero(examples.contexts["elo"] == elo) for elo in (1000, 2000, 1200)])
 
     assert shown(1600) / shown(0) == pytest.approx([1, 1 / 3, 1 / 3], abs=0.06)
+
+
+def test_a_focus_also_thins_the_patterns_of_the_networks(three_kinds, small, cluster):
+    def patterns(focus):
+        settings = StandardSettings(
+            base=small.model, networks_only=True, focus=focus, reserved=0.9, epochs=1, book_plies=0
+        )
+        trained = train(three_kinds, f"focus-{focus}", settings, cluster=cluster)
+        return trained.record.figures["patterns"]
+
+    # Rare slots lose their few patterns altogether, so it is somewhat less than five ninths.
+    assert 0.2 < patterns(1600) / patterns(0) < 0.6
 
 
 @pytest.fixture(scope="module")
@@ -202,6 +218,18 @@ def timed(base, club_pgn, cluster):
 def test_a_run_starts_from_its_base_s_weights(base, timed):
     old, new = (StandardParts.of(load_model(path)).weights["near1"] for path in (base, timed.model))
     assert 0.5 < np.corrcoef(old.ravel(), new.ravel())[0, 1] < 1
+
+
+def test_a_base_share_averages_the_base_s_weights_with_the_trained_ones(base, timed, club_pgn, cluster):
+    def weights_with(share):
+        settings = replace(SMALL, base=base, base_rate=1, base_share=share, replicas=1, epochs=1)
+        trained = train(club_pgn.with_name("store"), f"share-{share}", settings, cluster=cluster)
+        return StandardParts.of(load_model(trained.model)).weights["near1"]
+
+    old = StandardParts.of(load_model(base)).weights["near1"]
+    new = weights_with(0)
+    assert np.abs(new - old).max() > 0.02
+    assert weights_with(0.25) == pytest.approx(0.25 * old + 0.75 * new, abs=0.002)
 
 
 def test_a_run_grows_its_base_and_trains_the_new_units(timed):
@@ -338,6 +366,7 @@ def test_a_base_decides_the_sizes_and_enters_the_key_by_content(tmp_path):
         ({"base": "shipped", "width": 256}, "--width 384, which can grow but not shrink"),
         ({"base": "shipped", "blocks": 9, "networks_only": True}, "larger --blocks needs"),
         ({"base": "shipped", "hidden": (7,)}, "cannot change. Leave out --hidden"),
+        ({"base_share": 0.5}, "--base-share needs a --base"),
         ({"thrifty": True}, "--thrifty is for --lookahead"),
         ({"base": FORMATS / "standard.annchess", "thrifty": True}, "which the base does not have"),
         ({"base": FORMATS / "poster.annchess"}, "recipe standard"),
