@@ -1,12 +1,14 @@
-"""Measures the coach's plan, for "The coach" in docs/results.md. Give it an ANNCHESS_HOME of its own."""
+"""Measures the coach, for "The coach" in docs/results.md. Give it an ANNCHESS_HOME of its own."""
 
 import itertools
 import os
+import statistics
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import click
+import numpy as np
 
 import annchess
 from annchess.coach.constants import constants_of
@@ -14,23 +16,28 @@ from annchess.coach.game_cache import GameCache
 from annchess.coach.graded import grade_person, usual_context
 from annchess.coach.grading import Grades
 from annchess.coach.person import Person, load_person, person_in
+from annchess.coach.puzzles.difficulty import puzzle_rating
 from annchess.coach.reading import read_newest
 from annchess.coach.report.calibration import calibrated
 from annchess.coach.report.costs import costs_of
 from annchess.coach.report.examples import Examples
 from annchess.coach.report.plan import EXAMPLES, PRIORITIES, Planner, Priority
+from annchess.coach.report.rating import estimate_rating, log_likelihoods
 from annchess.coach.study import Study
+from annchess.games.notation.puzzles import read_puzzles
 from annchess.games.pgn.reader import EVERYTHING
 from annchess.games.sources.inputs import find_sources
 from annchess.registry.identity import identity
 from annchess.review.judge import judge_spec, started_judge
-from annchess.review.judging import Judge
+from annchess.review.judging import Judge, played_out
 from annchess.support.runner import ThreadRunner
 from tools.planted_games import WEAKNESSES, planted_games
 
 _QUIET = Study(sources=(), listener=lambda *_: None)
 _FEW_GAMES = 30
 _HALF = 100
+_CLOSE_RATING = 200
+_MOST_PUZZLES = 5000
 
 judge_option = click.option("--judge", metavar="SPEC", help="Who confirms the examples.")
 people_options = [
@@ -127,6 +134,42 @@ def halves(own_files: tuple[str, ...], among: str | None, not_in: tuple[str, ...
     click.echo(
         f"{topics[0]} is among a half's three: {sum(topics[0] in one for one, _ in pairs)} of {len(pairs)}"
     )
+
+
+@_with_people
+@main.command()
+def rating(own_files: tuple[str, ...], among: str | None, not_in: tuple[str, ...], most: int) -> None:
+    """Compare the rating that is estimated from 30 games with the one in their tags."""
+    model = annchess.load_model()
+    errors = []
+    covered = 0
+    for person in itertools.islice(_people(own_files, among, not_in, _FEW_GAMES), most):
+        usual = person.take(person.usual)
+        tagged = usual.usual_rating()
+        found = estimate_rating(usual, log_likelihoods(usual, model), model, seed=0)
+        if tagged and found.estimate and found.low and found.high:
+            errors.append(abs(found.estimate - tagged))
+            covered += found.low <= tagged <= found.high
+            click.echo(f"{person.names[0]}, rated {tagged}: {found.estimate} ({found.low} to {found.high})")
+    close = sum(error <= _CLOSE_RATING for error in errors)
+    median = statistics.median(errors)
+    click.echo(f"Within {_CLOSE_RATING}: {close} of {len(errors)}, with a median error of {median:.0f}")
+    click.echo(f"The interval holds the rating: {covered} of {len(errors)}")
+
+
+@main.command()
+@click.argument("source", metavar="CSV")
+def difficulty(source: str) -> None:
+    """Print the rank correlation of the puzzles' estimated ratings with those that Lichess gives them."""
+    model = annchess.load_model()
+    ratings = []
+    for puzzle in read_puzzles(source, _MOST_PUZZLES):
+        opponents_move, *solution = puzzle.moves
+        estimate = puzzle_rating(played_out(puzzle.board, [opponents_move]), solution, model)
+        ratings.append((estimate, puzzle.rating))
+    ranks = np.array(ratings).argsort(axis=0).argsort(axis=0)
+    correlation = statistics.correlation(ranks[:, 0].tolist(), ranks[:, 1].tolist())
+    click.echo(f"Rank correlation: {correlation:.2f}, in {len(ratings)} puzzles")
 
 
 @main.command()
