@@ -228,9 +228,11 @@ def fit_constants(
             kept_likelihoods(person, study, runner, model) for person in tqdm(people, mininterval=10)
         ]
         constants = replace(constants, rating=fit_rating(people, likelihoods, model))
-    fewer_games = [person.take(slice(len(person) // _GRADED_ONE_IN)) for person in people]
-    graded = [grade_person(person, study, runner, model) for person in tqdm(fewer_games, mininterval=10)]
-    return replace(constants, peers=fit_peers(fewer_games, graded))
+    if "peers" not in kept:
+        fewer_games = [person.take(slice(len(person) // _GRADED_ONE_IN)) for person in people]
+        graded = [grade_person(person, study, runner, model) for person in tqdm(fewer_games, mininterval=10)]
+        constants = replace(constants, peers=fit_peers(fewer_games, graded))
+    return constants
 
 
 @click.command(help=__doc__)
@@ -240,7 +242,7 @@ def fit_constants(
     "--keep",
     "kept",
     multiple=True,
-    type=click.Choice(["rating", "puzzles"]),
+    type=click.Choice(["peers", "rating", "puzzles"]),
     help="Leave this part as it is.",
 )
 @click.option(

@@ -21,7 +21,8 @@ from annchess.games.pgn import load_games
 from annchess.games.pgn.reader import EVERYTHING
 from annchess.models.about import RatingFit
 from annchess.models.library import COACHING_PATH, load_model
-from tools.fit_coach import fit_kinds, fit_puzzles, fit_rating, main, people_in, weights_hash
+from annchess.support.runner import ThreadRunner
+from tools.fit_coach import fit_constants, fit_kinds, fit_puzzles, fit_rating, main, people_in, weights_hash
 
 MODEL = opinionated_model(about={"elo_range": dict.fromkeys(("fide", "lichess", "chesscom"), (600, 2400))})
 SITES = ("Oslo", "https://lichess.org/x", "Chess.com")
@@ -130,3 +131,10 @@ def test_another_model_gets_its_constants_in_a_copy(tmp_path):
     constants = load_model(tmp_path / "fitted.annchess").about.coaching
     assert (constants.rating.lines, constants.puzzles.samples, constants.peers.moves) == ({}, 3, 200)
     assert COACHING_PATH.read_bytes() == shipped
+
+
+def test_kept_parts_stay_as_they_are():
+    person = person_of(game_of("f3 e6 g4 a6", White="Ann", WhiteElo="1500", BlackElo="1500"))
+    constants = replace(NEUTRAL, rating=RatingFit(lines={"fide": (0, 1)}, style=110, pool=35))
+    model = replace(MODEL, about=replace(MODEL.about, coaching=constants))
+    assert fit_constants(model, [person], [], ("peers", "rating", "puzzles"), ThreadRunner()) == constants
