@@ -101,7 +101,7 @@ def test_a_model_that_ignores_ratings_has_no_strength():
 @pytest.mark.parametrize(
     ("keys", "note"),
     [
-        ("strength=600", "The strength Lichess 600 is extrapolated: games were fitted from 844 to 2600."),
+        ("strength=600", "The strength Lichess 600 is extrapolated: games were fitted from 843 to 2600."),
         ("strength=300,scale=chesscom", None),
         ("elo=900,scale=fide", "FIDE 900 is outside the model's trained range, 1263 to 2809."),
         ("elo=900", None),
