@@ -151,10 +151,20 @@ def rating(own_files: tuple[str, ...], among: str | None, not_in: tuple[str, ...
             errors.append(abs(found.estimate - tagged))
             covered += found.low <= tagged <= found.high
             click.echo(f"{person.names[0]}, rated {tagged}: {found.estimate} ({found.low} to {found.high})")
+    if not errors:
+        raise click.ClickException("Nobody has both a rating in their games and enough moves to estimate it.")
     close = sum(error <= _CLOSE_RATING for error in errors)
     median = statistics.median(errors)
     click.echo(f"Within {_CLOSE_RATING}: {close} of {len(errors)}, with a median error of {median:.0f}")
     click.echo(f"The interval holds the rating: {covered} of {len(errors)}")
+
+
+def _ranks(values: Sequence[float]) -> list[float]:
+    """Return each value's rank, from 0. Equal values share the mean of their ranks."""
+    ordered = np.sort(values)
+    first = np.searchsorted(ordered, values, "left")
+    last = np.searchsorted(ordered, values, "right") - 1
+    return list((first + last) / 2)
 
 
 @main.command()
@@ -162,13 +172,16 @@ def rating(own_files: tuple[str, ...], among: str | None, not_in: tuple[str, ...
 def difficulty(source: str) -> None:
     """Print the rank correlation of the puzzles' estimated ratings with those that Lichess gives them."""
     model = annchess.load_model()
+    estimates = []
     ratings = []
     for puzzle in read_puzzles(source, _MOST_PUZZLES):
-        opponents_move, *solution = puzzle.moves
-        estimate = puzzle_rating(played_out(puzzle.board, [opponents_move]), solution, model)
-        ratings.append((estimate, puzzle.rating))
-    ranks = np.array(ratings).argsort(axis=0).argsort(axis=0)
-    correlation = statistics.correlation(ranks[:, 0].tolist(), ranks[:, 1].tolist())
+        if puzzle.rating:
+            opponents_move, *solution = puzzle.moves
+            estimates.append(puzzle_rating(played_out(puzzle.board, [opponents_move]), solution, model))
+            ratings.append(puzzle.rating)
+    if len(set(estimates)) < 2 or len(set(ratings)) < 2:
+        raise click.ClickException("A correlation needs puzzles whose ratings and estimates differ.")
+    correlation = statistics.correlation(_ranks(estimates), _ranks(ratings))
     click.echo(f"Rank correlation: {correlation:.2f}, in {len(ratings)} puzzles")
 
 
