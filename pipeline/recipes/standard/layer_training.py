@@ -10,6 +10,7 @@ from annchess.models.file import Model
 from annchess.pipeline.recipes.standard.settings import StandardSettings
 from annchess.pipeline.training.rounds import Rounds
 from annchess.pipeline.training.state import State, section
+from annchess.policies.standard.groups import CLOCKS
 from annchess.policies.standard.parts import StandardParts
 from annchess.policies.standard.shared_weights import first_weights, grow_weights, pad_weights
 
@@ -65,13 +66,20 @@ class SharedRounds(Rounds[StandardSettings]):
             pad_weights(StandardParts.of(base).weights, groups), groups, self.settings.sizes, random
         )
 
+    def _averaged_with_base(self, trained: State) -> State:
+        """Return the average of trained weights with the first ones, which predict moves as the base does."""
+        share = self.settings.base_share
+        first = self.first_weights()
+        if CLOCKS not in StandardParts.of(self._stored_copy(BASE)).groups:
+            # The base predicts no times, so the layers for them started as noise.
+            first |= {name: weight for name, weight in trained.items() if name.startswith("think")}
+        return {name: share * first[name] + (1 - share) * weight for name, weight in trained.items()}
+
     def final_weights(self) -> State:
         """Return the last weights as the model stores them, so that the networks train on what play sees."""
         weights = section(self.state_after(self.count), "weights")
-        share = self.settings.base_share
-        if share:
-            first = self.first_weights()
-            weights = {name: share * first[name] + (1 - share) * weight for name, weight in weights.items()}
+        if self.settings.base_share:
+            weights = self._averaged_with_base(weights)
         return {name: weight.astype(np.float16) for name, weight in weights.items()}
 
     def trainer_with(self, weights: State) -> AbstractContextManager["SharedTrainer"]:

@@ -61,7 +61,9 @@ class StandardSettings:
     )
     cooldown: float = setting(0.85, "The share of the run in which the learning rate falls to 0.", 0, 1)
     networks_only: bool = setting(False, "Leave the base's shared layers as they are.")
-    lookahead: int = setting(0, "Give the networks small searches, run in this many positions.", 0)
+    lookahead: int = setting(
+        0, "Give the networks small searches, run in this many positions, or in fewer with --focus.", 0
+    )
     thrifty: bool = setting(False, "Leave out the deepest of those searches where it does not pay.")
     nnue: str = setting(
         "",
@@ -83,6 +85,8 @@ class StandardSettings:
             raise UsageError("--networks-only needs a --base to take the shared layers from.")
         if self.base_share and not self.base:
             raise UsageError("--base-share needs a --base to average with.")
+        if self.base_share and self.networks_only:
+            raise UsageError("--base-share averages trained shared layers. Leave out --networks-only.")
         if self.thrifty and not (self.lookahead or self.base):
             raise UsageError("--thrifty is for --lookahead. Give that too.")
         if self.nnue and not (self.evaluates or self.base):

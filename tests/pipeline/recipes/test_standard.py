@@ -100,16 +100,20 @@ def test_a_focus_keeps_weaker_online_players_and_a_third_of_the_rest(three_kinds
     assert shown(1600) / shown(0) == pytest.approx([1, 1 / 3, 1 / 3], abs=0.06)
 
 
-def test_a_focus_also_thins_the_patterns_of_the_networks(three_kinds, small, cluster):
+@pytest.mark.parametrize("lookahead", [0, 600])
+def test_a_focus_also_thins_the_patterns_of_the_networks(three_kinds, small, cluster, lookahead):
+    settings = StandardSettings(
+        base=small.model, networks_only=True, lookahead=lookahead, reserved=0.9, epochs=1, book_plies=0
+    )
+
     def patterns(focus):
-        settings = StandardSettings(
-            base=small.model, networks_only=True, focus=focus, reserved=0.9, epochs=1, book_plies=0
+        trained = train(
+            three_kinds, f"focus-{focus}-{lookahead}", replace(settings, focus=focus), cluster=cluster
         )
-        trained = train(three_kinds, f"focus-{focus}", settings, cluster=cluster)
         return trained.record.figures["patterns"]
 
-    # Rare slots lose their few patterns altogether, so it is somewhat less than five ninths.
-    assert 0.2 < patterns(1600) / patterns(0) < 0.6
+    # Nobody is rated below 500, and a third of the players are online and below 1600.
+    assert 1.3 * patterns(500) < patterns(1600) < 0.7 * patterns(0)
 
 
 @pytest.fixture(scope="module")
@@ -220,16 +224,21 @@ def test_a_run_starts_from_its_base_s_weights(base, timed):
     assert 0.5 < np.corrcoef(old.ravel(), new.ravel())[0, 1] < 1
 
 
-def test_a_base_share_averages_the_base_s_weights_with_the_trained_ones(base, timed, club_pgn, cluster):
-    def weights_with(share):
-        settings = replace(SMALL, base=base, base_rate=1, base_share=share, replicas=1, epochs=1)
-        trained = train(club_pgn.with_name("store"), f"share-{share}", settings, cluster=cluster)
-        return StandardParts.of(load_model(trained.model)).weights["near1"]
+def test_a_base_share_averages_the_weights_that_the_base_had(base, timed, club_pgn, cluster):
+    settings = replace(SMALL, base=base, base_rate=1, inputs="clocks", replicas=1, epochs=1)
 
-    old = StandardParts.of(load_model(base)).weights["near1"]
+    def weights_with(share):
+        store = club_pgn.with_name("store")
+        trained = train(store, f"share-{share}", replace(settings, base_share=share), cluster=cluster)
+        return StandardParts.of(load_model(trained.model)).weights
+
+    old = StandardParts.of(load_model(base)).weights
     new = weights_with(0)
-    assert np.abs(new - old).max() > 0.02
-    assert weights_with(0.25) == pytest.approx(0.25 * old + 0.75 * new, abs=0.002)
+    averaged = weights_with(0.25)
+
+    assert np.abs(new["near1"] - old["near1"]).max() > 0.02
+    assert averaged["near1"] == pytest.approx(0.25 * old["near1"] + 0.75 * new["near1"], abs=0.002)
+    assert averaged["think"] == pytest.approx(new["think"], abs=0.0002)
 
 
 def test_a_run_grows_its_base_and_trains_the_new_units(timed):
@@ -367,6 +376,7 @@ def test_a_base_decides_the_sizes_and_enters_the_key_by_content(tmp_path):
         ({"base": "shipped", "blocks": 9, "networks_only": True}, "larger --blocks needs"),
         ({"base": "shipped", "hidden": (7,)}, "cannot change. Leave out --hidden"),
         ({"base_share": 0.5}, "--base-share needs a --base"),
+        ({"base": "shipped", "base_share": 0.5, "networks_only": True}, "--base-share averages trained"),
         ({"thrifty": True}, "--thrifty is for --lookahead"),
         ({"base": FORMATS / "standard.annchess", "thrifty": True}, "which the base does not have"),
         ({"base": FORMATS / "poster.annchess"}, "recipe standard"),
