@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from servers import QUIET_DASK, kill, start, weed_command
+from servers import QUIET_DASK, kill, start, until, weed_command
 
 from annchess.support.folders import cache_folder
 
@@ -158,7 +158,13 @@ class Network:
     def upload(self, file, url):
         script = f"import s3fs, sys; s3fs.S3FileSystem().pipe_file({url!r}, sys.stdin.buffer.read())"
         command = self.hosts["store"].command(sys.executable, "-c", script)
-        subprocess.run(command, input=file.read_bytes(), env=os.environ | self.environment, check=True)
+
+        def is_taken():
+            # SeaweedFS may refuse an upload while it is still making its first volumes.
+            sending = subprocess.run(command, input=file.read_bytes(), env=os.environ | self.environment)
+            return sending.returncode == 0
+
+        until(is_taken, "the upload", seconds=60)
 
     def mend(self):
         """Start whatever is not running, as the cluster's owner would."""

@@ -1,6 +1,7 @@
 """The shipped model as an opponent."""
 
 import io
+import statistics
 from dataclasses import replace
 from unittest import mock
 
@@ -180,13 +181,15 @@ def test_games_end_by_resignation_and_by_agreement():
 def test_far_ahead_it_mates_without_gifts_or_repetition(spec, fen, result):
     with build_player(spec) as ours, build_player("stockfish:depth=6") as theirs:
         sides = (ours, theirs) if result == "1-0" else (theirs, ours)
-        game = play_game(*sides, chess.Board(fen), seed=0)
-    assert (game.result, game.reason) == (result, "checkmate") and not game.moves.startswith("d2b4")
-    board = chess.Board(fen)
-    for move in game.moves.split():
-        board.push_uci(move)
-        assert not board.is_repetition(2)
-    assert len(board.move_stack) < 50
+        games = [play_game(*sides, chess.Board(fen), seed=seed) for seed in range(5)]
+    for game in games:
+        assert (game.result, game.reason) == (result, "checkmate") and not game.moves.startswith("d2b4")
+        board = chess.Board(fen)
+        for move in game.moves.split():
+            board.push_uci(move)
+            assert not board.is_repetition(2)
+    # A strength draws its moves at random, so one game's length says little.
+    assert statistics.median(len(game.moves.split()) for game in games) < 40
 
 
 @pytest.mark.parametrize(

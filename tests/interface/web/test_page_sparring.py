@@ -49,7 +49,8 @@ def test_the_opponent_follows_a_named_opening_or_a_file_of_lines(open_tab, tmp_p
 
 def test_a_blunder_is_explained_tried_again_and_drilled_after_the_game(open_tab):
     tab = open_tab()
-    start_game(tab, "1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7#", "Black", coached=True)
+    # The reply to a6 is given, since a random one might be the mate.
+    start_game(tab, "1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 (3... a6 4. d3) 4. Qxf7#", "Black", coached=True)
     for plies, san in ((1, "e5"), (3, "Nc6"), (5, "Nf6")):
         tab.moves(plies)
         tab.play(san)
