@@ -225,7 +225,7 @@ def test_a_run_starts_from_its_base_s_weights(base, timed):
 
 
 def test_a_base_share_averages_the_weights_that_the_base_had(base, timed, club_pgn, cluster):
-    settings = replace(SMALL, base=base, base_rate=1, inputs="clocks", replicas=1, epochs=1)
+    settings = replace(SMALL, base=base, base_rate=1, inputs="clocks", replicas=1, epochs=1, passes=0.3)
 
     def weights_with(share):
         store = club_pgn.with_name("store")
@@ -288,7 +288,7 @@ def looking_ahead(small, store, cluster, tmp_path_factory):
     settings = StandardSettings(
         base=small.model,
         networks_only=True,
-        lookahead=2000,
+        lookahead=400,
         thrifty=True,
         nnue=nnue,
         reserved=0.3,
