@@ -100,8 +100,8 @@ def test_a_focus_keeps_weaker_online_players_and_a_third_of_the_rest(three_kinds
     assert shown(1600) / shown(0) == pytest.approx([1, 1 / 3, 1 / 3], abs=0.06)
 
 
-@pytest.mark.parametrize("lookahead", [0, 600])
-def test_a_focus_also_thins_the_patterns_of_the_networks(three_kinds, small, cluster, lookahead):
+@pytest.mark.parametrize(("lookahead", "least", "most"), [(0, 0.2, 0.6), (600, 0.1, 0.7)])
+def test_a_focus_also_thins_the_patterns_of_the_networks(three_kinds, small, cluster, lookahead, least, most):
     settings = StandardSettings(
         base=small.model, networks_only=True, lookahead=lookahead, reserved=0.9, epochs=1, book_plies=0
     )
@@ -113,7 +113,10 @@ def test_a_focus_also_thins_the_patterns_of_the_networks(three_kinds, small, clu
         return trained.record.figures["patterns"]
 
     # Nobody is rated below 500, and a third of the players are online and below 1600.
-    assert 1.3 * patterns(500) < patterns(1600) < 0.7 * patterns(0)
+    focused = patterns(1600)
+    # Rare slots lose their few patterns altogether, and the more so in a small sample.
+    assert least < focused / patterns(0) < most
+    assert focused > 1.3 * patterns(500)
 
 
 @pytest.fixture(scope="module")
