@@ -50,7 +50,7 @@ def deck(tmp_path, monkeypatch):
 def released(tmp_path, monkeypatch):
     """The path and the content of a deck that 0.2.0 wrote, with a new puzzle and a failed one."""
     with tarfile.open(Path(__file__).parents[1] / "formats/v2/files.tar.xz") as files:
-        files.extractall(tmp_path, [each for each in files if "puzzles" in each.name], filter="data")
+        files.extractall(tmp_path, [each for each in files if "puzzles" in each.name])
     monkeypatch.setenv("ANNCHESS_HOME", str(tmp_path / "home"))
     (path,) = (tmp_path / "home/puzzles").glob("*.json")
     return path, json.loads(path.read_text())

@@ -25,7 +25,7 @@ def expected(release, tmp_path, monkeypatch):
     """Makes a release's folder the home."""
     folder = HERE / RELEASES[release]
     with tarfile.open(folder / "home.tar.xz") as files:
-        files.extractall(tmp_path, filter="data")
+        files.extractall(tmp_path)
     monkeypatch.setenv("ANNCHESS_HOME", str(tmp_path / "home"))
     return json.loads((folder / "home.json").read_text())
 

@@ -17,7 +17,7 @@ def store(tmp_path):
     """With a `standard` run stopped after one round of two, and a `poster` run after three groups."""
     shutil.copytree(V1 / "store", tmp_path / "store")
     with tarfile.open(V1 / "unfinished-runs.tar.xz") as runs:
-        runs.extractall(tmp_path / "store", filter="data")
+        runs.extractall(tmp_path / "store")
     return Store(tmp_path / "store")
 
 

@@ -23,7 +23,7 @@ EXPECTED = json.loads((V2 / "expected.json").read_text())
 @pytest.fixture(autouse=True)
 def unpacked(tmp_path, monkeypatch, sites):
     with tarfile.open(V2 / "files.tar.xz") as files:
-        files.extractall(tmp_path, filter="data")
+        files.extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ANNCHESS_HOME", str(tmp_path / "home"))
 

@@ -18,7 +18,7 @@ EXPECTED = json.loads((V3 / "expected.json").read_text())
 @pytest.fixture(autouse=True)
 def unpacked(tmp_path, monkeypatch):
     with tarfile.open(V3 / "files.tar.xz") as files:
-        files.extractall(tmp_path, filter="data")
+        files.extractall(tmp_path)
     monkeypatch.chdir(tmp_path)
 
 

@@ -30,7 +30,7 @@ EVERYTHING = Selection()
 _FILTERED = -1
 """In a span's FAULT: the selection does not want the game."""
 _LAST_ZEROS = re.compile(
-    rb"(\d\.+ ?)?(?<![^\s.})])0F? ?[-:\x01\x02] ?0F?(?=(?: |\n(?!\n)|\{[^{}]{0,999}\}){0,99}+(?:\n\n|\Z))"
+    rb"(\d\.+ ?)?(?<![^\s.})])0F? ?[-:\x01\x02] ?0F?(?=(?: |\n(?!\n)|\{[^{}]{0,999}\}){0,99}(?:\n\n|\Z))"
 )
 
 
