@@ -81,6 +81,18 @@ def test_the_page_needs_nothing_from_elsewhere_and_writes_no_markup(api, server)
     assert api.get(f"{server.url}%2e%2e/app.py").status_code == 404
 
 
+def test_a_file_of_the_page_is_sent_again_only_if_the_browser_has_another(api, server):
+    script, style = (api.get(f"{server.url}{name}") for name in ("main.js", "style/base.css"))
+    assert script.headers["content-type"] == "text/javascript; charset=utf-8"
+    assert script.headers["cache-control"] == "no-cache"
+
+    same = api.get(script.url, headers={"If-None-Match": script.headers["etag"]})
+    other = api.get(script.url, headers={"If-None-Match": style.headers["etag"]})
+
+    assert (same.status_code, same.content) == (304, b"")
+    assert (other.status_code, other.content) == (200, script.content)
+
+
 @pytest.mark.parametrize(
     "name", ["uci:cmd=some-program", "advisor:model=some/file", "partner-../x", "judge", ""]
 )
