@@ -28,6 +28,8 @@ _CHUNK = 8192 if ON_GPU else 128
 _LEAST_CAPACITY = 131_072
 """XLA compiles for two seconds for each shape, so patterns are padded to this length times a power of 2.
 The padding is never visited."""
+_LEAST_HISTORY_ROWS = 256
+"""For the same reason, all trainings of fewer epochs keep a history of one length."""
 _ALIGNMENT = 64
 """TensorFlow needs a tensor's address to be a multiple of this."""
 
@@ -85,7 +87,7 @@ class _Search(NamedTuple):
     best_parameters: tf.Tensor
     lowest_objective: tf.Tensor
     history: tf.Tensor
-    """float32[epochs + 1, 4]: the objective, and then the three curves of `Fit`."""
+    """float32[rows, 4], by epoch: the objective, and then the three curves of `Fit`. Later rows are 0."""
 
 
 def rprop_step(
@@ -204,27 +206,26 @@ def sums_over(
 
 
 @functools.cache
-def _training_graph(sizes: tuple[int, ...], epochs: int, anchored: bool) -> Callable[..., tf.Tensor]:
-    """Return the compiled function that trains a network with these layer sizes for so many epochs.
-
-    The parameters decay towards their start if `anchored`, and else towards 0.
-    """
+def _training_graph(sizes: tuple[int, ...], history_rows: int) -> Callable[..., tf.Tensor]:
+    """Return the compiled function that trains a network with these layer sizes, for under so many epochs."""
 
     def train(
         start: tf.Tensor,
+        anchor: tf.Tensor,
+        epochs: tf.Tensor,
         chunks: Chunks,
         scaling: Scaling,
         whiten: tf.Tensor,
         decay: tf.Tensor,
         first_step: tf.Tensor,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Train from the parameters `start`, and return the best parameters and `_Search.history`."""
+        """Train from `start`, with decay towards `anchor`. Return the best parameters and the history."""
 
         def epoch(number: tf.Tensor, search: _Search) -> tuple[tf.Tensor, _Search]:
             """Measure the current parameters and take one step. Return the next epoch's number and state."""
             layers = _layers_of(search.parameters, sizes)
             loss, *gradients = _sum_over_chunks(layers, chunks, scaling, training=True)
-            strayed = search.parameters - start if anchored else search.parameters
+            strayed = search.parameters - anchor
             objective = loss + decay / 2 * tf.reduce_sum(tf.square(strayed))
             gradient = tf.concat([tf.reshape(part, [-1]) for part in gradients], 0) + decay * strayed
             held_out_loss, held_out_right = _sum_over_chunks(layers, chunks, scaling, training=False)
@@ -240,11 +241,11 @@ def _training_graph(sizes: tuple[int, ...], epochs: int, anchored: bool) -> Call
                 steps,
                 best_parameters=tf.where(is_best, search.parameters, search.best_parameters),
                 lowest_objective=tf.where(is_best, objective, search.lowest_objective),
-                history=tf.where(tf.range(epochs + 1)[:, None] == number, row, search.history),
+                history=tf.where(tf.range(history_rows)[:, None] == number, row, search.history),
             )
 
         zeros = tf.zeros_like(start)
-        first = _Search(start, zeros, zeros + first_step, start, np.inf, tf.zeros((epochs + 1, 4)))
+        first = _Search(start, zeros, zeros + first_step, start, np.inf, tf.zeros((history_rows, 4)))
         # The extra pass measures what the last step did.
         _, last = tf.while_loop(lambda number, _: number <= epochs, epoch, (0, first))
         return last.best_parameters, last.history
@@ -307,7 +308,7 @@ def fit_network(
     then starts again with other first weights and a tenth of the first step.
     """
     sizes = settings.layer_sizes(patterns.inputs.shape[1])
-    train = _training_graph(sizes, settings.epochs, anchored=prior is not None)
+    train = _training_graph(sizes, max(settings.epochs + 1, _LEAST_HISTORY_ROWS))
     training, held_out = patterns.split()
     chunks, weights = chunked(training, held_out)
     whiten = settings.whiten_from is not None and len(training) >= settings.whiten_from
@@ -315,15 +316,19 @@ def fit_network(
     if settings.whiten_from is not None and not whiten:
         # Never used, but with a matrix in its place the slot shares the graph of those that are whitened.
         scaling = scaling._replace(whitening=np.eye(sizes[0], dtype=np.float32))
+    epochs = np.array(settings.epochs, np.int32)
     decay = np.array(settings.decay, np.float32)
     for attempt in range(ATTEMPTS):
         if prior is None:
             start = first_parameters(sizes, settings, np.random.default_rng([seed, slot, attempt]))
+            anchor = np.zeros_like(start)
         else:
             start = unfolded(prior, sizes, scaling, settings.input_scale)
+            anchor = start
         first_step = np.array(settings.first_step / 10**attempt, np.float32)
-        best, history = map(np.asarray, train(start, chunks, scaling, np.array(whiten), decay, first_step))
-        objectives, training_losses, held_out_losses, held_out_right = history.T
+        trained = train(start, anchor, epochs, chunks, scaling, np.array(whiten), decay, first_step)
+        best, history = map(np.asarray, trained)
+        objectives, training_losses, held_out_losses, held_out_right = history[: epochs + 1].T
         if np.isfinite(objectives).all() and objectives[-1] <= 2 * objectives[0] + 1:
             if settings.input_spread:
                 best = folded(best, sizes, scaling, settings.input_scale)

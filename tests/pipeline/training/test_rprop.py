@@ -104,11 +104,22 @@ def test_a_slot_longer_than_the_first_shape_is_summed_whole():
     assert fit.training_losses[0] == pytest.approx(140_000 * np.log(2), rel=1e-4)
 
 
-def test_slots_of_all_usual_sizes_share_one_compiled_graph():
-    settings = replace(SETTINGS, epochs=1, input_spread=0.5, whiten_from=1000)
-    for count in (10, 2000, 110_000):
-        rprop.fit_network(7, xor_patterns(count), settings, 0)
-    assert rprop._training_graph(SIZES, 1, anchored=False).experimental_get_tracing_count() == 1
+def test_slots_of_all_usual_sizes_epochs_and_starts_share_one_compiled_graph():
+    settings = replace(SETTINGS, hidden=(3,), input_spread=0.5, whiten_from=1000)
+    prior = None
+    for count, epochs in ((10, 255), (2000, 7), (110_000, 1)):
+        fit = rprop.fit_network(7, xor_patterns(count), replace(settings, epochs=epochs), 0, prior)
+        assert len(fit.training_losses) == epochs + 1
+        assert fit.training_losses.all()
+        prior = fit.parameters
+    assert rprop._training_graph((4, 3, 1), 256).experimental_get_tracing_count() == 1
+
+
+@pytest.mark.slow
+def test_a_long_training_has_every_epoch_in_its_curve():
+    fit = rprop.fit_network(7, xor_patterns(), replace(SETTINGS, epochs=256), 0)
+    assert len(fit.training_losses) == 257
+    assert fit.training_losses.all()
 
 
 def test_a_network_that_runs_away_is_retried_with_a_smaller_step():
