@@ -1,7 +1,6 @@
-"""Compiling while a user waits: noticing it, taking turns at it, and not pausing for it."""
+"""Compiling while a user waits: noticing it, and taking turns at it."""
 
 import contextlib
-import gc
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -51,15 +50,3 @@ def compiling_in_turn(on_start: Callable[[], None]) -> Iterator[None]:
 
     with contextlib.ExitStack() as turn, on_first_compilation(wait):
         yield
-
-
-@contextlib.contextmanager
-def without_long_pauses() -> Iterator[None]:
-    """Keep full garbage collections, which stop every thread, away from the many objects that numba makes."""
-    usual = gc.get_threshold()
-    gc.set_threshold(*usual[:2], 2**30)
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.set_threshold(*usual)

@@ -9,11 +9,12 @@ import chess
 import numpy as np
 from numba import config
 
-from annchess.interface.compiling import on_first_compilation, without_long_pauses
+from annchess.interface.compiling import on_first_compilation
 from annchess.kernel.convert import START, line_of
 from annchess.kernel.moves import legal_moves
 from annchess.models.library import load_model
 from annchess.registry.players import build_player
+from annchess.support.garbage import without_long_pauses
 
 
 def _search() -> None:

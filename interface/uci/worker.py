@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import chess
 
-from annchess.interface.compiling import cache_is_empty, compiling_in_turn, without_long_pauses
+from annchess.interface.compiling import cache_is_empty, compiling_in_turn
 from annchess.interface.uci.options import DEFAULTS, spec_of
 from annchess.interface.uci.replies import remark, scored
 from annchess.models.library import load_model
@@ -15,6 +15,7 @@ from annchess.players.base import Limit, Player
 from annchess.players.ratings import DEFAULT_SCALE
 from annchess.players.spec import Spec
 from annchess.registry.players import build_player
+from annchess.support.garbage import without_long_pauses
 
 PATIENCE = 7.0
 """Seconds of loading that `isready` waits for. Some hosts give up after ten."""

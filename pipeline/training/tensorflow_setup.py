@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Iterator
 
 from annchess.support.errors import AnnchessError
+from annchess.support.garbage import without_long_pauses
 
 __all__ = ["ON_GPU", "tf"]
 
@@ -69,7 +70,7 @@ def _without_keras() -> Iterator[None]:
 if (platform.system(), platform.machine()) == ("Linux", "x86_64"):
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
-with _without_chatter(), _without_keras():
+with _without_chatter(), _without_keras(), without_long_pauses():
     try:
         import tensorflow as tf
     except Exception as error:  # a broken build can raise anything
