@@ -20,8 +20,9 @@ demo: $(VENV)/installed
 tools:
 	.ci/install-tools "$(CURDIR)/.tools"
 
+# Tests often wait for a server or a browser, so it takes three processes to keep two cores busy.
 test: $(VENV)/installed-dev tools
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --durations 10
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --durations 10
 
 quick: $(VENV)/installed-dev tools
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --quiet -m 'not slow'

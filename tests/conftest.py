@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -18,6 +19,9 @@ settings.load_profile("seeded")
 
 # A shell starts background jobs with Ctrl-C ignored, and the commands that tests interrupt inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# With all libraries and tests in one process, garbage collection at its usual rate is costly.
+gc.set_threshold(20_000)
 
 
 # These start early, so that no process is left to run one alone at the end.
@@ -60,6 +64,10 @@ def pytest_collection_modifyitems(config, items):
         if not possible:
             config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
             items[:] = [item for item in items if not item.get_closest_marker(marker)]
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_terminal_summary(terminalreporter):

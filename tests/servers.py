@@ -142,7 +142,8 @@ def weed_command(folder, address, ports):
         "master.volumeSizeLimitMB": 256,
         "volume.max": 32,
     }
-    return ["weed", "server", *(f"-{key}={value}" for key, value in flags.items())]
+    # Given more cores, it spins on them while it has nothing to do.
+    return ["env", "GOMAXPROCS=1", "weed", "server", *(f"-{key}={value}" for key, value in flags.items())]
 
 
 def make_bucket():

@@ -44,6 +44,14 @@ SMALL = StandardSettings(
 )
 
 
+@pytest.fixture(scope="module", autouse=True)
+def short_final_measure():
+    """No test here reads the accuracy of a model that looks ahead, which takes a search in each position."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("annchess.pipeline.training.held_out._POSITIONS_WITH_LOOKAHEAD", 200)
+        yield
+
+
 @pytest.fixture(scope="module")
 def store(cluster, tmp_path_factory):
     store = Store(str(tmp_path_factory.mktemp("standard")))
