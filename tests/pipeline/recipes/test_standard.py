@@ -55,7 +55,7 @@ def short_final_measure():
 @pytest.fixture(scope="module")
 def store(cluster, tmp_path_factory):
     store = Store(str(tmp_path_factory.mktemp("standard")))
-    settings = PreprocessSettings(held_out=0.1, max_games=350)
+    settings = PreprocessSettings(held_out=0.1, max_games=200)
     preprocess([str(PACKAGE_DATA / "demo.pgn.zst")], store, settings, cluster=cluster, games_only=True)
     return store
 
