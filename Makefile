@@ -21,7 +21,9 @@ tools:
 	.ci/install-tools "$(CURDIR)/.tools"
 
 # Tests often wait for a server or a browser, so it takes three processes to keep two cores busy.
+# `doctor` fills the cache of compiled code once, which each of them would otherwise do at the same time.
 test: $(VENV)/installed-dev tools
+	ANNCHESS_HOME=build/home $(BIN)/annchess doctor
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --durations 10
 
 quick: $(VENV)/installed-dev tools

@@ -1,4 +1,4 @@
-"""Real clusters and a real S3 server, each started once and shared by all tests."""
+"""Real clusters and a real S3 server, which tests share."""
 
 import contextlib
 import os
@@ -78,7 +78,7 @@ def scheduler_address(cluster):
     return cluster.client.scheduler.address
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # Few files use it, and it takes a share of a core even when idle.
 def stock_cluster(s3_port, tmp_path_factory):
     """The address of a `dask scheduler` with two `dask worker`s, each in a folder of its own."""
     with StockCluster(tmp_path_factory.mktemp("stock")) as stock:

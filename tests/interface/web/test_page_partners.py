@@ -7,6 +7,7 @@ import chess.pgn
 from board_driver import replayed
 from playwright.sync_api import expect
 from servers import until
+from shipped_model import copy_shipped_model
 
 from annchess import Advisor
 from annchess.models.library import load_model, people, person_path
@@ -61,7 +62,7 @@ def test_files_names_and_ticks(open_tab, board):
 
 
 def test_a_partner_is_made_from_just_the_ticked_name_and_replaces_only_when_told(open_tab):
-    load_model().save(path := person_path("Zoë McÉve"))
+    copy_shipped_model(path := person_path("Zoë McÉve"))
     tab, other = open_tab("partners"), open_tab("partners")
     files = {
         "first.pgn": export(EVE, 15, 1),
@@ -102,7 +103,7 @@ def test_a_partner_is_made_from_just_the_ticked_name_and_replaces_only_when_told
 
 def test_partners_are_renamed_and_deleted_in_every_tab(open_tab):
     for name in ("ann", "bob"):
-        load_model().save(person_path(name))
+        copy_shipped_model(person_path(name))
     tab, playing = open_tab("partners"), open_tab()
     playing.new_game("partner-ann")
     playing.page.get_by_label("Adviser").select_option("partner-ann")
@@ -129,7 +130,7 @@ def test_partners_are_renamed_and_deleted_in_every_tab(open_tab):
 
 
 def test_advice_from_a_partner_who_is_deleted_meanwhile_is_no_failure(open_tab):
-    load_model().save(person_path("ann"))
+    copy_shipped_model(person_path("ann"))
     tab = open_tab("analyse")
     tab.advice()
     held = []
@@ -146,7 +147,7 @@ def test_advice_from_a_partner_who_is_deleted_meanwhile_is_no_failure(open_tab):
 
 
 def test_a_draw_offer_to_a_partner_who_is_deleted_meanwhile_is_no_failure(open_tab):
-    load_model().save(person_path("ann"))
+    copy_shipped_model(person_path("ann"))
     tab = open_tab()
     tab.new_game("partner-ann")
     tab.play("e4")

@@ -8,8 +8,9 @@ import os
 import pytest
 from board_driver import AXE, DESKTOP, FIREFOX, SERIOUS, SIDEWAYS, THOROUGH, UPRIGHT
 from playwright.sync_api import expect
+from shipped_model import copy_shipped_model
 
-from annchess.models.library import load_model, person_path
+from annchess.models.library import person_path
 
 GAME = """[Event "Club night"]
 [White "Ann Archer"]
@@ -153,7 +154,7 @@ def screens(tab, board):
 @pytest.mark.parametrize("size", [UPRIGHT, SIDEWAYS, DESKTOP], ids=lambda size: "x".join(map(str, size)))
 def test_every_screen_fits_and_is_accessible(open_tab, board, size):
     assert AXE.exists(), "Run `make tools` to install axe-core."
-    load_model().save(person_path("Old Friend"))
+    copy_shipped_model(person_path("Old Friend"))
     tab, found, places = open_tab("partners", size), [], set()
     page, pictures = tab.page, os.environ.get("ANNCHESS_SCREENSHOTS")
     page.evaluate(AXE.read_text(encoding="utf-8"))

@@ -18,6 +18,7 @@ import psutil
 import pytest
 from board_driver import Server, client_of, serving
 from servers import until
+from shipped_model import copy_shipped_model
 
 import annchess.interface.web.app
 from annchess.advisor.settings import curve_for, resolve
@@ -305,7 +306,7 @@ def test_without_stockfish_alphabeta_judges(monkeypatch):
 @pytest.mark.slow
 def test_partners_outlive_a_restart_and_ctrl_c_leaves_nothing_behind(tmp_path, monkeypatch):
     monkeypatch.setenv("ANNCHESS_HOME", str(tmp_path))
-    load_model().save(person_path("Old Friend"))
+    copy_shipped_model(person_path("Old Friend"))
     (scratch := tmp_path / "scratch").mkdir()
     with (
         serving(env=os.environ | {"TMPDIR": str(scratch)}, stderr=subprocess.PIPE) as server,

@@ -15,6 +15,7 @@ import psutil
 import pytest
 from random_nnue import noisy_weights
 from scripted_engine import cmd, pids, survivors
+from shipped_model import copy_shipped_model
 from small_model import opinionated_model
 
 from annchess import Conditions, Opening, match, sweep
@@ -130,7 +131,7 @@ def test_an_engine_that_only_the_client_has_is_a_clear_error(call, stock_cluster
 def test_a_model_that_only_the_client_has_reaches_the_workers(call, stock_cluster, tmp_path, monkeypatch):
     shutil.copy(DEFAULT_PATH, "my, model.annchess")
     monkeypatch.setenv("ANNCHESS_HOME", str(tmp_path))
-    load_model().save(tmp_path / "people" / "tal.annchess")
+    copy_shipped_model(tmp_path / "people" / "tal.annchess")
     model_of(noisy_weights(), {}).save("net")
     nested = "mpc:base=(depth0:nnue=net),opponent=(advisor:model=tal)"
     arguments = "match", "advisor:model='my, model.annchess'", nested, "--fen", MATE_IN_ONE, "--games", 2

@@ -2,6 +2,7 @@ import chess
 import chess.pgn
 import numpy as np
 import pytest
+from shipped_model import copy_shipped_model
 
 from annchess import build_player, load_games, load_model
 from annchess.advisor.sparring.moves import move_chances
@@ -107,7 +108,7 @@ def test_the_command_fits_one_scale_and_keeps_the_others(annchess_json, rated, t
 
 def test_a_file_that_calibrate_did_not_make_is_kept(rated, tmp_path, capsys):
     out = tmp_path / "mine.annchess"
-    load_model().save(out)
+    copy_shipped_model(out)
     before = out.read_bytes()
     assert run(["calibrate", rated, *QUICK.split(), "--out", str(out)]) == 2
     assert "--replace" in capsys.readouterr().err
