@@ -12,7 +12,7 @@ PIP := $(BIN)/python -m pip install --quiet $(PINS)
 # uv is over a minute faster. It does not read pip's settings, such as a mirror, so pip is the second try.
 install = { $(PIP) uv && $(BIN)/python -m uv pip install --quiet $(PINS) $(1); } || $(PIP) $(1)
 
-.PHONY: demo test quick lint tools
+.PHONY: demo test quick lint tools compiled
 
 demo: $(VENV)/installed
 	$(BIN)/annchess demo
@@ -20,10 +20,12 @@ demo: $(VENV)/installed
 tools:
 	.ci/install-tools "$(CURDIR)/.tools"
 
-# Tests often wait for a server or a browser, so it takes three processes to keep two cores busy.
-# `doctor` fills the cache of compiled code once, which each of them would otherwise do at the same time.
-test: $(VENV)/installed-dev tools
+# Fills the cache of compiled code, which the tests' processes would otherwise each do at the same time.
+compiled: $(VENV)/installed-dev
 	ANNCHESS_HOME=build/home $(BIN)/annchess doctor
+
+# Tests often wait for a server or a browser, so it takes three processes to keep two cores busy.
+test: $(VENV)/installed-dev tools
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --durations 10
 
 quick: $(VENV)/installed-dev tools

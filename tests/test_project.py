@@ -42,6 +42,14 @@ def test_every_command_has_help(command, capsys):
     assert f"annchess {command}" in capsys.readouterr().out
 
 
+def test_no_regular_expression_has_a_possessive_group():
+    """Python before 3.11.5 matches one such as `(?:ab?c)*+` wrongly."""
+    possessive_group = re.compile(r"\)([*+?]|\{[0-9,]+\})\+")
+    for package in ("annchess", "cluster", "interface", "pipeline"):
+        for file in (ROOT / package).rglob("*.py"):
+            assert not possessive_group.search(file.read_text(encoding="utf-8")), file
+
+
 def test_links_in_the_docs_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def without_long_pauses() -> Iterator[None]:
-    """Keep full garbage collections, which stop every thread, away from the objects that the block makes.
+    """Keep full garbage collections, which stop every thread, out of a block that makes many lasting objects.
 
-    It is for a block that makes very many lasting ones, as compiling and importing TensorFlow do.
+    Compiling and importing TensorFlow are such blocks. Later collections pass over all that the process holds
+    at the block's end, so use it only a few times in a process.
     """
     usual = gc.get_threshold()
     gc.set_threshold(*usual[:2], 2**30)

@@ -26,7 +26,7 @@ from annchess.interface.web.services import Services
 def create_app(services: Services, host: str, access: Access) -> FastAPI:
     """Return the application of a server that listens on `host`, with all but its static files guarded."""
     # FastAPI's own documentation pages load scripts from the internet.
-    app = FastAPI(openapi_url=None, exception_handlers=HANDLERS)
+    app = FastAPI(openapi_url=None, exception_handlers=HANDLERS, redirect_slashes=False)
     app.state.services = services
     files = read_page_files()
     app.add_middleware(PageFiles, files=files)

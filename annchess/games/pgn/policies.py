@@ -14,7 +14,6 @@ POLICY_MARK = b"[%policy"
 _COMMAND = re.compile(rb"\[%policy\s([^\[\]{}]*)\]")
 _ENTRY = re.compile(rb"([a-h][1-8][a-h][1-8][nbrq]?)[\s:=]+([0-9]{1,9}(?:\.[0-9]+)?|\.[0-9]+)(?![\w.])")
 # Only signs and the move's own comments may stand between: a variation's probabilities are not the game's.
-# The group is not possessive (`*+`), because Python before 3.11.5 matches such groups wrongly.
 _MOVE_AND_COMMENTS = re.compile(rb"[^\s{(]++(?:\s|\$[0-9]+|[!?]|\{[^{}]*\})*\{[^{}]*")
 _LONGEST_GAP = 4096
 

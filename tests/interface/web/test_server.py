@@ -82,6 +82,11 @@ def test_the_page_needs_nothing_from_elsewhere_and_writes_no_markup(api, server)
     assert api.get(f"{server.url}%2e%2e/app.py").status_code == 404
 
 
+def test_an_empty_id_does_not_lead_to_the_list(api):
+    assert api.get("saved").is_success
+    assert api.get("saved/").status_code == 404
+
+
 def test_a_file_of_the_page_is_sent_again_only_if_the_browser_has_another(api, server):
     script, style = (api.get(f"{server.url}{name}") for name in ("main.js", "style/base.css"))
     assert script.headers["content-type"] == "text/javascript; charset=utf-8"
